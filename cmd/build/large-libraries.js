@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 
 const GROUPS = [
-  { name: "ink", behind: "internal/ui/index.ts", packages: ["ink", "react", "react/jsx-runtime"] },
+  { name: "ink", behind: "internal/ui/index.ts", packages: ["immer", "ink", "react", "react/jsx-runtime"] },
   { name: "pg", behind: "internal/state/backends/pg.ts", packages: ["pg"] },
   {
     name: "aws",

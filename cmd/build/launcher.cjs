@@ -10,6 +10,8 @@ const { crc32 } = require("node:zlib");
 const filename = path.join(__dirname, "main.js");
 const cacheFile = path.join(__dirname, `${process.version}-${process.arch}.cache`);
 const source = readFileSync(filename);
+
+/** The checksum comes last, since V8 would copy code that does not start at a multiple of eight bytes. */
 const CHECKSUM_BYTES = 4;
 
 /** V8 itself checks neither the code nor more of its source than the length. */
@@ -21,8 +23,8 @@ const compile = (cachedData) => new Script(source.toString("latin1"), { filename
 function readCache() {
   try {
     const file = readFileSync(cacheFile);
-    const code = file.subarray(CHECKSUM_BYTES);
-    return file.readUInt32BE() === checksumOf(code) ? code : undefined;
+    const code = file.subarray(0, -CHECKSUM_BYTES);
+    return file.readUInt32BE(code.length) === checksumOf(code) ? code : undefined;
   } catch {
     return undefined;
   }
@@ -41,7 +43,7 @@ function writeCache() {
     const checksum = Buffer.alloc(CHECKSUM_BYTES);
     checksum.writeUInt32BE(checksumOf(code));
     try {
-      writeFileSync(draft, Buffer.concat([checksum, code]));
+      writeFileSync(draft, Buffer.concat([code, checksum]));
       renameSync(draft, cacheFile);
     } finally {
       rmSync(draft, { force: true });

@@ -41,8 +41,15 @@ export function providerType(source: ProviderSource): string {
   return source.slice(source.lastIndexOf("/") + 1);
 }
 
+const providerTexts = new WeakMap<ProviderAddress, string>();
+
 /** As state writes it: `module.a.provider["registry.opentofu.org/hashicorp/aws"].east`. */
-export function formatProvider({ module, source, alias, key }: ProviderAddress): string {
-  const local = `provider["${source}"]${alias === undefined ? "" : `.${alias}`}${formatKey(key)}`;
-  return within(formatModulePath(module), local);
+export function formatProvider(address: ProviderAddress): string {
+  let text = providerTexts.get(address);
+  if (text === undefined) {
+    const { module, source, alias, key } = address;
+    const local = `provider["${source}"]${alias === undefined ? "" : `.${alias}`}${formatKey(key)}`;
+    providerTexts.set(address, (text = within(formatModulePath(module), local)));
+  }
+  return text;
 }

@@ -121,9 +121,9 @@ export function compareKeys(a: InstanceKey, b: InstanceKey): number {
 
 /** Shallower modules first. */
 function compareModules(a: ModuleInstance, b: ModuleInstance): number {
-  if (a.length !== b.length) return a.length - b.length;
-  for (const [depth, call] of a.entries()) {
-    const order = compareStrings(call.name, b[depth]!.name) || compareKeys(call.key, b[depth]!.key);
+  if (a === b || a.length !== b.length) return a.length - b.length;
+  for (let depth = 0; depth < a.length; depth++) {
+    const order = compareStrings(a[depth]!.name, b[depth]!.name) || compareKeys(a[depth]!.key, b[depth]!.key);
     if (order !== 0) return order;
   }
   return 0;

@@ -6,11 +6,12 @@ import { decodeBody } from "../lang/decode.ts";
 import { evaluate } from "../lang/evaluate.ts";
 import type { Provider } from "../providers/provider.ts";
 import { EMPTY_BLOCK } from "../schema/schema.ts";
+import { getOrAdd } from "../values/get-or-add.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { NULL, UNKNOWN, type Value } from "../values/value.ts";
 import { Ephemerals } from "./providers/ephemerals.ts";
 import { collect, expand, expandForValidation, type Each } from "./expansion.ts";
-import { failure, isFailure, worstOf, type Failure } from "./failure.ts";
+import { failure, isFailure, worseOf, worstOf, type Failure } from "./failure.ts";
 import { localName, type ExpansionNode, type Graph, type Node, type ResourceNode } from "./graph/graph.ts";
 import { ModuleScope, type Surroundings } from "./module-scope.ts";
 import {
@@ -59,14 +60,14 @@ export interface EvaluatorOptions extends Context {
 /** The most module and resource instances in one configuration. */
 const TOTAL_LIMIT = 1_000_000;
 
+type NamedNode = Exclude<Node, ResourceNode | ExpansionNode>;
+
 type Memo<T> = Map<ModuleScope, Map<Node, T>>;
 
+const emptyMap = <T>(): Map<Node, T> => new Map();
+
 function remember<T>(memo: Memo<T>, node: Node, module: ModuleScope, compute: () => T): T {
-  let known = memo.get(module);
-  if (!known) memo.set(module, (known = new Map()));
-  let result = known.get(node);
-  if (result === undefined) known.set(node, (result = compute()));
-  return result;
+  return getOrAdd(getOrAdd(memo, module, emptyMap<T>), node, compute);
 }
 
 /** A module tree's values, each computed once and only when asked for. The graph must be free of cycles. */
@@ -119,7 +120,9 @@ export class Evaluator {
     }
     const waits: Promise<Failure | undefined>[] = [];
     for (const { to } of node.edges) for (const scope of module.instancesOf(to)) waits.push(this.settle(to, scope));
-    return waits.length === 0 ? undefined : worstOf(await Promise.all(waits));
+    let failed: Failure | undefined;
+    for (const wait of waits) failed = worseOf(failed, await wait);
+    return failed;
   }
 
   /** The instances of a resource block, ready to be evaluated. */
@@ -128,8 +131,9 @@ export class Evaluator {
       const expanded = await this.#expand(node, node.resource.repetition, module);
       if (!Array.isArray(expanded)) return expanded;
       this.options.checks.reached(node);
-      const instances = expanded.map((each) => [each.key, new ResourceInstance(node, module, each, this)] as const);
-      return { kind: "block", node, module, instances: new Map(instances) };
+      const instances = new Map<InstanceKey, ResourceInstance>();
+      for (const each of expanded) instances.set(each.key, new ResourceInstance(node, module, each, this));
+      return { kind: "block", node, module, instances };
     });
   }
 
@@ -147,20 +151,19 @@ export class Evaluator {
 
   /** The provider of that address, configured on first use. */
   provider(address: ProviderAddress): Promise<Provider | Failure> {
-    const id = formatProvider(address);
-    let provider = this.#providers.get(id);
-    if (!provider)
-      this.#providers.set(id, (provider = configureProvider(address, this, this.phase.validating ?? false)));
-    return provider;
+    return getOrAdd(this.#providers, formatProvider(address), () =>
+      configureProvider(address, this, this.phase.validating ?? false),
+    );
   }
 
   /** What the module's `provider_meta` block tells that provider. */
   providerMeta(config: Config | undefined, source: ProviderSource): Value | undefined {
     const { providers, diagnostics } = this.options;
-    for (const [name, body] of config?.module.providerMeta ?? []) {
-      if (providerSourceOf(config!.module, name) !== source) continue;
+    if (!config?.module.providerMeta.size) return undefined;
+    for (const [name, body] of config.module.providerMeta) {
+      if (providerSourceOf(config.module, name) !== source) continue;
       const schema = providers.packageOf(source).schema.meta ?? EMPTY_BLOCK;
-      return unmarkDeep(decodeBody(body, schema, `provider_meta "${name}"`, config!.staticScope, diagnostics));
+      return unmarkDeep(decodeBody(body, schema, `provider_meta "${name}"`, config.staticScope, diagnostics));
     }
     return undefined;
   }
@@ -174,12 +177,15 @@ export class Evaluator {
     return this.options.graph.modules.get(module.config)!.get(name)!;
   }
 
-  async #compute(node: Node, module: ModuleScope): Promise<Value | Failure> {
+  #compute(node: Node, module: ModuleScope): Promise<Value | Failure> {
     if (node.kind === "resource") {
       const stored = node.resource.mode === "ephemeral" ? undefined : this.phase.stored?.(node, module);
       return stored ?? this.#resourceValue(node, module);
     }
-    if (node.kind === "expansion") return this.#expandCall(node, module);
+    return node.kind === "expansion" ? this.#expandCall(node, module) : this.#namedValue(node, module);
+  }
+
+  async #namedValue(node: NamedNode, module: ModuleScope): Promise<Value | Failure> {
     const failed = await this.inputs(node, module);
     if (failed) return failed;
     const { diagnostics } = this.options;
@@ -190,7 +196,7 @@ export class Evaluator {
     });
   }
 
-  #evaluate(node: Exclude<Node, ResourceNode | ExpansionNode>, module: ModuleScope): Value {
+  #evaluate(node: NamedNode, module: ModuleScope): Value {
     const { options } = this;
     switch (node.kind) {
       case "variable": {
@@ -274,6 +280,6 @@ export async function everyInstance(
   { instances }: ExpandedBlock,
   valueOf: (instance: ResourceInstance) => Promise<Value | Failure>,
 ): Promise<readonly Value[] | Failure> {
-  const results = await Promise.all(Array.from(instances.values(), valueOf));
+  const results = await Promise.all([...instances.values()].map(valueOf));
   return worstOf(results) ?? (results as Value[]);
 }

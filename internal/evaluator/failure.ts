@@ -19,7 +19,10 @@ export function isFailure(result: object | undefined): result is Failure {
 }
 
 /** An error outweighs a deferral, since a later round would not mend it. */
+export function worseOf(first: Failure | undefined, second: Failure | undefined): Failure | undefined {
+  return !first || (first.unknown && second && !second.unknown) ? second : first;
+}
+
 export function worstOf(results: readonly (object | undefined)[]): Failure | undefined {
-  const failures = results.filter(isFailure);
-  return failures.find(({ unknown }) => !unknown) ?? failures[0];
+  return results.filter(isFailure).reduce<Failure | undefined>(worseOf, undefined);
 }

@@ -9,7 +9,7 @@ import { NUMBER, STRING } from "../values/type.ts";
 import { answered } from "./providers/functions.ts";
 
 /** The key in an address such as `a.b[each.key]`, of the kind that the block has. Nothing after an error. */
-export function evaluateKey(
+export async function evaluateKey(
   expression: Expression,
   repetition: Repetition | undefined,
   scope: Scope,

@@ -53,7 +53,7 @@ export class ResourceInstance {
   }
 
   /** Its arguments and blocks, with their marks; nothing after an error. */
-  config(diagnostics: Diagnostics): Promise<Value | undefined> {
+  config(diagnostics: Diagnostics): Value | undefined | Promise<Value | undefined> {
     return answered(() => {
       const errors = diagnostics.errorsSeen;
       const { body, type, mode } = this.node.resource;

@@ -4,8 +4,16 @@ import type { BlockSchema } from "../schema/schema.ts";
 import type { Body, Expression } from "../syntax/tree.ts";
 import { convert } from "../values/convert.ts";
 import { deepMarks, withMarks } from "../values/marks.ts";
-import { listOf, STRING } from "../values/type.ts";
-import { EPHEMERAL, NO_MARKS, objectValue, UNKNOWN, unknownValue, type Value } from "../values/value.ts";
+import { copyOf, listOf, STRING } from "../values/type.ts";
+import {
+  EPHEMERAL,
+  objectOfType,
+  objectValue,
+  sortedObjectValue,
+  UNKNOWN,
+  unknownValue,
+  type Value,
+} from "../values/value.ts";
 import { EPHEMERAL_FAULT, settleArgument } from "./body/argument.ts";
 import type { DynamicBlock } from "./body/dynamic-block.ts";
 import { layoutOf, type BlockGroup, type Layout } from "./body/layout.ts";
@@ -43,14 +51,14 @@ class Decoder {
 
   body({ empty, uniform, args, groups }: Layout, scope: Scope): Value {
     if (args.length === 0 && groups.length === 0) return empty;
-    const entries = new Map(empty.entries);
+    const entries = copyOf(empty.entries);
     for (const argument of args) {
       const { name, expression } = argument.attribute;
       const given = evaluate(expression, scope, this.diagnostics);
       entries.set(name, settleArgument(argument, given, this.allowEphemeral, this.diagnostics));
     }
     for (const group of groups) entries.set(group.name, this.#group(group, scope));
-    return uniform ? { kind: "object", type: empty.type, marks: NO_MARKS, entries } : objectValue(entries, empty.type);
+    return uniform ? objectOfType(empty.type, entries) : sortedObjectValue(entries, empty.type);
   }
 
   #group(group: BlockGroup, scope: Scope): Value {

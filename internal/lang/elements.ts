@@ -9,7 +9,7 @@ export function isIterable({ kind }: Type): boolean {
 /** Visits a collection's elements in order. A set's element is its own key. */
 export function forEachElement(collection: Value, visit: (key: Value, element: Value) => void): void {
   if (isMapping(collection)) {
-    for (const [key, element] of collection.entries) visit(stringValue(key), element);
+    collection.entries.forEach((element, key) => visit(stringValue(key), element));
   } else if (isSequence(collection)) {
     collection.items.forEach((element, at) => visit(collection.kind === "set" ? element : numberValue(at), element));
   }

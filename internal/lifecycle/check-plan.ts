@@ -11,14 +11,18 @@ export function checkPlanned(schema: BlockSchema, prior: Value, config: Value, p
   return checkObject(schema, prior, withoutWriteOnly(schema, config), planned);
 }
 
+const partOf = (object: Value, name: string): Value => attributeOf(object, name) ?? NULL;
+
 function checkObject(schema: BlockSchema, prior: Value, config: Value, planned: Value): Problem[] {
   if (sameContent(config, planned)) return [];
   const absent = checkPresence(config, planned);
   if (absent) return [absent];
-  return [...membersOf(schema)].flatMap(([name, member]) => {
-    const of = (object: Value): Value => attributeOf(object, name) ?? NULL;
-    return checkMember(member, of(prior), of(config), of(planned)).map((found) => under(attributeStep(name), found));
+  const problems: Problem[] = [];
+  membersOf(schema).forEach((member, name) => {
+    const found = checkMember(member, partOf(prior, name), partOf(config, name), partOf(planned, name));
+    found.forEach((each) => problems.push(under(attributeStep(name), each)));
   });
+  return problems;
 }
 
 /** For two values that differ: the problem when either is null or unknown. */
@@ -30,13 +34,13 @@ function checkPresence(config: Value, planned: Value): Problem | undefined {
 }
 
 function checkMember({ attribute, nested }: Member, prior: Value, config: Value, planned: Value): Problem[] {
-  if (sameContent(config, planned)) return [];
+  // By keeping the prior value, a provider says that the configured one means the same.
+  const mayKeep = attribute && !attribute.writeOnly && config.kind !== "null" && prior.kind !== "null";
+  if ((mayKeep && sameContent(prior, planned)) || sameContent(config, planned)) return [];
   if (attribute?.writeOnly) return [problem("it is write-only, so it must be planned as null")];
   if (attribute && config.kind === "null") {
     return attribute.computed ? [] : [problem("a value is planned, but it is neither configured nor computed")];
   }
-  // By keeping the prior value, a provider says that the configured one means the same.
-  if (attribute && prior.kind !== "null" && sameContent(prior, planned)) return [];
   if (!nested) return [problem("the planned value is neither the configured nor the prior one")];
   if (holdsOne(nested)) return checkObject(nested.block, prior, config, planned);
   const absent = checkPresence(config, planned);

@@ -4,7 +4,7 @@ import type { BlockSchema } from "../schema/schema.ts";
 import { childAt, selector, type Path, type PathStep } from "../values/path.ts";
 import { problem, type Problem } from "../values/problem.ts";
 import { describeType, DYNAMIC, typesEqual, type Type } from "../values/type.ts";
-import { isMapping, mapValue, nullValue, objectValue, tupleValue, type Value } from "../values/value.ts";
+import { isMapping, mapValue, nullValue, objectValue, tupleValue, withItems, type Value } from "../values/value.ts";
 import { mapMembers, mapObjects } from "./members.ts";
 
 /**
@@ -55,7 +55,7 @@ function withChild(holder: Value, step: PathStep, child: Value | undefined): Val
   if (step.kind === "index") {
     if (!child || (holder.kind !== "list" && holder.kind !== "tuple")) return holder;
     const items = holder.items.with(step.index, child);
-    return holder.kind === "list" && fits(holder.type.element) ? { ...holder, items } : tupleValue(items);
+    return holder.kind === "list" && fits(holder.type.element) ? withItems(holder, items) : tupleValue(items);
   }
   if (!isMapping(holder)) return holder;
   const entries = new Map(holder.entries);

@@ -1,5 +1,6 @@
 // Values in a plan file. Unlike state JSON and msgpack, this form keeps marks, refinements and every bit of a number.
 import type { Num } from "../values/number.ts";
+import { survey } from "../values/survey.ts";
 import { BOOL, DYNAMIC, isCollection, NUMBER, objectOf, STRING, tupleOf, type Type } from "../values/type.ts";
 import { boolValue, NO_MARKS, numberValue, stringValue } from "../values/value.ts";
 import type { Bound, Marks, Refinements, Value } from "../values/value.ts";
@@ -127,11 +128,15 @@ export class ValueReader {
         return { kind, type, marks, value: loadNumber(content) };
       case "list":
       case "set":
-      case "tuple":
-        return { kind, type, marks, items: content.map((item) => this.value(item)) } as Value;
+      case "tuple": {
+        const items = content.map((item) => this.value(item));
+        return { kind, type, marks, items, inside: survey(items) } as Value;
+      }
       case "map":
-      case "object":
-        return { kind, type, marks, entries: new Map(content.map(([key, item]) => [key, this.value(item)])) } as Value;
+      case "object": {
+        const entries = new Map(content.map(([key, item]) => [key, this.value(item)]));
+        return { kind, type, marks, entries, inside: survey(entries) } as Value;
+      }
     }
   }
 }

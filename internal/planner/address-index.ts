@@ -1,17 +1,25 @@
-import { formatKey, formatResourceName, within, type InstanceAddress } from "../addresses/resource.ts";
+import {
+  formatModule,
+  formatResource,
+  within,
+  type InstanceAddress,
+  type ModuleInstance,
+} from "../addresses/resource.ts";
+import { getOrAdd } from "../values/get-or-add.ts";
+
+const callsAbove = new WeakMap<ModuleInstance, string[]>();
+
+function callsOf(module: ModuleInstance): string[] {
+  return module.map(({ name }, depth) => within(formatModule(module.slice(0, depth)), `module.${name}`));
+}
 
 /** Things by the resource that they belong to, as in `module.a[0].aws_vpc.main`, and by each call above it, as in `module.a`. */
 export class AddressIndex<T> {
   readonly #items = new Map<string, T[]>();
 
   add(address: InstanceAddress, item: T): void {
-    let module = "";
-    for (const { name, key } of address.module) {
-      module = within(module, `module.${name}`);
-      this.#file(module, item);
-      module += formatKey(key);
-    }
-    this.#file(within(module, formatResourceName(address)), item);
+    for (const call of getOrAdd(callsAbove, address.module, callsOf)) this.#file(call, item);
+    this.#file(formatResource(address), item);
   }
 
   under(holder: string): readonly T[] {
@@ -19,6 +27,6 @@ export class AddressIndex<T> {
   }
 
   #file(holder: string, item: T): void {
-    if (!this.#items.get(holder)?.push(item)) this.#items.set(holder, [item]);
+    getOrAdd(this.#items, holder, () => []).push(item);
   }
 }

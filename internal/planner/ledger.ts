@@ -1,4 +1,4 @@
-import { objectId, type AddressPattern, type BlockId, type ObjectId } from "../addresses/resource.ts";
+import { type AddressPattern, type BlockId, type ObjectId } from "../addresses/resource.ts";
 import { formatPattern } from "../addresses/resource.ts";
 import type { Range } from "../diagnostics/source.ts";
 import type { Failure } from "../evaluator/failure.ts";
@@ -8,6 +8,7 @@ import { locationOf } from "../plan/location.ts";
 import type { Change, Deferred, Unplanned } from "../plan/plan.ts";
 import type { Footprint } from "../providers/machine.ts";
 import type { StateObject } from "../state/state.ts";
+import { getOrAdd } from "../values/get-or-add.ts";
 import { AddressIndex } from "./address-index.ts";
 
 /** A change, with what the planner needs to order it. */
@@ -45,15 +46,13 @@ export class Ledger {
     this.objects = new Map(objects);
   }
 
-  add(entry: Omit<Planned, "id">): void {
-    const { change, node, module } = entry;
-    const planned = { id: objectId(change.address), ...entry };
-    this.planned.set(planned.id, planned);
+  add(planned: Planned): void {
+    const { id, change, node, module } = planned;
+    this.planned.set(id, planned);
     this.byAddress.add(change.address, planned);
     if (!node || change.action === "no-op" || change.action === "read") return;
-    const scopes = this.#changing.get(node.id) ?? new Set();
+    const scopes = getOrAdd(this.#changing, node.id, () => new Set());
     for (let scope = module; scope; scope = scope.parent) scopes.add(scope);
-    this.#changing.set(node.id, scopes);
   }
 
   changesWithin(block: BlockId, module: ModuleScope): boolean {

@@ -128,9 +128,10 @@ function conclude({ walk, notifications: { channels } }: Survey): Findings {
   const byAddress = (a: Change, b: Change): number => compareAddresses(a.address, b.address);
   const changes = planned.map(({ change }) => change).sort(byAddress);
   const drift = [...ledger.drift.values()].sort(byAddress);
-  const uses = [...changes, ...drift, ...objects.values()].map(({ address, provider }) => ({
-    ...address,
-    source: provider.source,
+  const uses = [...changes, ...drift, ...objects.values()].map(({ address: { mode, type }, provider: { source } }) => ({
+    mode,
+    type,
+    source,
   }));
   const declared = Array.from(graph.resources.values(), ({ resource: { mode, type }, provider: { source } }) => ({
     mode,

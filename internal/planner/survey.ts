@@ -61,7 +61,7 @@ export class Survey {
         return;
       }
       await Promise.all([
-        ...objects.map((object) => this.#readAhead(object)),
+        ...objects.filter((object) => this.#isRemote(object)).map((object) => this.#readAhead(object)),
         evaluator.visit((node) => ground.targeting.wantsNode(node)),
       ]);
       await planLeftovers(objects, walk);
@@ -75,10 +75,14 @@ export class Survey {
     }
   }
 
+  #isRemote({ address, provider }: StateObject): boolean {
+    return address.mode === "managed" && !this.walk.request.providers.packageOf(provider.source).stateOnly;
+  }
+
   /** Reading an object takes nothing from its configuration, so it need not wait for what that refers to. */
   async #readAhead(object: StateObject): Promise<void> {
     const { walk } = this;
-    const node = object.address.mode === "managed" ? walk.nodeOf(object) : undefined;
+    const node = walk.nodeOf(object);
     if (
       !node ||
       node.provider.key ||
@@ -94,9 +98,9 @@ export class Survey {
   async #values(block: ExpandedBlock): Promise<readonly Value[] | Failure> {
     const { walk } = this;
     const values = await everyInstance(block, (instance) => this.#value(instance));
-    if (walk.request.mode !== "destroy") {
-      await planLeftovers(walk.stored.under(within(block.module.id, formatResourceName(block.node.resource))), walk);
-    }
+    const stored = walk.stored.under(within(block.module.id, formatResourceName(block.node.resource)));
+    const left = stored.filter(({ address }) => address.deposed !== undefined || !block.instances.has(address.key));
+    if (left.length > 0 && walk.request.mode !== "destroy") await planLeftovers(left, walk);
     return values;
   }
 

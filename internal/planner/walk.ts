@@ -57,10 +57,15 @@ export class Walk {
   }
 
   /** Reads an object without taking note of the result. */
-  read(object: StateObject, connection: Connection, node: ResourceNode | undefined): Promise<Refresh> {
-    const origin = this.ground.moved.origins.get(objectId(object.address));
+  read(
+    object: StateObject,
+    connection: Connection,
+    node: ResourceNode | undefined,
+    id = objectId(object.address),
+  ): Promise<Refresh> {
+    const origin = this.ground.moved.origins.get(id);
     const meta = this.evaluator.providerMeta(node?.config, connection.address.source);
-    return this.ground.refresher.refresh({ object, origin, connection, block: node?.resource, meta });
+    return this.ground.refresher.refresh({ id, object, origin, connection, block: node?.resource, meta });
   }
 
   /** Reads an object, and puts the result into the prior state and the drift. */
@@ -68,10 +73,10 @@ export class Walk {
     object: StateObject,
     connection: Connection,
     node: ResourceNode | undefined,
+    id = objectId(object.address),
   ): Promise<Refreshed | Failure> {
     const { address } = object;
-    const id = objectId(address);
-    const { result, diagnostics } = await this.read(object, connection, node);
+    const { result, diagnostics } = await this.read(object, connection, node, id);
     this.report(id, connection.address.source, diagnostics);
     if (!result) return failure(id);
     const { stored: before, current, schema, verbatim } = result;

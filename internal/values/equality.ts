@@ -1,10 +1,13 @@
 import { numbersEqual } from "./number-text.ts";
-import { typesEqual } from "./type.ts";
+import { sameEntries, typesEqual } from "./type.ts";
 import type { Mapping, NumberValue, Sequence, StringValue, Value } from "./value.ts";
 
 /** Same type and same content, marks aside. Unlike the `==` operator, it takes two unknowns for the same. */
 export function identical(a: Value, b: Value): boolean {
-  return a === b || (typesEqual(a.type, b.type) && sameContent(a, b));
+  if (a === b) return true;
+  // An object's type follows from its attributes, so one walk compares both.
+  if (a.kind === "object" && b.kind === "object") return sameEntries(a.entries, b.entries, identical);
+  return typesEqual(a.type, b.type) && sameContent(a, b);
 }
 
 /** Like `identical`, but nulls, unknowns and empty collections match whatever their types. */
@@ -27,14 +30,7 @@ export function sameContent(a: Value, b: Value): boolean {
       return a.items.length === items.length && a.items.every((item, at) => sameContent(item, items[at]!));
     }
     case "map":
-    case "object": {
-      const { entries } = b as Mapping;
-      if (a.entries.size !== entries.size) return false;
-      for (const [key, item] of a.entries) {
-        const other = entries.get(key);
-        if (!other || !sameContent(item, other)) return false;
-      }
-      return true;
-    }
+    case "object":
+      return sameEntries(a.entries, (b as Mapping).entries, sameContent);
   }
 }

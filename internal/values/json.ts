@@ -5,9 +5,9 @@ import { attributeStep, indexStep, keyStep, type PathStep } from "./path.ts";
 import { problem, under, type Problem } from "./problem.ts";
 import { setValue } from "./set.ts";
 import { BOOL, describeType, DYNAMIC, isCollection, isPrimitive, NUMBER, objectOf, STRING, tupleOf } from "./type.ts";
-import type { ObjectType, Type } from "./type.ts";
+import { typesEqual, type ObjectType, type Type } from "./type.ts";
 import { boolValue, listValue, mapValue, NULL, nullValue, numberValue, objectValue, stringValue } from "./value.ts";
-import { sortedObjectValue, tupleValue, type Value } from "./value.ts";
+import { objectOfType, sortedObjectValue, tupleValue, type Value } from "./value.ts";
 
 /** A type as state files and providers write it: `["list","string"]`. */
 export function typeToJson(type: Type): Json {
@@ -109,14 +109,13 @@ export function impliedValue(json: Json | undefined): Value {
 /** Reads what `valueToJson` wrote for the same type. A missing attribute is null. */
 export function valueFromJson(json: Json | undefined, type: Type): Value | Problem {
   if (json === null || json === undefined) return nullValue(type);
+  if (typeof json === "string" && type.kind === "string") return stringValue(json.toWellFormed());
   if (isPrimitive(type)) return convert(impliedValue(json), type);
   if (type.kind === "dynamic") {
     const actual = isJsonObject(json) ? typeFromJson(json.type) : undefined;
     return actual ? valueFromJson((json as JsonObject).value, actual) : problem("a value with its type is required");
   }
-  if (type.kind === "object" && isJsonObject(json)) {
-    return objectFromJson(json, type);
-  }
+  if (type.kind === "object" && isJsonObject(json)) return objectFromJson(json, type);
   if (type.kind === "map" && isJsonObject(json)) {
     const keys = Object.keys(json);
     const items = readAll(keys, keyStep, (key) => valueFromJson(json[key], type.element));
@@ -141,12 +140,15 @@ export function valueFromJson(json: Json | undefined, type: Type): Value | Probl
 function objectFromJson(json: JsonObject, type: ObjectType): Value | Problem {
   for (const name in json) if (!type.attributes.has(name)) return problem(`unsupported attribute "${name}"`);
   const entries = new Map<string, Value>();
+  let exact = !type.optional;
   for (const name of type.attributes.keys()) {
-    const item = valueFromJson(Object.hasOwn(json, name) ? json[name] : null, type.attributes.get(name)!);
+    const declared = type.attributes.get(name)!;
+    const item = valueFromJson(Object.hasOwn(json, name) ? json[name] : null, declared);
     if (item.kind === "problem") return under(attributeStep(name), item);
+    exact &&= typesEqual(item.type, declared);
     entries.set(name, item);
   }
-  return sortedObjectValue(entries, type);
+  return exact ? objectOfType(type, entries) : sortedObjectValue(entries);
 }
 
 function readAll<Key>(

@@ -1,7 +1,18 @@
+import { getOrAdd } from "./get-or-add.ts";
 import { formatNumber } from "./number-text.ts";
 import { attributeStep, childAt, indexStep, keyStep, selector, type Path, type PathStep } from "./path.ts";
 import { deepMarks } from "./survey.ts";
-import { childrenOf, isMapping, isSequence, NO_MARKS, SENSITIVE, type Marks, type Value } from "./value.ts";
+import {
+  childrenOf,
+  isMapping,
+  isSequence,
+  NO_MARKS,
+  SENSITIVE,
+  withEntries,
+  withItems,
+  type Marks,
+  type Value,
+} from "./value.ts";
 
 export { deepMarks };
 
@@ -25,18 +36,20 @@ export function unmarkDeep(value: Value): Value {
 
 /** Replaces each child by one that differs in its marks at most. */
 function remark(value: Value, change: (child: Value, at: string | number) => Value): Value {
-  if (isSequence(value)) return { ...value, items: value.items.map(change) };
+  if (isSequence(value)) return withItems(value, value.items.map(change));
   if (!isMapping(value)) return value;
-  return { ...value, entries: new Map(Array.from(value.entries, ([key, child]) => [key, change(child, key)])) };
+  return withEntries(value, new Map(Array.from(value.entries, ([key, child]) => [key, change(child, key)])));
 }
 
 /** The outermost places that carry a mark. */
 export function markedPaths(value: Value, mark: Marks): Path[] {
+  if (!(deepMarks(value) & mark)) return [];
   const found: Path[] = [];
   const path: PathStep[] = [];
   const visit = (current: Value): void => {
     if (current.marks & mark) return void found.push([...path]);
     const descend = (step: PathStep, child: Value): void => {
+      if (!(deepMarks(child) & mark)) return;
       path.push(step);
       visit(child);
       path.pop();
@@ -46,7 +59,7 @@ export function markedPaths(value: Value, mark: Marks): Path[] {
     const step = current.kind === "object" ? attributeStep : keyStep;
     for (const [name, child] of current.entries) descend(step(name), child);
   };
-  if (deepMarks(value) & mark) visit(value);
+  visit(value);
   return found;
 }
 
@@ -58,9 +71,7 @@ export function markPaths(value: Value, paths: readonly Path[], mark: Marks): Va
   }
   const below = new Map<string | number, Path[]>();
   for (const [first, ...rest] of paths) {
-    if (!childAt(value, first!)) continue;
-    const at = selector(first!);
-    if (!below.get(at)?.push(rest)) below.set(at, [rest]);
+    if (childAt(value, first!)) getOrAdd(below, selector(first!), () => []).push(rest);
   }
   return remark(value, (child, at) => markPaths(child, below.get(at) ?? [], mark));
 }

@@ -10,7 +10,16 @@ import { problem, under, type Problem } from "./problem.ts";
 import { refinedValue, safePrefix } from "./refinements.ts";
 import { setValue } from "./set.ts";
 import { describeType, isCollection, typesEqual, type ObjectType, type Type } from "./type.ts";
-import { boolValue, listValue, mapValue, NO_MARKS, nullValue, numberValue, objectValue, stringValue } from "./value.ts";
+import {
+  boolValue,
+  listValue,
+  mapValue,
+  nullValue,
+  numberValue,
+  objectOfType,
+  objectValue,
+  stringValue,
+} from "./value.ts";
 import { tupleValue, unknownValue, type Bound, type Refinements, type Value } from "./value.ts";
 
 const PLAIN_UNKNOWN = new ExtData(0, Uint8Array.of(0));
@@ -208,7 +217,7 @@ function objectFromTree(tree: MapTree, type: ObjectType): Value | Problem {
   }
   const keys = Object.keys(tree);
   if (keys.length > entries.size) return problem(`unsupported attribute "${keys.find((key) => !entries.has(key))}"`);
-  return exact ? { kind: "object", type, marks: NO_MARKS, entries } : objectValue(entries);
+  return exact ? objectOfType(type, entries) : objectValue(entries);
 }
 
 /** A refinement that is unheard of, or that does not suit the type, is ignored. */

@@ -1,61 +1,51 @@
+// Each of a block's instances may ask about one huge collection, so a collection notes what it holds as it is built.
 import type { Marks, Value } from "./value.ts";
 
-/** What one walk learns about a value, packed into an integer: the marks, then this bit, then the depth. */
+/** What is inside a collection, packed into an integer: the marks, then one bit for an unknown, then the depth. */
+export type Survey = number & { readonly brand: "survey" };
+
 const MARK_BITS = 0xff;
 const HOLDS_UNKNOWN = 0x100;
+const FLAG_BITS = MARK_BITS | HOLDS_UNKNOWN;
 const DEPTH_SHIFT = 9;
 
-/** A walk of more values than this is remembered: each of a block's instances may ask about one huge collection. */
-const WORTH_REMEMBERING = 8;
-
-/** By a collection's children, which its marked and unmarked copies share. */
-const remembered = new WeakMap<object, number>();
-let visits = 0;
-
-function survey(value: Value): number {
-  visits++;
+/** The same of a value and all that is in it. */
+function whole(value: Value): number {
   switch (value.kind) {
+    case "object":
+    case "map":
     case "list":
     case "set":
     case "tuple":
-      return value.marks | surveyChildren(value.items);
-    case "map":
-    case "object":
-      return value.marks | surveyChildren(value.entries);
+      return value.marks | value.inside;
+    case "unknown":
+      return value.marks | HOLDS_UNKNOWN;
     default:
-      return value.kind === "unknown" ? value.marks | HOLDS_UNKNOWN : value.marks;
+      return value.marks;
   }
 }
 
-function surveyChildren(children: readonly Value[] | ReadonlyMap<string, Value>): number {
-  const known = remembered.get(children);
-  if (known !== undefined) return known;
-  const visitsBefore = visits;
+export function survey(children: readonly Value[] | ReadonlyMap<string, Value>): Survey {
   let flags = 0;
-  let depth = 0;
-  for (const child of children.values()) {
-    const found = survey(child);
-    flags |= found & (MARK_BITS | HOLDS_UNKNOWN);
-    depth = Math.max(depth, found >> DEPTH_SHIFT);
-  }
-  const result = flags | ((depth + 1) << DEPTH_SHIFT);
-  if (visits - visitsBefore > WORTH_REMEMBERING) {
-    remembered.set(children, result);
-    visits = visitsBefore;
-  }
-  return result;
+  let deepest = 0;
+  children.forEach((child: Value) => {
+    const found = whole(child);
+    flags |= found;
+    if (found > deepest) deepest = found;
+  });
+  return ((flags & FLAG_BITS) | (((deepest >> DEPTH_SHIFT) + 1) << DEPTH_SHIFT)) as Survey;
 }
 
 /** Every mark on or inside a value. */
 export function deepMarks(value: Value): Marks {
-  return survey(value) & MARK_BITS;
+  return whole(value) & MARK_BITS;
 }
 
 export function isWhollyKnown(value: Value): boolean {
-  return (survey(value) & HOLDS_UNKNOWN) === 0;
+  return (whole(value) & HOLDS_UNKNOWN) === 0;
 }
 
 /** How many collections lie inside one another; 0 for anything but a known collection. */
 export function depthOf(value: Value): number {
-  return survey(value) >> DEPTH_SHIFT;
+  return whole(value) >> DEPTH_SHIFT;
 }

@@ -1,7 +1,7 @@
 import { withMarks } from "./marks.ts";
 import { attributeStep, indexStep, keyStep, type PathStep } from "./path.ts";
 import { setValue } from "./set.ts";
-import { isWhollyKnown, listValue, mapValue, nullValue, objectValue, tupleValue, type Value } from "./value.ts";
+import { isWhollyKnown, listValue, mapValue, nullValue, sortedObjectValue, tupleValue, type Value } from "./value.ts";
 
 /** Rebuilds a value around new children. A collection's children must keep sharing one type. */
 export function mapChildren(value: Value, change: (child: Value, step: PathStep) => Value): Value {
@@ -19,8 +19,9 @@ export function mapChildren(value: Value, change: (child: Value, step: PathStep)
       return withMarks(mapValue(entries[0]?.[1].type ?? value.type.element, entries), value.marks);
     }
     case "object": {
-      const entries = Array.from(value.entries, ([name, item]) => [name, change(item, attributeStep(name))] as const);
-      return withMarks(objectValue(entries, value.type), value.marks);
+      const entries = new Map<string, Value>();
+      value.entries.forEach((item, name) => entries.set(name, change(item, attributeStep(name))));
+      return withMarks(sortedObjectValue(entries, value.type), value.marks);
     }
     default:
       return value;

@@ -45,19 +45,37 @@ export function objectOf(attributes: Iterable<readonly [string, Type]>, optional
 
 /** A map in byte order of its keys. Of two entries with one key, the later stays. */
 export function sortedMap<T>(entries: Iterable<readonly [string, T]>): Map<string, T> {
-  const map = new Map(entries);
-  let previous = "";
-  for (const key of map.keys()) {
-    if (compareStrings(previous, key) > 0) return inKeyOrder(map);
-    previous = key;
-  }
-  return map;
+  return inKeyOrder(new Map(entries));
 }
 
-function inKeyOrder<T>(map: ReadonlyMap<string, T>): Map<string, T> {
+/** The map itself if its keys are in byte order, and otherwise a sorted copy. */
+export function inKeyOrder<T>(map: Map<string, T>): Map<string, T> {
+  const keys = [...map.keys()];
+  if (keys.every((key, at) => at === 0 || compareStrings(keys[at - 1]!, key) < 0)) return map;
   const sorted = new Map<string, T>();
-  for (const key of sortedStrings(map.keys())) sorted.set(key, map.get(key)!);
+  sortedStrings(keys).forEach((key) => sorted.set(key, map.get(key)!));
   return sorted;
+}
+
+/** `new Map(map)` makes an array of every entry, and takes twice as long. */
+export function copyOf<T>(map: ReadonlyMap<string, T>): Map<string, T> {
+  const copy = new Map<string, T>();
+  map.forEach((item, key) => copy.set(key, item));
+  return copy;
+}
+
+/** Whether two maps have the same keys, and items that `same` accepts. */
+export function sameEntries<T>(
+  a: ReadonlyMap<string, T>,
+  b: ReadonlyMap<string, T>,
+  same: (a: T, b: T) => boolean,
+): boolean {
+  if (a.size !== b.size) return false;
+  for (const key of a.keys()) {
+    const other = b.get(key);
+    if (other === undefined || !same(a.get(key)!, other)) return false;
+  }
+  return true;
 }
 
 export function isPrimitive(type: Type): type is PrimitiveType {
@@ -73,14 +91,7 @@ export function typesEqual(a: Type, b: Type): boolean {
   if (a.kind === "tuple" && b.kind === "tuple") {
     return a.elements.length === b.elements.length && a.elements.every((type, at) => typesEqual(type, b.elements[at]!));
   }
-  if (a.kind === "object" && b.kind === "object") {
-    if (a.attributes.size !== b.attributes.size) return false;
-    for (const [name, type] of a.attributes) {
-      const other = b.attributes.get(name);
-      if (!other || !typesEqual(type, other)) return false;
-    }
-    return true;
-  }
+  if (a.kind === "object" && b.kind === "object") return sameEntries(a.attributes, b.attributes, typesEqual);
   return a.kind === b.kind && (!isCollection(a) || typesEqual(a.element, (b as CollectionType).element));
 }
 

@@ -1,4 +1,5 @@
 import type { Num } from "./number.ts";
+import { survey, type Survey } from "./survey.ts";
 import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, sortedMap, STRING, tupleOf, typesEqual } from "./type.ts";
 import type { CollectionType, ObjectType, TupleType, Type } from "./type.ts";
 
@@ -31,18 +32,21 @@ interface Base<Kind extends string, T extends Type = Type> {
   readonly marks: Marks;
 }
 
+/** Never copy one with other children: `inside` would be out of date. Use `withItems` or `withEntries`. */
+type Collection<Kind extends string, T extends Type> = Base<Kind, T> & { readonly inside: Survey };
+
 export type NullValue = Base<"null">;
 export type UnknownValue = Base<"unknown"> & { readonly refinements?: Refinements };
 export type StringValue = Base<"string"> & { readonly value: string };
 export type NumberValue = Base<"number"> & { readonly value: Num };
 export type BoolValue = Base<"bool"> & { readonly value: boolean };
-export type ListValue = Base<"list", CollectionType> & { readonly items: readonly Value[] };
+export type ListValue = Collection<"list", CollectionType> & { readonly items: readonly Value[] };
 /** Its items are distinct and in a fixed order, and their marks sit on the set. Build one with `setValue`. */
-export type SetValue = Base<"set", CollectionType> & { readonly items: readonly Value[] };
-export type TupleValue = Base<"tuple", TupleType> & { readonly items: readonly Value[] };
+export type SetValue = Collection<"set", CollectionType> & { readonly items: readonly Value[] };
+export type TupleValue = Collection<"tuple", TupleType> & { readonly items: readonly Value[] };
 /** Entries are in byte order of their keys. */
-export type MapValue = Base<"map", CollectionType> & { readonly entries: ReadonlyMap<string, Value> };
-export type ObjectValue = Base<"object", ObjectType> & { readonly entries: ReadonlyMap<string, Value> };
+export type MapValue = Collection<"map", CollectionType> & { readonly entries: ReadonlyMap<string, Value> };
+export type ObjectValue = Collection<"object", ObjectType> & { readonly entries: ReadonlyMap<string, Value> };
 
 export type Sequence = ListValue | SetValue | TupleValue;
 export type Mapping = MapValue | ObjectValue;
@@ -76,16 +80,18 @@ export function stringValue(text: string): StringValue {
 
 /** The items must already have the element type. */
 export function listValue(element: Type, items: readonly Value[]): ListValue {
-  return { kind: "list", type: listOf(element), marks: NO_MARKS, items };
+  return { kind: "list", type: listOf(element), marks: NO_MARKS, items, inside: survey(items) };
 }
 
 export function tupleValue(items: readonly Value[]): TupleValue {
-  return { kind: "tuple", type: tupleOf(items.map((item) => item.type)), marks: NO_MARKS, items };
+  const type = tupleOf(items.map((item) => item.type));
+  return { kind: "tuple", type, marks: NO_MARKS, items, inside: survey(items) };
 }
 
 /** The values must already have the element type, and the keys be in NFC. */
-export function mapValue(element: Type, entries: Iterable<readonly [string, Value]>): MapValue {
-  return { kind: "map", type: mapOf(element), marks: NO_MARKS, entries: sortedMap(entries) };
+export function mapValue(element: Type, elements: Iterable<readonly [string, Value]>): MapValue {
+  const entries = sortedMap(elements);
+  return { kind: "map", type: mapOf(element), marks: NO_MARKS, entries, inside: survey(entries) };
 }
 
 /** When the attributes have exactly the types that `expected` lists, the object shares it instead of a copy. */
@@ -95,15 +101,30 @@ export function objectValue(attributes: Iterable<readonly [string, Value]>, expe
 
 /** The same for a map that is in order already, and that the object may keep. */
 export function sortedObjectValue(entries: ReadonlyMap<string, Value>, expected?: Type): ObjectValue {
-  return { kind: "object", type: objectTypeOf(entries, expected), marks: NO_MARKS, entries };
+  return objectOfType(objectTypeOf(entries, expected), entries);
+}
+
+/** The same when the entries are known to have exactly the types that `type` lists. */
+export function objectOfType(type: ObjectType, entries: ReadonlyMap<string, Value>): ObjectValue {
+  return { kind: "object", type, marks: NO_MARKS, entries, inside: survey(entries) };
+}
+
+/** The items must have the types of those that they replace. */
+export function withItems<T extends Sequence>(value: T, items: readonly Value[]): T {
+  return { ...value, items, inside: survey(items) };
+}
+
+/** The entries must be in order, and have the types of those that they replace. */
+export function withEntries<T extends Mapping>(value: T, entries: ReadonlyMap<string, Value>): T {
+  return { ...value, entries, inside: survey(entries) };
 }
 
 function objectTypeOf(entries: ReadonlyMap<string, Value>, expected: Type | undefined): ObjectType {
   if (expected?.kind === "object" && !expected.optional && expected.attributes.size === entries.size) {
     let same = true;
     entries.forEach(({ type }, name) => {
-      const wanted = expected.attributes.get(name);
-      same &&= wanted !== undefined && typesEqual(wanted, type);
+      const wanted = same && expected.attributes.get(name);
+      same = wanted === type || (!!wanted && typesEqual(wanted, type));
     });
     if (same) return expected;
   }

@@ -15,6 +15,7 @@ import { RegistryNames } from "./registry-names.ts";
 import type { Site } from "./site.ts";
 import { warnOfUnsettled } from "./unsettled.ts";
 import { Inputs, type Ask, type VariableFlag } from "./variables.ts";
+import { growHeapAtOnce } from "./warm-up.ts";
 
 export interface OpenOptions {
   readonly site: Site;
@@ -115,6 +116,7 @@ async function withEngine<T>(
     const graph = await compile(config, providers, diagnostics);
     // They start while the state is locked and read.
     for (const { provider } of graph?.resources.values() ?? []) providers.packages.get(provider.source)?.warmUp?.();
+    growHeapAtOnce();
     const backend = graph && (await openBackend(known.origin.backend, site, diagnostics));
     const store = await backend?.open(known.origin.workspace, lock, diagnostics);
     if (!graph || !store) return undefined;

@@ -16,14 +16,12 @@ class Suspension extends Error {
 }
 
 /** Runs an evaluation again and again until every provider function that it calls has answered. */
-export async function answered<T>(evaluation: () => T): Promise<T> {
-  for (;;) {
-    try {
-      return evaluation();
-    } catch (error) {
-      if (!(error instanceof Suspension)) throw error;
-      await error.answer;
-    }
+export function answered<T>(evaluation: () => T): T | Promise<T> {
+  try {
+    return evaluation();
+  } catch (error) {
+    if (!(error instanceof Suspension)) throw error;
+    return error.answer.then(() => answered(evaluation));
   }
 }
 

@@ -34,9 +34,13 @@ export function evaluateCall(evaluation: Evaluation, call: Call): Value {
   const given = callee && evaluateArguments(evaluation, call);
   if (!given) return UNKNOWN;
 
+  const { directory, applying, planTimestamp, onFileRead } = scope.functions;
   const context: CallContext = {
+    directory,
+    applying,
+    planTimestamp,
+    onFileRead,
     render: (file, variables) => renderTemplate(file, variables, scope, evaluation.callDepth + 1),
-    ...scope.functions,
   };
   const result = callee(given.values, context);
   if (result.kind !== "problem") return result;

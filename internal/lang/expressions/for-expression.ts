@@ -1,7 +1,15 @@
 import { quote } from "../../addresses/quote.ts";
 import type { Expression, For } from "../../syntax/tree.ts";
 import { withMarks } from "../../values/marks.ts";
-import { objectValue, tupleValue, UNKNOWN, type Marks, type StringValue, type Value } from "../../values/value.ts";
+import { inKeyOrder } from "../../values/type.ts";
+import {
+  sortedObjectValue,
+  tupleValue,
+  UNKNOWN,
+  type Marks,
+  type StringValue,
+  type Value,
+} from "../../values/value.ts";
 import { evaluateCondition } from "./conditional.ts";
 import { forEachElement, isIterable } from "../elements.ts";
 import type { Binding, Evaluation } from "../evaluation.ts";
@@ -83,5 +91,7 @@ function rejectDuplicate(evaluation: Evaluation, { range }: Expression, key: Str
 
 function build(loop: For, { items, groups }: Harvest): Value {
   if (!loop.key) return tupleValue(items);
-  return objectValue(Array.from(groups, ([key, values]) => [key, loop.grouped ? tupleValue(values) : values[0]!]));
+  const entries = new Map<string, Value>();
+  groups.forEach((values, key) => entries.set(key, loop.grouped ? tupleValue(values) : values[0]!));
+  return sortedObjectValue(inKeyOrder(entries));
 }

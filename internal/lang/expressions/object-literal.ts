@@ -2,8 +2,15 @@ import { quote } from "../../addresses/quote.ts";
 import type { Expression, ObjectLiteral } from "../../syntax/tree.ts";
 import { convert } from "../../values/convert.ts";
 import { withMarks } from "../../values/marks.ts";
-import { STRING } from "../../values/type.ts";
-import { NO_MARKS, objectValue, UNKNOWN, type StringValue, type UnknownValue, type Value } from "../../values/value.ts";
+import { inKeyOrder, STRING } from "../../values/type.ts";
+import {
+  NO_MARKS,
+  sortedObjectValue,
+  UNKNOWN,
+  type StringValue,
+  type UnknownValue,
+  type Value,
+} from "../../values/value.ts";
 import type { Evaluation } from "../evaluation.ts";
 import { aType } from "../wording.ts";
 
@@ -21,7 +28,7 @@ export function evaluateObject(evaluation: Evaluation, { items, json }: ObjectLi
       evaluation.fail("Duplicate object key", detail, item.key.range);
     } else entries.set(key.value, value);
   }
-  return withMarks(known ? objectValue(entries) : UNKNOWN, marks);
+  return withMarks(known ? sortedObjectValue(inKeyOrder(entries)) : UNKNOWN, marks);
 }
 
 /** A key that fails is unknown. So is a value of the wrong type that `overlooks` accepts. */

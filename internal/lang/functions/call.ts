@@ -49,9 +49,9 @@ function compute(definition: Definition, written: readonly Value[], context: Cal
   let marks = NO_MARKS;
   let known = true;
   let typed = true;
-  for (const [at, argument] of written.entries()) {
+  for (let at = 0; at < written.length; at++) {
     const { type, takes } = parameterAt(definition, at);
-    const converted = convert(argument, type);
+    const converted = convert(written[at]!, type);
     if (converted.kind === "problem") return under(indexStep(at), converted);
     if (converted.kind === "null" && !takes.null && typed) return badArgument(at, "a value is required");
     const lifted = takes.marks ? NO_MARKS : deepMarks(converted);
@@ -72,8 +72,8 @@ function compute(definition: Definition, written: readonly Value[], context: Cal
 
 function run(definition: Definition, args: readonly Value[], call: Call): Value | Problem {
   const read: unknown[] = [];
-  for (const [at, argument] of args.entries()) {
-    const plain = parameterAt(definition, at).read(argument);
+  for (let at = 0; at < args.length; at++) {
+    const plain = parameterAt(definition, at).read(args[at]!);
     if (isProblem(plain)) return under(indexStep(at), plain);
     read.push(plain);
   }

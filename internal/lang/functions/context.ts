@@ -14,7 +14,7 @@ export interface FunctionContext {
    * Called by every function that reads a file's content, with the path as normalised from the argument, so that
    * apply can name a file that changed since the plan.
    */
-  onFileRead?(path: string, content: Uint8Array): void;
+  readonly onFileRead?: (path: string, content: Uint8Array) => void;
 }
 
 export interface CallContext extends FunctionContext {

@@ -58,13 +58,9 @@ const REMOVED = new Map([
   ["map", 'map() is no longer a function; write tomap({ a = "b" }) in place of map("a", "b")'],
 ]);
 
-/** Every built-in function also answers to its name behind this. */
-const NAMESPACE = /^core::/;
-
 /** True for the removed functions too: calling one says what replaced it. */
 export function hasFunction(name: string): boolean {
-  const plain = name.replace(NAMESPACE, "");
-  return FUNCTIONS.has(plain) || REMOVED.has(plain);
+  return FUNCTIONS.has(name) || REMOVED.has(name);
 }
 
 /** The functions that can be called, without `try`, `can` and `reduce`, which are the evaluator's. */
@@ -74,8 +70,7 @@ export function functionNames(): string[] {
 
 /** A problem whose path starts with an index is about that argument. No message holds a sensitive value. */
 export function callFunction(name: string, args: readonly Value[], context: CallContext): Value | Problem {
-  const plain = name.replace(NAMESPACE, "");
-  const definition = FUNCTIONS.get(plain);
-  if (definition) return invoke(plain, definition, args, context);
-  return problem(REMOVED.get(plain) ?? `there is no function named "${name}".${didYouMean(plain, FUNCTIONS.keys())}`);
+  const definition = FUNCTIONS.get(name);
+  if (definition) return invoke(name, definition, args, context);
+  return problem(REMOVED.get(name) ?? `there is no function named "${name}".${didYouMean(name, FUNCTIONS.keys())}`);
 }

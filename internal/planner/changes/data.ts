@@ -45,7 +45,7 @@ async function planRead(instance: ResourceInstance, walk: Walk, diagnostics: Dia
       replacePaths: [],
       location,
     } as const;
-    if (request.mode === "normal") ledger.add({ change, node, module, acts: false });
+    if (request.mode === "normal") ledger.add({ id: instance.id, change, node, module, acts: false });
   };
   const unread = (): Value => markLike(block, deferredRead(block, unmarkDeep(config)), config);
   let value: Value | undefined;

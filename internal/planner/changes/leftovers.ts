@@ -133,6 +133,6 @@ async function planDelete(
   }
   const acts = change.action === "delete" && address.deposed === undefined && (change.preview?.acts ?? true);
   const before = footprintOf(change, current.value, providers);
-  ledger.add({ change, node, module, prior: ledger.objects.get(id), acts, footprints: before && { before } });
+  ledger.add({ id, change, node, module, prior: ledger.objects.get(id), acts, footprints: before && { before } });
   return undefined;
 }

@@ -63,12 +63,12 @@ export class ManagedPlanner {
 
   async #start(instance: ResourceInstance, connection: Connection): Promise<Start | Failure> {
     const stored = this.walk.ground.moved.objects.get(instance.id);
-    const wanted = await this.imports.take(instance);
     if (stored && !isPlaceholder(stored)) {
-      const refreshed = await this.walk.refresh(stored, connection, instance.node);
+      const refreshed = await this.walk.refresh(stored, connection, instance.node, instance.id);
       if (isFailure(refreshed)) return refreshed;
       return refreshed.current.value.kind === "null" ? {} : { current: refreshed.current };
     }
+    const wanted = await this.imports.take(instance);
     if (!wanted || isFailure(wanted)) return wanted ?? {};
     const current = await this.imports.read(instance, connection, wanted);
     return current ? { current, importing: { id: wanted.id } } : failure(instance.id);
@@ -89,10 +89,12 @@ export class ManagedPlanner {
 
     const prior = current && ledger.objects.get(id);
     const onMachine = providers.packageOf(source).machineRules !== undefined;
-    const causes = [
-      ...new Set([...owedTo(ground.moved.objects.get(id)), ...(await this.notifications.causesOf(instance))]),
-    ];
-    const triggered = await isTriggered(instance, ledger, diagnostics);
+    const owed = owedTo(ground.moved.objects.get(id));
+    const causes =
+      request.graph.relationships.size === 0
+        ? owed
+        : [...new Set([...owed, ...(await this.notifications.causesOf(instance))])];
+    const triggered = node.resource.replaceTriggeredBy.length > 0 && (await isTriggered(instance, ledger, diagnostics));
     const notified = !onMachine && causes.length > 0;
     const forced = this.#requested.has(id)
       ? "replace_by_request"
@@ -136,7 +138,7 @@ export class ManagedPlanner {
     const footprints = onMachine
       ? { before: footprintOf(change, change.before, providers), after: footprintOf(change, after, providers) }
       : undefined;
-    ledger.add({ change, node, module, prior, acts, footprints });
+    ledger.add({ id, change, node, module, prior, acts, footprints });
     return after;
   }
 }

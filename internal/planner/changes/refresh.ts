@@ -1,6 +1,6 @@
 // Brings one stored object up to date: into its provider's current schema, and in line with the real thing.
 import { formatProvider, isBuiltIn } from "../../addresses/provider.ts";
-import { objectId } from "../../addresses/resource.ts";
+import type { ObjectId } from "../../addresses/resource.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { Activity } from "../../evaluator/objects/activity.ts";
 import { blameProvider } from "../../evaluator/objects/propose.ts";
@@ -12,6 +12,7 @@ import { withoutWriteOnly } from "../../lifecycle/write-only.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
 import type { ResourceSchema } from "../../schema/schema.ts";
 import type { StateObject } from "../../state/state.ts";
+import { getOrAdd } from "../../values/get-or-add.ts";
 import { impliedValue } from "../../values/json.ts";
 import { markPaths } from "../../values/marks.ts";
 import { problem } from "../../values/problem.ts";
@@ -34,6 +35,7 @@ export interface Refresh {
 }
 
 export interface Errand {
+  readonly id: ObjectId;
   readonly object: StateObject;
   /** What it was before it moved, if it did. */
   readonly origin?: StateObject;
@@ -44,32 +46,28 @@ export interface Errand {
 
 /** Reads each object once, however many walks a plan takes. */
 export class Refresher {
-  readonly #done = new Map<string, Promise<Refresh>>();
+  /** By the provider that read them. */
+  readonly #done = new Map<string, Map<ObjectId, Promise<Refresh>>>();
 
   constructor(private readonly request: PlanRequest) {}
 
   refresh(errand: Errand): Promise<Refresh> {
     const { address } = errand.connection;
-    const key = `${objectId(errand.object.address)} ${formatProvider(address)}`;
-    let refresh = this.#done.get(key);
-    if (!refresh) {
-      const diagnostics = new Diagnostics();
-      refresh = this.request.providers.limit(address.source, async () => ({
-        result: await this.#refresh(errand, diagnostics),
-        diagnostics,
-      }));
-      this.#done.set(key, refresh);
-    }
-    return refresh;
+    const done = getOrAdd(this.#done, formatProvider(address), () => new Map());
+    return getOrAdd(done, errand.id, () =>
+      this.request.providers.limit(address.source, async () => {
+        const diagnostics = new Diagnostics();
+        return { result: await this.#refresh(errand, diagnostics), diagnostics };
+      }),
+    );
   }
 
   async #refresh(errand: Errand, diagnostics: Diagnostics): Promise<Refreshed | undefined> {
-    const { object, connection, block, meta } = errand;
+    const { id, object, connection, block, meta } = errand;
     const { providers, refresh, listener, signal } = this.request;
     if (signal.aborted) return undefined;
     const { address } = object;
     const { source } = connection.address;
-    const id = objectId(address);
     const schema = providers.schemaOf(source, address);
     if (!schema) {
       const detail = `State holds ${id}, but ${source} has no resource type "${address.type}". Install a version that has it, or run: cairn state rm`;
@@ -107,7 +105,7 @@ export const tidy = ({ block }: ResourceSchema, value: Value): Value =>
   withoutWriteOnly(block, normalizeLegacy(block, value));
 
 async function upgrade(
-  { object, origin = object, connection, block }: Errand,
+  { id, object, origin = object, connection, block }: Errand,
   schema: ResourceSchema,
   diagnostics: Diagnostics,
 ): Promise<RemoteObject | undefined> {
@@ -116,14 +114,11 @@ async function upgrade(
     provider,
     address: { source },
   } = connection;
-  const id = objectId(address);
-  const subject = {
+  const subject = (): Subject => ({
     address: id,
     block,
-    get values(): Value[] {
-      return [storedValue(object, schema) ?? markPaths(impliedValue(attributes), object.sensitivePaths, SENSITIVE)];
-    },
-  };
+    values: [storedValue(object, schema) ?? markPaths(impliedValue(attributes), object.sensitivePaths, SENSITIVE)],
+  });
   const request = { type: origin.address.type, schemaVersion, attributes, flatAttributes, identity };
   if (request.type !== address.type) {
     if (!provider.move) {
@@ -133,7 +128,7 @@ async function upgrade(
       type: address.type,
       from: { ...request, source: origin.provider.source, private: object.private },
     });
-    return accept(reply, subject, diagnostics)
+    return accept(reply, subject(), diagnostics)
       ? { ...reply.result, value: tidy(schema, reply.result.value) }
       : undefined;
   }
@@ -142,7 +137,7 @@ async function upgrade(
     return diagnostics.error("Resource instance managed by a newer provider version", detail, block?.range);
   }
   const reply = await provider.upgrade(request);
-  if (!accept(reply, subject, diagnostics)) return undefined;
+  if (reply.messages.length > 0 && !accept(reply, subject(), diagnostics)) return undefined;
   if (reply.value.kind === "object")
     return { value: tidy(schema, reply.value), private: object.private, identity: reply.identity };
   // Taking this for an object that is gone would create a second one.
@@ -150,7 +145,7 @@ async function upgrade(
     "an invalid object",
     [problem("it upgraded the stored object to nothing")],
     source,
-    subject,
+    subject(),
     diagnostics,
   );
   return undefined;

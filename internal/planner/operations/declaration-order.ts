@@ -17,15 +17,16 @@ function positionOf(address: ObjectAddress, root: Config): InstanceKey[] {
     position.push(config?.parent!.call.order ?? Number.MAX_SAFE_INTEGER, key);
   }
   const resource = config?.module.resources.get(formatResourceName(address));
-  return [...position, resource?.order ?? Number.MAX_SAFE_INTEGER, address.key];
+  position.push(resource?.order ?? Number.MAX_SAFE_INTEGER, address.key);
+  return position;
 }
 
 /** Files by name, blocks by position, a module's contents at the place of its call, instances by key. */
 export function inDeclarationOrder(all: Iterable<Planned>, root: Config): Planned[] {
   const placed = Array.from(all, (planned) => ({ planned, position: positionOf(planned.change.address, root) }));
   placed.sort((a, b) => {
-    for (const [at, part] of a.position.entries()) {
-      const order = compareKeys(part, b.position[at]);
+    for (let at = 0; at < a.position.length; at++) {
+      const order = compareKeys(a.position[at], b.position[at]);
       if (order !== 0) return order;
     }
     return (

@@ -35,7 +35,7 @@ export class Notifications {
   async causesOf({ node, module, each, id }: ResourceInstance): Promise<readonly string[]> {
     const { graph } = this.walk.request;
     const causes: (readonly string[])[] = [];
-    if (graph.relationships.size === 0 || !this.#takesRefresh(node)) return [];
+    if (!this.#takesRefresh(node)) return [];
     let [entry, scope, own]: [Node, ModuleScope, Each] = [node, module, each];
     for (;;) {
       for (const relationship of refreshersOf(entry, graph)) {

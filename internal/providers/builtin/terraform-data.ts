@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { impliedType } from "../../schema/implied-type.ts";
 import { blockSchema, type ResourceSchema } from "../../schema/schema.ts";
 import { identical } from "../../values/equality.ts";
-import { isJsonObject } from "../../values/json-text.ts";
+import { isJsonObject, sameJson } from "../../values/json-text.ts";
 import { impliedValue, valueFromJson } from "../../values/json.ts";
 import { attributeStep } from "../../values/path.ts";
 import { describeProblem } from "../../values/problem.ts";
@@ -53,7 +53,7 @@ export function validateData(config: Value): Reply {
 
 export function upgradeData({ attributes }: UpgradeRequest): Reply & { value: Value } {
   // The output is nearly always a copy of the input, and then one value serves as both.
-  const copied = isJsonObject(attributes) && JSON.stringify(attributes.input) === JSON.stringify(attributes.output);
+  const copied = isJsonObject(attributes) && sameJson(attributes.input, attributes.output);
   const value = valueFromJson(copied ? { ...attributes, output: null } : attributes, TYPE);
   if (value.kind !== "problem") {
     const input = part(value, "input");

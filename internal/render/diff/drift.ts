@@ -3,7 +3,7 @@ import type { Change, Plan } from "../../plan/plan.ts";
 import { sameContent } from "../../values/equality.ts";
 import type { Path } from "../../values/path.ts";
 import { sortedMap } from "../../values/type.ts";
-import { attributeOf, isMapping, NULL, type Value } from "../../values/value.ts";
+import { attributeOf, isMapping, NULL, withEntries, type Value } from "../../values/value.ts";
 import { isSecret, pathsBelow } from "./pair.ts";
 
 /** The drift that may have affected the plan, cut down to the attributes that did. A refresh-only plan shows it all. */
@@ -35,5 +35,5 @@ function changedOnlyAt(paths: readonly Path[], before: Value | undefined, after:
     const value = changedOnlyAt(pathsBelow(paths, key), before.entries.get(key), after && attributeOf(after, key));
     return value ? [[key, value] as const] : [];
   });
-  return { ...before, entries: sortedMap(entries) };
+  return withEntries(before, sortedMap(entries));
 }

@@ -1,7 +1,14 @@
 // One object in format 4. The snapshot groups objects by resource; the journal and the plan file hold them one by one.
 import { parseModuleInstance, parseProviderAddress } from "../../addresses/parse.ts";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.ts";
-import { formatModule, type BlockId, type InstanceAddress, type ObjectAddress } from "../../addresses/resource.ts";
+import {
+  formatModule,
+  type BlockId,
+  type InstanceAddress,
+  type ModuleInstance,
+  type ObjectAddress,
+} from "../../addresses/resource.ts";
+import { getOrAdd } from "../../values/get-or-add.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../values/json-text.ts";
 import { attributeStep, indexStep, keyStep, selector, type Path, type PathStep } from "../../values/path.ts";
 import { asCount, asFlag, asList, asOneOf, asRecord, asRecords, asText, asTexts, invalid } from "./shape.ts";
@@ -10,6 +17,10 @@ import type { StateObject } from "../state.ts";
 type ResourceAddress = Omit<InstanceAddress, "key">;
 
 const NAME = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
+
+/** Many objects name the same module and provider. Each is read once, and they share it. */
+const modulesRead = new Map<string, ModuleInstance | undefined>();
+const providersRead = new Map<string, ProviderAddress | undefined>();
 
 const KNOWN_FIELDS = new Set([
   "index_key",
@@ -34,7 +45,7 @@ export function resourceToJson({ module, mode, type, name }: ResourceAddress): J
 export function resourceFromJson(json: JsonObject): ResourceAddress {
   const name = (field: string): string => NAME.exec(asText(json[field], field))?.[0] ?? invalid(field);
   return {
-    module: parseModuleInstance(asText(json.module ?? "", "module")) ?? invalid("module"),
+    module: getOrAdd(modulesRead, asText(json.module ?? "", "module"), parseModuleInstance) ?? invalid("module"),
     mode: asOneOf(json.mode, ["managed", "data", "ephemeral"], "mode"),
     type: name("type"),
     name: name("name"),
@@ -42,7 +53,7 @@ export function resourceFromJson(json: JsonObject): ResourceAddress {
 }
 
 export function providerFromJson(json: Json | undefined): ProviderAddress {
-  return parseProviderAddress(asText(json, "provider")) ?? invalid("provider");
+  return getOrAdd(providersRead, asText(json, "provider"), parseProviderAddress) ?? invalid("provider");
 }
 
 /** The provider is left out where the resource names it for all its instances. */
@@ -67,7 +78,7 @@ export function instanceToJson(object: StateObject, provider?: string): JsonObje
 
 export function instanceFromJson(json: JsonObject, resource: ResourceAddress, shared?: ProviderAddress): StateObject {
   const flat = json.attributes_flat ? Object.entries(asRecord(json.attributes_flat, "attributes_flat")) : undefined;
-  const extra = Object.entries(json).filter(([name]) => !KNOWN_FIELDS.has(name));
+  const extra = Object.keys(json).filter((name) => !KNOWN_FIELDS.has(name));
   return {
     address: withKeys(resource, json),
     provider: json.provider || !shared ? providerFromJson(json.provider) : shared,
@@ -82,7 +93,7 @@ export function instanceFromJson(json: JsonObject, resource: ResourceAddress, sh
       : undefined,
     dependencies: asTexts(json.dependencies, "dependencies") as BlockId[],
     createBeforeDestroy: asFlag(json.create_before_destroy, "create_before_destroy"),
-    extra: extra.length > 0 ? Object.fromEntries(extra) : undefined,
+    extra: extra.length > 0 ? Object.fromEntries(extra.map((name) => [name, json[name]])) : undefined,
   };
 }
 

@@ -25,11 +25,10 @@ export function parseRecord(text: string): JsonObject {
   return json;
 }
 
-function isDeeperThan(json: unknown, levels: number): boolean {
-  if (typeof json !== "object" || json === null) return false;
+function isDeeperThan(json: object, levels: number): boolean {
   if (levels === 0) return true;
-  for (const key in json) if (isDeeperThan(json[key as keyof object], levels - 1)) return true;
-  return false;
+  const children: unknown[] = Array.isArray(json) ? json : Object.values(json);
+  return children.some((child) => typeof child === "object" && child !== null && isDeeperThan(child, levels - 1));
 }
 
 export const asRecord = (json: Field, name: string): JsonObject => (isJsonObject(json) ? json : invalid(name));
@@ -57,7 +56,7 @@ export function asRecords(json: Field, name: string): JsonObject[] {
 }
 
 export function asOneOf<const T extends string>(json: Field, choices: readonly T[], name: string): T {
-  return choices.find((choice) => choice === json) ?? invalid(name);
+  return choices.includes(json as T) ? (json as T) : invalid(name);
 }
 
 /** Runs `read`, and says where it was if it fails. */

@@ -1,9 +1,28 @@
 import { convert } from "../../../values/convert.ts";
+import { getOrAdd } from "../../../values/get-or-add.ts";
 import { withMarks } from "../../../values/marks.ts";
 import { indexStep, keyStep } from "../../../values/path.ts";
 import type { Problem } from "../../../values/problem.ts";
-import { DYNAMIC, listOf, mapOf, objectOf, STRING, tupleOf, typesEqual, type Type } from "../../../values/type.ts";
-import { isMapping, isWhollyKnown, listValue, mapValue, NO_MARKS, objectValue } from "../../../values/value.ts";
+import {
+  DYNAMIC,
+  inKeyOrder,
+  listOf,
+  mapOf,
+  objectOf,
+  STRING,
+  tupleOf,
+  typesEqual,
+  type Type,
+} from "../../../values/type.ts";
+import {
+  isMapping,
+  isWhollyKnown,
+  listValue,
+  mapValue,
+  NO_MARKS,
+  objectValue,
+  sortedObjectValue,
+} from "../../../values/value.ts";
 import { stringValue, tupleValue, unknownValue } from "../../../values/value.ts";
 import type { ListValue, Mapping, MapValue, Sequence, StringValue, Value } from "../../../values/value.ts";
 import { badArgument, define, value, wrongType, type Family } from "../definition.ts";
@@ -66,9 +85,12 @@ function merge(maps: readonly Value[], type: Type): Value | Problem {
     if (map.kind === "null") continue;
     if (!isMapping(map)) return wrongType(at, A_MAP, map);
     marks |= map.marks;
-    for (const [key, item] of map.entries) merged.set(key, item);
+    map.entries.forEach((item, key) => merged.set(key, item));
   }
-  return withMarks(type.kind === "map" ? mapValue(type.element, merged) : objectValue(merged, type), marks);
+  return withMarks(
+    type.kind === "map" ? mapValue(type.element, merged) : sortedObjectValue(inKeyOrder(merged), type),
+    marks,
+  );
 }
 
 function transpose(map: MapValue): Value | Problem {
@@ -79,7 +101,7 @@ function transpose(map: MapValue): Value | Problem {
     const owner = stringValue(key);
     for (const [at, item] of list.items.entries()) {
       if (item.kind !== "string") return badArgument(0, "null cannot become a key", keyStep(key), indexStep(at));
-      if (!owners.get(item.value)?.push(owner)) owners.set(item.value, [owner]);
+      getOrAdd(owners, item.value, () => []).push(owner);
     }
   }
   const entries = Array.from(owners, ([key, items]) => [key, listValue(STRING, items)] as const);
