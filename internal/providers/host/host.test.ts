@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { renameSync } from "node:fs";
+import { chmodSync, renameSync, symlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { exampleFolder } from "../../../testdata/examples.js";
@@ -64,6 +64,40 @@ test("a working folder with a relative root can be moved", () => {
   folder.cairn("-chdir=one", "apply", "-auto-approve");
   renameSync(folder.path("one"), folder.path("two"));
   expect(folder.run("-chdir=two", "plan", "-detailed-exitcode").status).toBe(0);
+});
+
+test.each([
+  [{ path: '"../../../current/app"', purge: true }, "holds the working folder"],
+  [{ path: '"../../../current/app"', purge: true, ensure: '"absent"' }, "holds the working folder"],
+  [{ path: '"../../../current/www"', purge: true, source: '"../../www/src"' }, "holds its own source"],
+  [{ path: '"../../../current/www/src/copy"', source: '"../../www/src"' }, "inside its source"],
+])("a link on the way does not get a folder past its checks: %o", (args, refusal) => {
+  const folder = new Folder({ "real/app/infra/main.tf": block("host_directory", "d", args), "real/www/src/a": "" });
+  symlinkSync("real", folder.path("current"));
+  const planned = folder.run("-chdir=real/app/infra", "plan");
+  expect(planned).toMatchObject({ status: 1, stderr: expect.stringContaining(refusal) });
+});
+
+describe("custom facts", () => {
+  const FACTS = 'data "host_facts" "f" { directories = ["facts"] }\noutput "f" { value = data.host_facts.f.custom }';
+
+  test.each([
+    ["a comment that looks like a pair", "# set a=b\nrole: web", { role: "web" }],
+    ["a banner of comments", `${"# ".repeat(80)}\nrole: web`, { role: "web" }],
+    ["pairs after a comment", "# role: db\n\nrole=web", { role: "web" }],
+    ["a merge key", "a: &a {x: 1}\nb: {<<: *a, z: 2}", { a: { x: 1 }, b: { x: 1, z: 2 } }],
+  ])("are read from a program that prints %s", (_what, printed, facts) => {
+    const folder = new Folder({ "main.tf": FACTS, "facts/p": `#!/bin/sh\ncat <<'END'\n${printed}\nEND\n` });
+    chmodSync(folder.path("facts/p"), 0o755);
+    folder.apply();
+    expect(folder.output("f")).toEqual(facts);
+  });
+
+  test.each([".nan", "!!binary aGk=", "!!timestamp 2001-01-01", "!!set {x}"])("refuse the YAML value %s", (value) => {
+    const { status, stderr } = new Folder({ "main.tf": FACTS, "facts/a.yaml": `a: [${value}]` }).run("plan");
+    expect(status).toBe(1);
+    expect(/a\.yaml holds .*/.exec(stderr)?.[0]).toContain(value.split(" ")[0]);
+  });
 });
 
 test("a source that an earlier resource builds is copied in the same run", () => {

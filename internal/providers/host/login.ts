@@ -19,13 +19,22 @@ export async function loginFor(ssh: SshSettings, site: HostSite): Promise<Login>
   return {
     host,
     port,
-    user: ssh.user ?? userInfo().username,
+    user: ssh.user ?? ownName(host),
     privateKeys: named === undefined ? await usualKeys(site) : [named],
     agent: named === undefined ? site.environment.SSH_AUTH_SOCK || undefined : undefined,
     trusted: trustedFor(ssh, site),
     seconds: ssh.timeout,
     waitSeconds: ssh.wait,
   };
+}
+
+/** A container may run under a user ID that has no name. */
+function ownName(host: string): string {
+  try {
+    return userInfo().username;
+  } catch {
+    throw new Failure(`Cannot log in to ${host}`, "The user who runs cairn has no name. Set user in the ssh block.");
+  }
 }
 
 async function usualKeys(site: HostSite): Promise<string[]> {

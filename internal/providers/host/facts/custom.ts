@@ -58,15 +58,19 @@ async function factsIn(machine: Machine, name: string, seconds: number): Promise
 
 function formatOfOutput(output: string): Format {
   if (output.trimStart().startsWith("{")) return JSON_FORMAT;
-  return /^\s*(#.*\s+)*[^\s:=]+\s*=/.test(output) ? PAIRS_FORMAT : YAML_FORMAT;
+  return /^\s*[^\s:=]+\s*=/.test(withoutComments(output)[0] ?? "") ? PAIRS_FORMAT : YAML_FORMAT;
 }
+
+const withoutComments = (text: string): string[] => text.split("\n").filter((line) => !/^\s*(#|$)/.test(line));
 
 /** A parser's own message would quote the text, which may hold secrets. */
 function parseFacts(text: string, format: Format, origin: string): Facts {
   let json: Json;
   try {
     json = format.parse(text);
-  } catch {
+  } catch (error) {
+    if (error instanceof NoSuchValue)
+      throw new Failure("Cannot read facts", `${origin} ${error.message}`, "directories");
     json = null;
   }
   if (isJsonObject(json)) return Object.entries(json);
@@ -74,14 +78,25 @@ function parseFacts(text: string, format: Format, origin: string): Facts {
 }
 
 function parseYaml(text: string): Json {
-  const exact = (_key: unknown, value: unknown): unknown =>
-    typeof value === "bigint" ? new ExactNumber(String(value)) : value;
-  return (parse(text, exact, { intAsBigInt: true, logLevel: "error" }) as Json) ?? {};
+  return (parse(text, asJson, { intAsBigInt: true, merge: true, logLevel: "error" }) as Json) ?? {};
+}
+
+/** Its message completes a sentence that starts with where the facts came from. */
+class NoSuchValue extends Error {}
+
+function asJson(_key: unknown, value: unknown): unknown {
+  if (typeof value === "bigint") return new ExactNumber(String(value));
+  if (typeof value === "number" && !Number.isFinite(value)) {
+    throw new NoSuchValue("holds .inf or .nan, which state cannot store. Put it in quotes.");
+  }
+  if ([Date, Uint8Array, Set, Map].some((kind) => value instanceof kind)) {
+    throw new NoSuchValue("holds a !!timestamp, !!binary, !!set or !!omap. Write it as a string, a list or a mapping.");
+  }
+  return value;
 }
 
 function parsePairs(text: string): Json {
-  const lines = text.split("\n").filter((line) => !/^\s*(#|$)/.test(line));
-  const pairs = lines.map((line) => /^([^=]+)=(.*)$/s.exec(line));
+  const pairs = withoutComments(text).map((line) => /^([^=]+)=(.*)$/s.exec(line));
   return pairs.every((pair) => pair !== null)
     ? Object.fromEntries(pairs.map(([, key, value]) => [key!.trim(), value!.trim()]))
     : null;

@@ -32,3 +32,8 @@ export async function followLinks(system: System, root: string, path: string, fo
   }
   throw new Failure(`Cannot read ${outside(path)}`, "The links on the way to it form a loop.");
 }
+
+/** An absolute path with no link left in it. It need not exist. */
+export async function realPath(system: System, path: string): Promise<string> {
+  return (await followLinks(system, "/", path, true)).path;
+}

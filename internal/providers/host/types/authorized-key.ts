@@ -17,7 +17,12 @@ const FIELDS = {
   user: required(text("Whose account the key opens.", accountName)),
   key: required(text("The public key with its comment, as in a `.pub` file.", publicKey)),
   options: texts('As in sshd(8), such as `restrict` or `command="backup"`.', each(checkOption)),
-  path: computed(text("The file. Without it, `.ssh/authorized_keys` in the user's home.", notEmpty)),
+  path: computed(
+    text(
+      "The file. Without it, `.ssh/authorized_keys` in the user's home. After the home moves, use `-replace`.",
+      notEmpty,
+    ),
+  ),
   ensure: ENSURE,
 };
 

@@ -1,12 +1,14 @@
 import { Failure, Unready } from "../../system/failure.ts";
 import { accessSteps, foundAccess, parseMode, wantedAccess } from "../files/access.ts";
 import { findSource } from "../files/contents.ts";
+import { realPath } from "../files/follow-links.ts";
 import { makeParents, withParents } from "../files/parents.ts";
 import { inTheWay } from "../files/sync-file.ts";
 import { treeSteps, type TreeChanges } from "../files/sync-tree.ts";
 import { ENSURE, modeField, notEmpty, OWNERSHIP } from "../harness/common-fields.ts";
 import { flag, required, text, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Step, Turn } from "../harness/resource-type.ts";
+import type { Machine } from "../machine.ts";
 import { upwards } from "../place.ts";
 
 const FIELDS = {
@@ -22,15 +24,20 @@ const FIELDS = {
 
 type Directory = Arguments<typeof FIELDS>;
 
+/** Whether a folder is or holds another path, however links spell them. Never where they may be on two machines. */
+async function holds({ system, local }: Machine, folder: string, other: string): Promise<boolean> {
+  if (system !== local) return false;
+  const [outer, inner] = await Promise.all([realPath(local, folder), realPath(local, other)]);
+  return upwards(inner).includes(outer);
+}
+
 /** Some folders hold the means to undo a purge, and a slip in a path should not cost those. */
-function checkPurge({ machine }: Turn, path: string, source: string | undefined): void {
-  const holds = (other: string | undefined): boolean =>
-    machine.system === machine.local && other !== undefined && upwards(other).includes(path);
+async function checkPurge({ machine }: Turn, path: string, source: string | undefined): Promise<void> {
   const precious =
     (path === "/" && "the whole system") ||
-    (holds(machine.local.folder) && "the working folder") ||
-    (holds(machine.backupFolder) && "the backups") ||
-    (holds(source) && "its own source");
+    ((await holds(machine, path, machine.local.folder)) && "the working folder") ||
+    ((await holds(machine, path, machine.backupFolder)) && "the backups") ||
+    (source !== undefined && (await holds(machine, path, source)) && "its own source");
   if (precious) throw new Failure("Refusing to purge", `${path} holds ${precious}. Purge a folder inside it.`, "purge");
 }
 
@@ -39,10 +46,10 @@ async function presentSteps(turn: Turn<Directory>): Promise<Step[]> {
   const { path, entry } = await machine.locate(args.path, "follow");
   if (entry && entry.kind !== "folder") throw inTheWay(path, entry, "folder");
   const source = args.source === undefined ? undefined : (await findSource(machine, args.source, "folder")).path;
-  if (source !== undefined && machine.system === machine.local && upwards(path).includes(source)) {
+  if (source !== undefined && (await holds(machine, source, path))) {
     throw new Failure("The folder is inside its source", `Copying ${source} to ${path} would never end.`, "source");
   }
-  if (args.purge) checkPurge(turn, path, source);
+  if (args.purge) await checkPurge(turn, path, source);
 
   const access = await wantedAccess(turn);
   const create = async (): Promise<void> => {
@@ -69,7 +76,7 @@ async function presentSteps(turn: Turn<Directory>): Promise<Step[]> {
 async function emptying(turn: Turn<Directory>, path: string, folderGoes: boolean): Promise<TreeChanges> {
   const { args, machine, memory } = turn;
   const purge = args.purge && folderGoes;
-  if (purge) checkPurge(turn, path, undefined);
+  if (purge) await checkPurge(turn, path, undefined);
   const { steps, gone } = await treeSteps(turn, { path, exists: true, full: machine.place.full(args.path), purge });
   if (!gone || !folderGoes) return { steps, gone: false };
   const run = async (): Promise<void> => {

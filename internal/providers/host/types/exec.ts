@@ -9,11 +9,11 @@ import { firstWord } from "../place.ts";
 const FIELDS = {
   command: texts("A program and its arguments. No shell reads them.", checkArgv),
   script: text("A script for `sh`, instead of `command`.", notEmpty),
-  creates: text("Guard: run only if nothing is at this path.", notEmpty),
+  creates: text("Guard: run only if nothing is at this path, which does not start at `cwd`.", notEmpty),
   only_if: text("Guard: run only if this script succeeds.", notEmpty),
   unless: text("Guard: run only if this script fails.", notEmpty),
   refresh_only: withDefault(false, flag("Run only on a refresh.")),
-  cwd: text("The folder that it and its guards run in.", notEmpty),
+  cwd: text("The folder that it, `only_if` and `unless` run in.", notEmpty),
   environment: textMap("Variables to add, for it and its guards.", variables(withoutNul)),
   user: text("The user that it and its guards run as.", accountNameOrId),
   timeout: timeoutField(300),
