@@ -44,3 +44,12 @@ describe("deferred work", () => {
     expect(folder.run("apply", "saved")).toMatchObject(stuck);
   });
 });
+
+test("a saved plan refuses a flag that would change it, and takes a switch at its default", () => {
+  const folder = new Folder('resource "terraform_data" "a" {}');
+  folder.cairn("plan", "-out=saved");
+  const { status, stderr } = folder.run("apply", "-refresh=false", "-destroy", "-target=terraform_data.a", "saved");
+  expect([status, stderr.match(/-\w+(?= cannot change)/g)]).toEqual([1, ["-refresh", "-destroy", "-target"]]);
+  folder.cairn("apply", "-refresh=true", "-destroy=false", "-refresh-only=false", "saved");
+  expect(folder.stateList()).toEqual(["terraform_data.a"]);
+});

@@ -78,11 +78,19 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
   });
 }
 
+/** Wrappers spell these out on every apply, and then they ask for nothing. */
+const SWITCH_DEFAULTS: Readonly<Record<string, boolean>> = {
+  refresh: true,
+  defer: true,
+  destroy: false,
+  "refresh-only": false,
+};
+
 async function applySaved(path: string, invocation: Invocation): Promise<Applied | undefined> {
   const { args, diagnostics } = invocation;
   const plan = await readPlanFile(path, diagnostics);
   for (const { name } of args.inOrder(...Object.keys(PLAN_FLAGS), "state")) {
-    if (name === plan?.mode) continue;
+    if (name === plan?.mode || args.on(name) === SWITCH_DEFAULTS[name]) continue;
     diagnostics.error(`-${name} cannot change a saved plan`, `Give it to "cairn plan" when you make the plan.`);
   }
   const options = openOptions(invocation, "apply");

@@ -6,6 +6,7 @@ import { CheckLog } from "../../../internal/evaluator/check-log.ts";
 import { Evaluator } from "../../../internal/evaluator/evaluator.ts";
 import { storedPhase } from "../../../internal/evaluator/stored-phase.ts";
 import { renderValue } from "../../../internal/render/text/value.ts";
+import { Scanner } from "../../../internal/syntax/native/scanner.ts";
 import { parseExpression } from "../../../internal/syntax/parse.ts";
 import { formatType } from "../../../internal/values/type.ts";
 import { UNKNOWN } from "../../../internal/values/value.ts";
@@ -79,10 +80,13 @@ async function converse(
   }
 }
 
-/** An expression goes on in the next line while a bracket outside its strings is open. */
+/** An expression goes on in the next line while a bracket is open, unless a string in it has no end. */
 function isUnfinished(text: string): boolean {
-  const bare = text.replace(/"(?:[^"\\\n]|\\.)*"|#.*/g, "");
-  return bare.split(/[([{]/).length > bare.split(/[)\]}]/).length;
+  const scanner = new Scanner(text, "expression");
+  for (; scanner.kind !== "end"; scanner.next()) {
+    if (scanner.kind === "unclosed" && scanner.start < text.length) return false;
+  }
+  return scanner.open.some(({ kind }) => kind === "(" || kind === "[" || kind === "{");
 }
 
 async function answer(

@@ -28,6 +28,12 @@ test("-check and -write=false change nothing, and only -check fails", () => {
   expect(folder.read("a.tf")).toBe(UNTIDY);
 });
 
+test("with nothing to write, list or compare, it prints every file formatted", () => {
+  const folder = new Folder(FILES);
+  expect(folder.cairn("fmt", "-write=false", "-list=false", "a.tf", "b.tf").stdout).toBe(TIDY + TIDY);
+  expect(folder.read("a.tf")).toBe(UNTIDY);
+});
+
 test("what cannot be formatted is named and left alone, and the rest goes on", () => {
   const folder = new Folder({ "a.tf": "a = [\n", "b.tf.json": "{}", "c.tf": UNTIDY });
   const { status, stderr } = folder.run("fmt", "a.tf", "b.tf.json", "missing.tf", "c.tf");

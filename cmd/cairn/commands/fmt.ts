@@ -22,7 +22,7 @@ export const fmt: Command = {
     diff: { help: "Show the changes." },
     list: { help: "With =false, do not name the files that need formatting." },
     recursive: { help: "Go into subfolders too." },
-    write: { help: "With =false, leave the files as they are." },
+    write: { help: "With =false, leave the files as they are. With -list=false too, print them formatted." },
   },
   async run(invocation) {
     const { args, diagnostics } = invocation;
@@ -80,7 +80,10 @@ class Formatting {
     const { args, terminal } = this.invocation;
     const bytes = readFileSync(path);
     const formatted = this.#format(path, bytes);
-    if (formatted === undefined || formatted === bytes.toString()) return;
+    if (formatted === undefined) return;
+    const isOnlyPrinted = !args.on("write", true) && !args.on("list", true) && !args.on("diff") && !args.on("check");
+    if (isOnlyPrinted) return terminal.out(formatted);
+    if (formatted === bytes.toString()) return;
     if (args.on("list", true)) this.invocation.print(path);
     if (args.on("diff")) terminal.out(unifiedDiff(path, bytes.toString(), formatted));
     // In place, so that the file keeps its owner, mode and links.

@@ -80,6 +80,13 @@ test("console answers from the state and the module's functions, and stops at th
   });
 });
 
+test("console takes no bracket in a string or a comment for one that opens or closes", () => {
+  const input = ['"${upper("(")}"', "1 // (", "2 /* [ */", "[", '"${upper(")")}",', "]", 'upper("a', "3"].join("\n");
+  expect(
+    spawnSync(process.execPath, [CAIRN, "console"], { cwd: new Folder().dir, input, encoding: "utf8" }),
+  ).toMatchObject({ stdout: '"("\n1\n2\n[\n  ")",\n]\n', stderr: expect.stringContaining("Unclosed string") });
+});
+
 test("import records one instance and nothing else, and state show prints it", () => {
   const folder = new Folder(SITE);
   folder.cairn("import", 'terraform_data.app["a"]', "known");
