@@ -117,8 +117,3 @@ export function upwards(full: string): string[] {
   for (let path = full; path !== "/";) paths.push((path = dirname(path)));
   return paths;
 }
-
-/** The program that a line of shell starts with, where that is plain to see. */
-export function firstWord(script: string | undefined): string | undefined {
-  return script === undefined ? undefined : /^\s*([\w./+-]+)(?:[\s;]|$)/.exec(script)?.[1];
-}

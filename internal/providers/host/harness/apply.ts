@@ -1,3 +1,4 @@
+import { groupBy } from "../../../values/group-by.ts";
 import { unknownAsNull } from "../../../values/transform.ts";
 import { attributeOf, isWhollyKnown, type Value } from "../../../values/value.ts";
 import type { ApplyReply, ApplyRequest } from "../../provider.ts";
@@ -57,8 +58,7 @@ async function withComputed(type: ResourceType, turn: OpenTurn, planned: Value):
 
 /** As in `3 paths created, removed; backup in .cairn-backups/...`. */
 function commentOn(steps: readonly Step[], { backups }: OpenTurn): string {
-  const counts = new Map<string, number>();
-  for (const { done } of steps) counts.set(done, (counts.get(done) ?? 0) + 1);
-  const deeds = Array.from(counts, ([done, count]) => (count > 1 ? `${count} paths ${done}` : done)).join(", ");
+  const alike = groupBy(steps, ({ done }) => done);
+  const deeds = Array.from(alike, ([done, { length }]) => (length > 1 ? `${length} paths ${done}` : done)).join(", ");
   return [deeds, backups.location && `backup in ${backups.location}`].filter(Boolean).join("; ");
 }

@@ -4,7 +4,7 @@ import { accountName, ENSURE, matching, notEmpty, oneLine, variables } from "../
 import { required, requiredUnlessAbsent, text, textMap, withDefault } from "../harness/fields.ts";
 import type { Arguments, Check, Field } from "../harness/fields.ts";
 import type { ResourceType } from "../harness/resource-type.ts";
-import { firstWord } from "../place.ts";
+import { firstWord } from "../scripts.ts";
 
 /** Debian's cron ignores a whole file for one longer command or variable. */
 const LONGEST_LINE = 990;

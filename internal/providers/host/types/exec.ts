@@ -4,7 +4,7 @@ import { accountNameOrId, checkArgv, notEmpty, timeoutField, variables, withoutN
 import { exactlyOne, flag, text, textMap, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Turn } from "../harness/resource-type.ts";
 import { commandFailure, type Machine } from "../machine.ts";
-import { firstWord } from "../place.ts";
+import { firstWord, shellScript } from "../scripts.ts";
 
 const FIELDS = {
   command: texts("A program and its arguments. No shell reads them.", checkArgv),
@@ -30,8 +30,6 @@ const wholeLine = (): Failure =>
     'No shell splits a command. Give each word on its own, as in ["make", "install"], or use script.',
     "command",
   );
-
-export const shellScript = (script: string): string[] => ["sh", "-c", "--", script];
 
 /** `setpriv` turns into the command, where `su` would move it out of the process group that a timeout ends. */
 async function asUser(machine: Machine, name: string): Promise<Pick<Command, "argv" | "environment">> {

@@ -5,12 +5,11 @@ import { withOutput } from "../../system/transcript.ts";
 import { each, matching, notEmpty, timeoutField } from "../harness/common-fields.ts";
 import { choice, flag, required, text, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Step, Turn } from "../harness/resource-type.ts";
-import { firstWord } from "../place.ts";
+import { firstWord, shellScript } from "../scripts.ts";
 import { INIT_FOLDER, initScript } from "../services/init.ts";
 import type { ServiceManager, Verb } from "../services/manager.ts";
 import { hasProcess } from "../services/processes.ts";
 import { systemd, unitPaths } from "../services/systemd.ts";
-import { shellScript } from "./exec.ts";
 
 const checkName = matching(/^\w[\w.@:+\\-]*$/, 'must be a name of letters, digits and any of "_.@:+-", not a path');
 
