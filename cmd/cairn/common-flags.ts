@@ -15,6 +15,8 @@ export function variableFlags({ args }: Invocation): VariableFlag[] {
 
 export const INPUT_FLAG: Flags = { input: { help: "With =false, never ask a question." } };
 
+export const WARNINGS_FLAG: Flags = { "compact-warnings": { help: "Show only the summary of each warning." } };
+
 export const LOCK_FLAGS: Flags = {
   lock: { help: "With =false, do not lock the state. Two runs at once can then damage it." },
   "lock-timeout": { value: "DURATION", help: "How long to wait for the lock, as in 30s or 5m." },

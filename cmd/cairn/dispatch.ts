@@ -30,7 +30,7 @@ export async function dispatch(line: readonly string[]): Promise<number> {
   const terminal = openTerminal(args.on("no-color"));
   const view =
     command.streams && args.on("json")
-      ? (await import("../../internal/render/json/view.ts")).jsonView(terminal.out)
+      ? (await import("../../internal/render/json/stream/view.ts")).jsonView(terminal.out)
       : textView({ out: terminal.out, err: terminal.err, style: terminal.style, concise: args.on("concise") });
   const invocation = new Invocation(args, siteAt(process.cwd(), startDirectory, process.env), terminal, view);
   invocation.diagnostics.addAll(diagnostics.all);

@@ -7,7 +7,7 @@ import { readFile } from "../../internal/workspace/files.ts";
 import type { OpenOptions } from "../../internal/workspace/open.ts";
 import type { Flags } from "./arguments.ts";
 import type { Invocation } from "./command.ts";
-import { INPUT_FLAG, LOCK_FLAGS, lockOptions, VARIABLE_FLAGS, variableFlags } from "./common-flags.ts";
+import { INPUT_FLAG, LOCK_FLAGS, lockOptions, VARIABLE_FLAGS, variableFlags, WARNINGS_FLAG } from "./common-flags.ts";
 
 const DEFAULT_PARALLELISM = 10;
 
@@ -18,7 +18,7 @@ export const ENGINE_FLAGS: Flags = {
   ...LOCK_FLAGS,
   parallelism: { value: "N", help: `How many operations run at once. The default is ${DEFAULT_PARALLELISM}.` },
   state: { value: "FILE", help: "Use this state file in place of the backend." },
-  "compact-warnings": { help: "Show only the summary of each warning." },
+  ...WARNINGS_FLAG,
   "state-out": { value: "FILE", unsupported: "the state is saved where it was read." },
   backup: { value: "FILE", unsupported: "the backup is always kept beside the state." },
 };

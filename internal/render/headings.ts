@@ -1,7 +1,23 @@
 // What is said about a change and about a whole plan, in OpenTofu's words wherever it has them: tools search for these.
-import { formatKey, formatModule, formatResourceName, instanceId, objectId } from "../addresses/resource.ts";
-import { isReplace, type Action, type Change, type Plan, type Totals } from "../plan/plan.ts";
+import {
+  formatKey,
+  formatModule,
+  formatPattern,
+  formatResourceName,
+  instanceId,
+  objectId,
+} from "../addresses/resource.ts";
+import {
+  isReplace,
+  type Action,
+  type Change,
+  type Deferred,
+  type Plan,
+  type Totals,
+  type Unplanned,
+} from "../plan/plan.ts";
 import type { ApplyResult } from "../plan/results.ts";
+import { formatPath } from "../values/path.ts";
 import { quoted } from "./literal.ts";
 import { listed, oneLine } from "./prose.ts";
 
@@ -64,8 +80,17 @@ export function remarksOn(change: Described): string[] {
     refreshedBy.length > 0 && `refreshed by a change to ${listed(refreshedBy, 5)}`,
     ...(preview?.notes ?? []),
   ];
-  const lines = remarks.filter((remark) => typeof remark === "string").map((remark) => `(${oneLine(remark)})`);
-  return importing && isReplace(action) ? [...lines, "Warning: this will destroy the imported resource"] : lines;
+  return remarks.filter((remark) => typeof remark === "string").map(oneLine);
+}
+
+export function warningsOn({ action, importing }: Described): string[] {
+  return importing && isReplace(action) ? ["Warning: this will destroy the imported resource"] : [];
+}
+
+/** Only each path's first step: a key further down may be inside a secret. */
+export function forcedBy({ replacePaths }: Pick<Change, "replacePaths">): string[] {
+  const names = new Set(replacePaths.map((path) => formatPath(path.slice(0, 1))));
+  return names.size > 0 ? [oneLine(`forced by ${listed([...names], 5)}`)] : [];
 }
 
 function reasonOf({ address, action, reason, previousAddress }: Described): string | undefined {
@@ -99,9 +124,14 @@ function reasonOf({ address, action, reason, previousAddress }: Described): stri
   }
 }
 
-/** Whether a plan lists the change: all but those where nothing happens to the object or to its record. */
-export function isListed({ action, previousAddress, importing }: Described): boolean {
-  return action !== "no-op" || previousAddress !== undefined || importing !== undefined;
+export function deferredSentence({ address, detail, location }: Deferred): string {
+  const place = location ? ` (${location.file}:${location.line})` : "";
+  return oneLine(`${formatPattern(address)} is deferred: ${detail}${place}`);
+}
+
+export function unplannedSentence({ address, because, diagnostics }: Unplanned): string {
+  const cause = because === undefined ? (diagnostics[0]?.summary ?? "it failed") : `it depends on ${because}`;
+  return oneLine(`${address} could not be planned: ${cause}`);
 }
 
 const optional = (count: number, words: string): string[] => (count > 0 ? [`${count} ${words}`] : []);

@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import type { Diagnostic, Edit } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import { CAIRN_VERSION } from "../diagnostics/version.ts";
+import { groupBy } from "../values/group-by.ts";
 import type { Json } from "../values/json-text.ts";
 import { pathUnder } from "./path-under.ts";
 
@@ -43,11 +44,10 @@ function result(diagnostic: Diagnostic, folder: string): Json {
 }
 
 function artifactChanges(edits: readonly Edit[], folder: string): Json {
-  return [...new Set(edits.map(({ range }) => range.file))].map((file) => ({
+  const byFile = groupBy(edits, ({ range }) => range.file);
+  return Array.from(byFile, ([file, own]) => ({
     artifactLocation: artifact(file.name, folder),
-    replacements: edits
-      .filter(({ range }) => range.file === file)
-      .map(({ range, text }) => ({ deletedRegion: region(range), insertedContent: { text } })),
+    replacements: own.map(({ range, text }) => ({ deletedRegion: region(range), insertedContent: { text } })),
   }));
 }
 

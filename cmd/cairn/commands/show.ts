@@ -72,8 +72,8 @@ export const stateShow: Command = {
       return diagnostics.error(`The state has no instance ${name}`, `"cairn state list" names them all.${hint}`);
     }
     const schemas = await schemasFor({ ...state, objects: new Map([[objectId(address), object]]) }, invocation);
-    if (schemas)
-      invocation.print(renderObject(object, schemaOf(schemas, object.provider.source, address), terminal.style));
+    if (!schemas) return;
+    invocation.print(renderObject(object, schemaOf(schemas, object.provider.source, address)?.block, terminal.style));
   },
 };
 

@@ -5,10 +5,11 @@ import { applyEdits, withoutOverlaps } from "../../../internal/diagnostics/edits
 import { toGithubAnnotations } from "../../../internal/render/github.ts";
 import { validationToJson } from "../../../internal/render/json/diagnostic.ts";
 import { toSarif } from "../../../internal/render/sarif.ts";
+import { groupBy } from "../../../internal/values/group-by.ts";
 import { stringifyJson } from "../../../internal/values/json-text.ts";
 import { validateFolder } from "../../../internal/workspace/validate.ts";
 import type { Command, Invocation } from "../command.ts";
-import { VARIABLE_FLAGS, variableFlags } from "../common-flags.ts";
+import { VARIABLE_FLAGS, variableFlags, WARNINGS_FLAG } from "../common-flags.ts";
 
 /** A mix-up inside another shows only once the outer one is mended. */
 const MOST_PASSES = 10;
@@ -21,7 +22,7 @@ export const validate: Command = {
     fix: { help: "Rewrite blocks that should be arguments, and the other way round." },
     ...VARIABLE_FLAGS,
     "no-tests": {},
-    "compact-warnings": { help: "Show only the summary of each warning." },
+    ...WARNINGS_FLAG,
   },
   async run(invocation) {
     const { args, site, view } = invocation;
@@ -50,19 +51,11 @@ export const validate: Command = {
 /** Gives the names of the files that it rewrote. Installed modules are not the user's to change. */
 function mend(found: Diagnostics, { site, diagnostics }: Invocation): string[] {
   const edits = withoutOverlaps(found.all.flatMap(({ fix }) => (fix ? [fix] : [])));
-  const files = [...new Set(edits.map(({ range }) => range.file))];
-  return files.flatMap((file) => {
+  return [...groupBy(edits, ({ range }) => range.file)].flatMap(([file, own]) => {
     if (!relative(resolve(site.dataDirectory), resolve(file.name)).startsWith("..")) return [];
     try {
       const mark = readFileSync(file.name, "utf8").startsWith("\uFEFF") ? "\uFEFF" : "";
-      writeFileSync(
-        file.name,
-        mark +
-          applyEdits(
-            file.text,
-            edits.filter(({ range }) => range.file === file),
-          ),
-      );
+      writeFileSync(file.name, mark + applyEdits(file.text, own));
       return [file.name];
     } catch (error) {
       diagnostics.error(`Cannot rewrite ${file.name}`, causeOf(error));

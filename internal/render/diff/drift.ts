@@ -1,6 +1,7 @@
 import { blockId, blockOf, formatResource, instanceId } from "../../addresses/resource.ts";
 import type { Change, Plan } from "../../plan/plan.ts";
 import { sameContent } from "../../values/equality.ts";
+import { groupBy } from "../../values/group-by.ts";
 import type { Path } from "../../values/path.ts";
 import { sortedMap } from "../../values/type.ts";
 import { attributeOf, isMapping, NULL, type Value } from "../../values/value.ts";
@@ -13,14 +14,11 @@ export function relevantDrift({
   relevantAttributes,
 }: Pick<Plan, "mode" | "drift" | "relevantAttributes">): readonly Change[] {
   if (mode === "refresh-only" || drift.length === 0) return drift;
-  const byResource = new Map<string, Path[]>();
-  for (const { resource, path } of relevantAttributes) {
-    if (!byResource.get(resource)?.push(path)) byResource.set(resource, [path]);
-  }
+  const byResource = groupBy(relevantAttributes, ({ resource }) => resource);
   return drift.flatMap((change) => {
     const { address, before } = change;
     const names = new Set([instanceId(address), formatResource(address), blockId(blockOf(address))]);
-    const paths = [...names].flatMap((name) => byResource.get(name) ?? []);
+    const paths = [...names].flatMap((name) => byResource.get(name) ?? []).map(({ path }) => path);
     const after = changedOnlyAt(paths, before, change.after) ?? NULL;
     return sameContent(before, after) ? [] : [{ ...change, after }];
   });

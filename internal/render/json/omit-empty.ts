@@ -12,3 +12,8 @@ export function objectOrNothing(entries: Iterable<readonly [string, Json]>): Jso
   const sorted = [...entries].sort(([a], [b]) => compareStrings(a, b));
   return sorted.length > 0 ? Object.fromEntries(sorted) : undefined;
 }
+
+/** Each item under its name. */
+export function named<T>(items: ReadonlyMap<string, T>, toJson: (item: T) => Json): JsonObject | undefined {
+  return objectOrNothing(Array.from(items, ([name, item]) => [name, toJson(item)]));
+}

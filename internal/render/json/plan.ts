@@ -10,7 +10,7 @@ import { formatPath, selector } from "../../values/path.ts";
 import { isWhollyKnown } from "../../values/value.ts";
 import { changeToJson, deferredToJson, isSensitiveChange, openedToJson, outputChangeToJson } from "./changes.ts";
 import { checksToJson } from "./checks.ts";
-import { configurationToJson } from "./configuration.ts";
+import { configurationToJson } from "./configuration/modules.ts";
 import { diagnosticToJson } from "./diagnostic.ts";
 import { instanceFields, moduleTree } from "./module-tree.ts";
 import { listOrNothing, objectOrNothing } from "./omit-empty.ts";

@@ -4,15 +4,11 @@ import type { AttributeSchema, BlockSchema, FunctionSchema, NestedBlockSchema } 
 import type { ParameterSchema, ProviderSchema, ResourceSchema } from "../../schema/schema.ts";
 import type { Json, JsonObject } from "../../values/json-text.ts";
 import { typeToJson } from "../../values/json.ts";
-import { listOrNothing, objectOrNothing } from "./omit-empty.ts";
+import { listOrNothing, named, objectOrNothing } from "./omit-empty.ts";
 
 /** `providers schema -json`. */
 export function schemasToJson(providers: ReadonlyMap<ProviderSource, ProviderSchema>): Json {
   return { format_version: "1.0", provider_schemas: named(providers, providerToJson) };
-}
-
-function named<T>(items: ReadonlyMap<string, T>, toJson: (item: T) => Json): JsonObject | undefined {
-  return objectOrNothing(Array.from(items, ([name, item]) => [name, toJson(item)]));
 }
 
 function providerToJson(schema: ProviderSchema): Json {

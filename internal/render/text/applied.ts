@@ -1,5 +1,6 @@
 import type { Plan } from "../../plan/plan.ts";
-import type { ApplyResult } from "../../plan/results.ts";
+import type { ApplyResult, ResourceResult } from "../../plan/results.ts";
+import { groupBy } from "../../values/group-by.ts";
 import { applySummary, isComplete } from "../headings.ts";
 import { clipped, oneLine } from "../prose.ts";
 import { paint, type Style } from "./style.ts";
@@ -10,13 +11,13 @@ const MOST_NAMED = 25;
 /** The totals, then each failure with what was skipped because of it. */
 export function renderApplied(result: ApplyResult, mode: Plan["mode"], style: Style): string {
   const summary = paint(style, "bold", paint(style, isComplete(result) ? "green" : "red", applySummary(result, mode)));
-  const skipped = new Map<string | undefined, string[]>();
-  for (const { address, because } of result.resources.filter((each) => each.result === "skipped")) {
-    if (!skipped.get(because)?.push(address)) skipped.set(because, [address]);
-  }
-  const skippedLines = (addresses: readonly string[] = []): readonly string[] =>
+  const skipped = groupBy(
+    result.resources.filter((each) => each.result === "skipped"),
+    ({ because }) => because,
+  );
+  const skippedLines = (resources: readonly ResourceResult[] = []): readonly string[] =>
     limited(
-      addresses.map((address) => `    ${paint(style, "yellow", "skipped")} ${oneLine(address)}`),
+      resources.map(({ address }) => `    ${paint(style, "yellow", "skipped")} ${oneLine(address)}`),
       "    ",
     );
 
@@ -29,9 +30,9 @@ export function renderApplied(result: ApplyResult, mode: Plan["mode"], style: St
       skipped.delete(address);
       return lines.join("\n");
     });
-  const others = Array.from(skipped, ([because, addresses]) => {
+  const others = Array.from(skipped, ([because, resources]) => {
     const cause = because === undefined ? "the run was interrupted" : `${oneLine(because)} did not succeed`;
-    return [`  ${cause}`, ...skippedLines(addresses)].join("\n");
+    return [`  ${cause}`, ...skippedLines(resources)].join("\n");
   });
   const details = limited([...failures, ...others], "  ");
   return `\n${summary}\n${details.length > 0 ? `\n${details.join("\n")}\n` : ""}`;

@@ -1,9 +1,7 @@
 import { objectId } from "../../addresses/resource.ts";
 import { isReplace, schemaOf, type Change, type Schemas } from "../../plan/plan.ts";
-import { formatPath } from "../../values/path.ts";
 import { changeLines, type Secrets } from "../diff/lines.ts";
-import { driftHeadingOf, headingOf, remarksOn, SYMBOLS } from "../headings.ts";
-import { listed } from "../prose.ts";
+import { driftHeadingOf, forcedBy, headingOf, remarksOn, SYMBOLS, warningsOn } from "../headings.ts";
 import { renderResource } from "./lines.ts";
 import { paint, paintSymbol, type Style } from "./style.ts";
 
@@ -15,8 +13,11 @@ export interface ChangeContext {
   readonly concise?: boolean;
 }
 
+const bracketed = (remark: string): string => `(${remark})`;
+
 export function renderChange(change: Change, context: ChangeContext): string {
-  return renderUnder(headingOf(change), remarksOn(change), change, context);
+  const remarks = [...remarksOn(change).map(bracketed), ...warningsOn(change)];
+  return renderUnder(headingOf(change), remarks, change, context);
 }
 
 export function renderDrift(change: Change, context: ChangeContext): string {
@@ -28,7 +29,7 @@ function renderUnder(heading: string, remarks: readonly string[], change: Change
   const { address, action, provider } = change;
   const symbol = paintSymbol(style, SYMBOLS[action].padStart(3));
   const title = paintHeading(heading, change, style);
-  if (concise) return `${[symbol, title, ...forcedBy(change), ...remarks].join(" ")}\n`;
+  if (concise) return `${[symbol, title, ...forcedBy(change).map(bracketed), ...remarks].join(" ")}\n`;
   const lines = changeLines(change, schemaOf(schemas, provider.source, address)?.block, { secrets });
   const comments = [title, ...remarks].map((text) => `  # ${text}\n`).join("");
   return `${comments}${symbol} ${renderResource(address, lines, 1, style)}`;
@@ -42,10 +43,4 @@ function paintHeading(heading: string, { address, action }: Change, style: Style
   return (
     paint(style, "bold", id) + (action === "delete" || isReplace(action) ? paint(style, "red", predicate) : predicate)
   );
-}
-
-/** Only each path's first step: a key further down may be inside a secret. */
-export function forcedBy({ replacePaths }: Pick<Change, "replacePaths">): string[] {
-  const names = new Set(replacePaths.map((path) => formatPath(path.slice(0, 1))));
-  return names.size > 0 ? [`(forced by ${listed([...names], 5)})`] : [];
 }

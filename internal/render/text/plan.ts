@@ -1,17 +1,8 @@
-import { formatPattern } from "../../addresses/resource.ts";
-import {
-  doesSomething,
-  totalsOf,
-  type Action,
-  type Change,
-  type Deferred,
-  type Plan,
-  type Unplanned,
-} from "../../plan/plan.ts";
-import { relevantDrift } from "../diff/drift.ts";
+import { totalsOf, type Action, type Change, type Plan } from "../../plan/plan.ts";
 import { outputLines, secretsOfPlan } from "../diff/lines.ts";
-import { isListed, noChangesSentence, planSummary, SYMBOLS } from "../headings.ts";
+import { deferredSentence, noChangesSentence, planSummary, SYMBOLS, unplannedSentence } from "../headings.ts";
 import { oneLine } from "../prose.ts";
+import { shownParts } from "../shown-plan.ts";
 import { renderChange, renderDrift, type ChangeContext } from "./change.ts";
 import { renderLines } from "./lines.ts";
 import { paint, paintSymbol, type Style } from "./style.ts";
@@ -31,33 +22,7 @@ const LEGEND: readonly (readonly [Action, string])[] = [
   ["forget", "forget"],
 ];
 
-export type ShownPlan = Pick<
-  Plan,
-  "mode" | "changes" | "drift" | "relevantAttributes" | "outputChanges" | "deferred" | "unplanned"
->;
-
-export interface ShownParts {
-  readonly changes: readonly Change[];
-  readonly drift: readonly Change[];
-  readonly hasOutputs: boolean;
-  /** Something is deferred, or could not be planned. */
-  readonly isWaiting: boolean;
-  readonly isEmpty: boolean;
-}
-
-/** What of a plan is worth a reader's time. */
-export function shownParts(plan: ShownPlan): ShownParts {
-  const listed = plan.changes.filter(isListed);
-  const hasOutputs = plan.outputChanges.some(({ action }) => action !== "no-op");
-  const isWaiting = plan.deferred.length + plan.unplanned.length > 0;
-  const refreshOnly = plan.mode === "refresh-only";
-  const changes = !refreshOnly && listed.some(doesSomething) ? listed : [];
-  const drift = refreshOnly ? withMoves(plan.drift, listed) : relevantDrift(plan);
-  const isEmpty = changes.length === 0 && !hasOutputs && !isWaiting && !(refreshOnly && drift.length > 0);
-  return { changes, drift, hasOutputs, isWaiting, isEmpty };
-}
-
-/** The same text a change at a time, so that a huge plan need not be held whole. */
+/** A change at a time, so that a huge plan need not be held whole. */
 export function* planText(plan: Plan, style: Style, { concise }: PlanOptions = {}): Generator<string> {
   const { changes, drift, hasOutputs, isWaiting, isEmpty } = shownParts(plan);
   if (isEmpty) return yield `\n${paint(style, "bold", paint(style, "green", noChangesSentence(plan.mode)))}\n`;
@@ -71,10 +36,6 @@ export function* planText(plan: Plan, style: Style, { concise }: PlanOptions = {
   if (hasOutputs && changes.length === 0 && !isWaiting) {
     yield "\nYou can apply this plan to save these new output values to the state, without changing any real infrastructure.\n";
   }
-}
-
-function withMoves(drift: readonly Change[], listed: readonly Change[]): Change[] {
-  return [...drift, ...listed.filter(({ action, previousAddress }) => action === "no-op" && previousAddress)];
 }
 
 function* driftText(drift: readonly Change[], refreshOnly: boolean, context: ChangeContext): Generator<string> {
@@ -115,14 +76,4 @@ function outputsText({ outputChanges }: Plan, { secrets, style, concise }: Chang
   if (!concise) return renderLines(outputLines(outputChanges, { secrets }), 0, style);
   const changed = outputChanges.filter(({ action }) => action !== "no-op");
   return changed.map(({ name, action }) => `  ${paintSymbol(style, SYMBOLS[action])} ${oneLine(name)}\n`).join("");
-}
-
-export function deferredSentence({ address, detail, location }: Deferred): string {
-  const place = location ? ` (${location.file}:${location.line})` : "";
-  return oneLine(`${formatPattern(address)} is deferred: ${detail}${place}`);
-}
-
-export function unplannedSentence({ address, because, diagnostics }: Unplanned): string {
-  const cause = because === undefined ? (diagnostics[0]?.summary ?? "it failed") : `it depends on ${because}`;
-  return oneLine(`${address} could not be planned: ${cause}`);
 }

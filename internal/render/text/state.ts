@@ -1,6 +1,6 @@
 import { compareAddresses, instanceId } from "../../addresses/resource.ts";
 import { schemaOf, type Schemas } from "../../plan/plan.ts";
-import type { BlockSchema, ResourceSchema } from "../../schema/schema.ts";
+import type { BlockSchema } from "../../schema/schema.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import type { Value } from "../../values/value.ts";
 import { echoedSecrets, maskEchoes } from "../diff/echoes.ts";
@@ -32,13 +32,8 @@ export function renderState(state: State, schemas: Schemas, style: Style): strin
 }
 
 /** `state show`. */
-export function renderObject(
-  object: StateObject,
-  schema: ResourceSchema | BlockSchema | undefined,
-  style: Style,
-): string {
-  const block = schema && "block" in schema ? schema.block : schema;
-  return renderStored(object, storedValue(object, block), block, style);
+export function renderObject(object: StateObject, schema: BlockSchema | undefined, style: Style): string {
+  return renderStored(object, storedValue(object, schema), schema, style);
 }
 
 function renderStored(

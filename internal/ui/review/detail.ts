@@ -8,10 +8,10 @@ import {
   type DiffLine,
   type LineSymbol,
 } from "../../render/diff/lines.ts";
-import { driftHeadingOf, headingOf, isListed } from "../../render/headings.ts";
+import { deferredSentence, driftHeadingOf, headingOf, unplannedSentence } from "../../render/headings.ts";
 import { oneLine } from "../../render/prose.ts";
+import { isListed } from "../../render/shown-plan.ts";
 import { renderDiagnostics } from "../../render/text/diagnostic.ts";
-import { deferredSentence, unplannedSentence } from "../../render/text/plan.ts";
 import { PLAIN } from "../../render/text/style.ts";
 import { formatCount, span, type Line, type Tone } from "../line.ts";
 import { isRealDrift } from "./differences.ts";
@@ -85,14 +85,7 @@ export class Details {
     const reasons = [
       ...causesOf(change).map((text) => sentence(text, "danger")),
       ...remarksIn(change).map((text) => sentence(text)),
-      ...(drift
-        ? [
-            sentence(
-              `it was ${drift.action === "delete" ? "deleted" : "changed"} outside, since the last apply`,
-              "changed",
-            ),
-          ]
-        : []),
+      ...(drift ? [sentence(`it was ${fateOf(drift)} outside, since the last apply`, "changed")] : []),
       ...limited(
         upstream.filter((other) => this.#changes.has(other) || this.#driftOf(other)),
         (other) => [span("  it depends on"), ...this.#mention(other, " ")],
@@ -115,7 +108,7 @@ export class Details {
   /** Another object, with what happens to it. */
   #mention(id: ObjectId, lead = "  "): Line {
     const [change, drift] = [this.#changes.get(id), this.#driftOf(id)];
-    const outside = drift ? [span(` (${drift.action === "delete" ? "deleted" : "changed"} outside)`, "changed")] : [];
+    const outside = drift ? [span(` (${fateOf(drift)} outside)`, "changed")] : [];
     if (!change || !isListed(change))
       return [span(lead + oneLine(id)), ...(drift ? outside : [span(" (no change)", "faint")])];
     return [span(lead + symbolOf(change), TONES[kindOf(change)]), span(` ${oneLine(id)}`), ...outside];
@@ -140,6 +133,8 @@ function near({ address }: Change, others: readonly ObjectAddress[]): ObjectId[]
   ids.delete(objectId(address));
   return [...ids];
 }
+
+const fateOf = (drift: Change): string => (drift.action === "delete" ? "deleted" : "changed");
 
 const withoutTabs = (text: string): string => text.replaceAll("\t", "    ");
 

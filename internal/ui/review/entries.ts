@@ -8,10 +8,10 @@ import {
   type Reason,
   type Unplanned,
 } from "../../plan/plan.ts";
-import { remarksOn, SYMBOLS } from "../../render/headings.ts";
+import { forcedBy, remarksOn, SYMBOLS, warningsOn } from "../../render/headings.ts";
 import { counted, listed, oneLine } from "../../render/prose.ts";
-import { forcedBy } from "../../render/text/change.ts";
-import { shownParts, type ShownPlan } from "../../render/text/plan.ts";
+import { shownParts, type ShownPlan } from "../../render/shown-plan.ts";
+import { groupBy } from "../../values/group-by.ts";
 import type { Tone } from "../line.ts";
 import { changedAttributes } from "./differences.ts";
 
@@ -57,6 +57,8 @@ export function symbolOf({ action, importing }: Change): string {
   return SYMBOLS[action] || (importing ? "<-" : "->");
 }
 
+const ROOT_GROUP = "root module";
+
 function changeEntry(change: Change): Entry {
   const id = objectId(change.address);
   const [address, module] = [oneLine(id), oneLine(formatModule(change.address.module))];
@@ -67,7 +69,7 @@ function changeEntry(change: Change): Entry {
     id,
     kind: kindOf(change),
     symbol: symbolOf(change),
-    group: module || "root module",
+    group: module || ROOT_GROUP,
     address,
     name,
   };
@@ -79,14 +81,15 @@ function otherEntry(content: Content, group: string, symbol: string, text: strin
 
 export function entriesOf(plan: ShownPlan): Entry[] {
   const { changes, drift } = shownParts(plan);
-  const modules = new Map<string, Entry[]>([["root module", []]]);
-  for (const entry of changes.map(changeEntry))
-    if (!modules.get(entry.group)?.push(entry)) modules.set(entry.group, [entry]);
+  const modules = groupBy(changes.map(changeEntry), ({ group }) => group);
+  const root = modules.get(ROOT_GROUP) ?? [];
+  modules.delete(ROOT_GROUP);
   const outputs = plan.outputChanges.filter(({ action }) => action !== "no-op");
   return [
     ...plan.unplanned.map((unplanned) =>
       otherEntry({ type: "unplanned", unplanned }, "could not be planned", "!", unplanned.address),
     ),
+    ...root,
     ...[...modules.values()].flat(),
     ...plan.deferred.map((deferred) =>
       otherEntry({ type: "deferred", deferred }, "deferred", "?", formatPattern(deferred.address)),
@@ -126,19 +129,17 @@ const REPLACE_CAUSES: Partial<Record<Reason, string>> = {
   replace_by_triggers: "set off by replace_triggered_by",
 };
 
-const withoutParentheses = (text: string): string => oneLine(text.replace(/^\((.*)\)$/, "$1"));
-
 /** What makes a change a replacement. A refresh has a remark of its own. */
 export function causesOf(change: Change): string[] {
   const cause =
     change.reason && change.action !== "create" && !change.refreshedBy?.length
       ? REPLACE_CAUSES[change.reason]
       : undefined;
-  return [...(typeof cause === "string" ? [cause] : []), ...forcedBy(change).map(withoutParentheses)];
+  return [...(cause ? [cause] : []), ...forcedBy(change)];
 }
 
 export function remarksIn(change: Change): string[] {
-  return remarksOn(change).map(withoutParentheses);
+  return [...remarksOn(change), ...warningsOn(change)];
 }
 
 function otherWord({ action, importing }: Change): string {

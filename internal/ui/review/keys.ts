@@ -168,13 +168,8 @@ function toggle(draft: Draft<State>, { review, state }: Context): void {
   const others = review.entries.filter(
     (other) => other !== entry && !causeOf(other, before) !== !causeOf(other, after),
   );
-  const along =
-    others.length === 0
-      ? "."
-      : `, with ${formatCount(others.length)} more: ${others
-          .slice(0, 5)
-          .map(({ address }) => address)
-          .join(", ")}`;
+  const named = others.slice(0, 5).map(({ address }) => address);
+  const along = others.length === 0 ? "." : `, with ${formatCount(others.length)} more: ${named.join(", ")}`;
   if (cause && after.has(entry.id))
     draft.notice = `It still needs ${oneLine(after.get(entry.id)!)}, which is left out.`;
   else draft.notice = `${cause ? "Put back" : "Left out"}${along}`;

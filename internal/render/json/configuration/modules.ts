@@ -1,13 +1,13 @@
-import { compareStrings } from "../../addresses/order.ts";
-import { formatResourceName } from "../../addresses/resource.ts";
-import type { Config, ModuleCall, Output, Repetition, Resource, Target, Variable } from "../../config/module.ts";
-import type { Schemas } from "../../plan/plan.ts";
-import { PROVISIONER_SCHEMAS } from "../../providers/provisioners/schemas.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
-import { typeToJson, valueToJson } from "../../values/json.ts";
+import { compareStrings } from "../../../addresses/order.ts";
+import { formatResourceName } from "../../../addresses/resource.ts";
+import type { Config, ModuleCall, Output, Repetition, Resource, Target, Variable } from "../../../config/module.ts";
+import type { Schemas } from "../../../plan/plan.ts";
+import { PROVISIONER_SCHEMAS } from "../../../providers/provisioners/schemas.ts";
+import type { Json, JsonObject } from "../../../values/json-text.ts";
+import { typeToJson, valueToJson } from "../../../values/json.ts";
 import { bodyToJson, expressionToJson, formatReference } from "./expressions.ts";
-import { listOrNothing, objectOrNothing } from "./omit-empty.ts";
-import { ProviderConfigs, sourceIn } from "./provider-configs.ts";
+import { listOrNothing, named } from "../omit-empty.ts";
+import { ProviderConfigs, sourceIn } from "./providers.ts";
 
 interface Context {
   readonly schemas: Schemas;
@@ -21,10 +21,6 @@ export function configurationToJson(config: Config, schemas: Schemas): Json {
   const providers = new ProviderConfigs(config, schemas);
   const root = moduleToJson(config, { schemas, providers });
   return { provider_config: providers.toJson(), root_module: root };
-}
-
-function named<T>(items: ReadonlyMap<string, T>, toJson: (item: T) => Json): JsonObject | undefined {
-  return objectOrNothing(Array.from(items, ([name, item]) => [name, toJson(item)]));
 }
 
 function moduleToJson(config: Config, context: Context): JsonObject {

@@ -1,17 +1,17 @@
 // The messages of OpenTofu's machine-readable UI, without the fields that all of them share.
-import { formatKey, formatModule, formatResourceName, instanceId } from "../../addresses/resource.ts";
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { isError, type Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { CAIRN_VERSION, LANGUAGE_VERSION } from "../../diagnostics/version.ts";
-import { isReplace, totalsOf, type Change, type Plan, type Reason, type Totals } from "../../plan/plan.ts";
-import type { ApplyResult } from "../../plan/results.ts";
-import type { StateOutput } from "../../state/state.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
-import { applySummary, planSummary } from "../headings.ts";
-import { isSensitiveChange } from "./changes.ts";
-import { diagnosticToJson } from "./diagnostic.ts";
-import { objectOrNothing } from "./omit-empty.ts";
-import { outputToJson } from "./outputs.ts";
+import { formatKey, formatModule, formatResourceName, instanceId } from "../../../addresses/resource.ts";
+import type { InstanceAddress } from "../../../addresses/resource.ts";
+import { isError, type Diagnostic } from "../../../diagnostics/diagnostic.ts";
+import { CAIRN_VERSION, LANGUAGE_VERSION } from "../../../diagnostics/version.ts";
+import { isReplace, totalsOf, type Change, type Plan, type Reason, type Totals } from "../../../plan/plan.ts";
+import type { ApplyResult } from "../../../plan/results.ts";
+import type { StateOutput } from "../../../state/state.ts";
+import type { Json, JsonObject } from "../../../values/json-text.ts";
+import { applySummary, planSummary } from "../../headings.ts";
+import { isSensitiveChange } from "../changes.ts";
+import { diagnosticToJson } from "../diagnostic.ts";
+import { objectOrNothing } from "../omit-empty.ts";
+import { outputToJson } from "../outputs.ts";
 
 export interface Message {
   readonly type: string;

@@ -1,15 +1,15 @@
-import { formatKey } from "../../addresses/resource.ts";
-import { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import { layoutOf, type BlockGroup, type Layout } from "../../lang/body/layout.ts";
-import { evaluateConstant } from "../../lang/evaluate.ts";
-import { referencesIn } from "../../lang/references.ts";
-import type { BlockSchema } from "../../schema/schema.ts";
-import type { Body, Expression, Reference, Step } from "../../syntax/tree.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
-import { valueToJson } from "../../values/json.ts";
-import { isWhollyKnown } from "../../values/value.ts";
-import { literal } from "../literal.ts";
-import { objectOrNothing } from "./omit-empty.ts";
+import { formatKey } from "../../../addresses/resource.ts";
+import { Diagnostics } from "../../../diagnostics/diagnostic.ts";
+import { layoutOf, type BlockGroup, type Layout } from "../../../lang/body/layout.ts";
+import { evaluateConstant } from "../../../lang/evaluate.ts";
+import { referencesIn } from "../../../lang/references.ts";
+import type { BlockSchema } from "../../../schema/schema.ts";
+import type { Body, Expression, Reference, Step } from "../../../syntax/tree.ts";
+import type { Json, JsonObject } from "../../../values/json-text.ts";
+import { valueToJson } from "../../../values/json.ts";
+import { isWhollyKnown } from "../../../values/value.ts";
+import { literal } from "../../literal.ts";
+import { objectOrNothing } from "../omit-empty.ts";
 
 /** What it refers to, or else its value. One that calls a function and refers to nothing has neither. */
 export function expressionToJson(expression: Expression): JsonObject {

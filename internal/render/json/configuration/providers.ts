@@ -1,12 +1,12 @@
 // The `provider_config` of a configuration: each one listed where it is declared, or where it is first needed.
-import { impliedProviderSource, type ProviderSource } from "../../addresses/provider.ts";
-import { formatModulePath } from "../../addresses/resource.ts";
-import type { Config, ProviderReference } from "../../config/module.ts";
-import { canonicalConstraint } from "../../config/version-constraint.ts";
-import type { Schemas } from "../../plan/plan.ts";
-import type { JsonObject } from "../../values/json-text.ts";
+import { impliedProviderSource, type ProviderSource } from "../../../addresses/provider.ts";
+import { formatModulePath } from "../../../addresses/resource.ts";
+import type { Config, ProviderReference } from "../../../config/module.ts";
+import { canonicalConstraint } from "../../../config/version-constraint.ts";
+import type { Schemas } from "../../../plan/plan.ts";
+import type { JsonObject } from "../../../values/json-text.ts";
 import { bodyToJson } from "./expressions.ts";
-import { objectOrNothing } from "./omit-empty.ts";
+import { objectOrNothing } from "../omit-empty.ts";
 
 type Name = Pick<ProviderReference, "localName" | "alias">;
 
