@@ -4,16 +4,16 @@ import { accountNameOrId, checkArgv, notEmpty, timeoutField, variables, withoutN
 import { exactlyOne, flag, text, textMap, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Turn } from "../harness/resource-type.ts";
 import { commandFailure, type Machine } from "../machine.ts";
-import { firstWord } from "../place.ts";
+import { firstWord, shellScript } from "../scripts.ts";
 
 const FIELDS = {
   command: texts("A program and its arguments. No shell reads them.", checkArgv),
   script: text("A script for `sh`, instead of `command`.", notEmpty),
-  creates: text("Guard: run only if nothing is at this path.", notEmpty),
+  creates: text("Guard: run only if nothing is at this path, which does not start at `cwd`.", notEmpty),
   only_if: text("Guard: run only if this script succeeds.", notEmpty),
   unless: text("Guard: run only if this script fails.", notEmpty),
   refresh_only: withDefault(false, flag("Run only on a refresh.")),
-  cwd: text("The folder that it and its guards run in.", notEmpty),
+  cwd: text("The folder that it, `only_if` and `unless` run in.", notEmpty),
   environment: textMap("Variables to add, for it and its guards.", variables(withoutNul)),
   user: text("The user that it and its guards run as.", accountNameOrId),
   timeout: timeoutField(300),
@@ -30,8 +30,6 @@ const wholeLine = (): Failure =>
     'No shell splits a command. Give each word on its own, as in ["make", "install"], or use script.',
     "command",
   );
-
-export const shellScript = (script: string): string[] => ["sh", "-c", "--", script];
 
 /** `setpriv` turns into the command, where `su` would move it out of the process group that a timeout ends. */
 async function asUser(machine: Machine, name: string): Promise<Pick<Command, "argv" | "environment">> {
