@@ -5,6 +5,7 @@ import { asBlocks } from "../lang/body/rewrites.ts";
 import { evaluateConstant } from "../lang/evaluate.ts";
 import { EMPTY_BLOCK } from "../schema/schema.ts";
 import { blocksOf } from "../syntax/json/forms.ts";
+import { isIdentifier } from "../syntax/native/characters.ts";
 import type { Attribute, Block, Body, Expression } from "../syntax/tree.ts";
 import { convert } from "../values/convert.ts";
 import { BOOL, STRING, type Type } from "../values/type.ts";
@@ -178,10 +179,8 @@ export function argumentsOf(
   return attributes;
 }
 
-const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
-
 export function checkName(name: string, kind: string, range: Range, diagnostics: Diagnostics): void {
-  if (IDENTIFIER.test(name)) return;
+  if (isIdentifier(name)) return;
   const detail = "A name starts with a letter or an underscore, and has only letters, digits, underscores and dashes.";
   diagnostics.error(`Invalid ${kind} name`, detail, range);
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { load, textOf, World } from "../../testdata/engine.js";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
-import { configurationFiles } from "./files.ts";
+import { configurationFiles } from "./loading/files.ts";
 import { resolveProvider } from "./providers.ts";
 import { satisfies } from "./version-constraint.ts";
 

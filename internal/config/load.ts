@@ -7,11 +7,11 @@ import { parseFile } from "../syntax/parse.ts";
 import type { Body, Expression } from "../syntax/tree.ts";
 import { convert } from "../values/convert.ts";
 import { STRING } from "../values/type.ts";
-import { checkTree } from "./check-tree.ts";
-import { configurationFiles } from "./files.ts";
+import { checkTree } from "./loading/check-tree.ts";
+import { configurationFiles } from "./loading/files.ts";
 import type { Config, Module, ModuleCall } from "./module.ts";
-import { readModule } from "./read-module.ts";
-import { StaticScope, type StaticInputs } from "./static-scope.ts";
+import { readModule } from "./loading/read-module.ts";
+import { StaticScope, type StaticInputs } from "./loading/static-scope.ts";
 import { checkConstraint } from "./version-constraint.ts";
 
 /** Where the files come from: a folder, or a saved plan. Each method gives nothing after reporting why. */

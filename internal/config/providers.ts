@@ -53,15 +53,15 @@ export interface Requirement {
 export function providerRequirements(root: Config): Map<ProviderSource, Requirement> {
   const all = new Map<ProviderSource, { constraints: string[]; range: Range }>();
   for (const module of new Set(configsOf(root).map((config) => config.module))) {
-    const require = (localName: string, range: Range, version?: string): void => {
+    const need = (localName: string, range: Range, version?: string): void => {
       const source = providerSourceOf(module, localName);
       if (!all.has(source)) all.set(source, { constraints: [], range });
       const { constraints } = all.get(source)!;
       if (version && !constraints.includes(version)) constraints.push(version);
     };
-    for (const { name, range, version } of module.requiredProviders.values()) require(name, range, version);
-    for (const { name, range, version } of module.providers.values()) require(name, range, version);
-    for (const { provider } of module.resources.values()) require(provider.localName, provider.range);
+    for (const { name, range, version } of module.requiredProviders.values()) need(name, range, version);
+    for (const { name, range, version } of module.providers.values()) need(name, range, version);
+    for (const { provider } of module.resources.values()) need(provider.localName, provider.range);
   }
   return all;
 }

@@ -3,12 +3,10 @@ import { parsePattern } from "../addresses/parse.ts";
 import { formatKey, type AddressPattern } from "../addresses/resource.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { asNative } from "../syntax/json/forms.ts";
+import { isNull } from "../syntax/keywords.ts";
 import type { Expression, Step } from "../syntax/tree.ts";
 import { attributeStep, indexStep, keyStep, type Path, type PathStep } from "../values/path.ts";
 import type { ProviderReference, Target } from "./module.ts";
-
-export const isNull = (expression: Expression): boolean =>
-  expression.kind === "literal" && expression.value.kind === "null";
 
 /** Terraform 0.11 quoted its references and keywords, and configurations still do. */
 export function unquoted(expression: Expression, diagnostics: Diagnostics): Expression {
@@ -49,10 +47,9 @@ export function traversalOf(expression: Expression): { root: string; steps: read
   if (expression.kind === "reference") return expression;
   // The parser takes the name of the `null` provider for the keyword.
   if (isNull(expression)) return { root: "null", steps: [] };
-  const start = expression.kind === "access" ? traversalOf(expression.source) : undefined;
-  return start && expression.kind === "access"
-    ? { root: start.root, steps: [...start.steps, ...expression.steps] }
-    : start;
+  if (expression.kind !== "access") return undefined;
+  const start = traversalOf(expression.source);
+  return start && { root: start.root, steps: [...start.steps, ...expression.steps] };
 }
 
 export function readTarget(written: Expression, name: string, diagnostics: Diagnostics): Target[] {

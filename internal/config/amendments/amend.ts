@@ -7,7 +7,8 @@ import { isPrimitive } from "../../values/type.ts";
 import { readResource } from "../blocks/resource.ts";
 import type { Resource, Target } from "../module.ts";
 import type { Piece, Pieces } from "../pieces.ts";
-import { isNull, readTargets } from "../static-forms.ts";
+import { isNull } from "../../syntax/keywords.ts";
+import { readTargets } from "../static-forms.ts";
 import { flatPiecesOf, isMeta, nestedBodyOf, type Rule } from "./rules.ts";
 
 /** Whether a `defaults` or `append` block can set this name on a resource of this schema. */

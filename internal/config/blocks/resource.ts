@@ -28,7 +28,7 @@ const READING_LIFECYCLE: Shape = {
   blocks: { precondition: [], postcondition: [] },
   advice: relationshipAdvice,
 };
-export const LIFECYCLE: Shape = {
+const LIFECYCLE: Shape = {
   ...READING_LIFECYCLE,
   name: "a lifecycle block",
   arguments: [

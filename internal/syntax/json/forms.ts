@@ -1,5 +1,6 @@
 import { Diagnostics, type Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
+import { isNull } from "../keywords.ts";
 import { readWhole } from "../native/fragments.ts";
 import type { Source } from "../native/parser.ts";
 import type { Attribute, Block, Body, Expression, JsonString, Label } from "../tree.ts";
@@ -43,8 +44,6 @@ export function asTemplate(expression: JsonString, diagnostics: Diagnostics): Ex
 export function asNative(expression: Expression, diagnostics: Diagnostics): Expression {
   return expression.kind === "json-string" ? readString(expression, "expression", diagnostics) : expression;
 }
-
-const isNull = (json: Expression): boolean => json.kind === "literal" && json.value.kind === "null";
 
 /** The properties of an object, or of each object in an array. `holding` says what they are, for the error. */
 function propertiesOf(json: Expression, holding: string, diagnostics: Diagnostics): Attribute[] {

@@ -1,22 +1,17 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Range, SourceFile } from "../../diagnostics/source.ts";
 import { parseNumber } from "../../values/number-text.ts";
-import { FALSE, NULL, numberValue, TRUE, type Value } from "../../values/value.ts";
-import { matchEnd } from "../native/characters.ts";
+import { numberValue } from "../../values/value.ts";
+import { abandon, attempt } from "../abandon.ts";
+import { KEYWORDS } from "../keywords.ts";
 import { MAX_ERRORS, MAX_NESTING, TOO_DEEP } from "../limits.ts";
-import { abandon, attempt } from "../native/parser.ts";
+import { matchEnd } from "../native/characters.ts";
 import type { Expression, JsonString, ObjectLiteral } from "../tree.ts";
 
 const BLANKS = /[ \t\r\n]*/y;
 const WORD = /[\w.+-]*/y;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
-
-const KEYWORDS = new Map<string, Value>([
-  ["true", TRUE],
-  ["false", FALSE],
-  ["null", NULL],
-]);
 
 /** Reads a JSON document, keeping what `JSON.parse` loses: positions, order, repeated keys and every digit. */
 export function readJson(file: SourceFile, diagnostics: Diagnostics): Expression {

@@ -1,7 +1,8 @@
 import type { Range } from "../../diagnostics/source.ts";
+import { abandon, attempt } from "../abandon.ts";
 import { takeText } from "./escapes.ts";
 import { readExpression } from "./expression.ts";
-import { abandon, attempt, type Parser } from "./parser.ts";
+import type { Parser } from "./parser.ts";
 import { startsTopLevelBlock } from "./slips.ts";
 import { failUnclosed } from "./template.ts";
 import type { Attribute, Block, Body, Expression, Label } from "../tree.ts";

@@ -1,5 +1,6 @@
 import { parseNumber } from "../../values/number-text.ts";
-import { FALSE, NULL, numberValue, stringValue, TRUE, type Value } from "../../values/value.ts";
+import { numberValue, stringValue } from "../../values/value.ts";
+import { KEYWORDS } from "../keywords.ts";
 import { MAX_OPERATORS } from "../limits.ts";
 import type { Parser } from "./parser.ts";
 import type { Opening, TokenKind } from "./scanner.ts";
@@ -17,12 +18,6 @@ const LEVELS: readonly (readonly BinaryOperator[])[] = [
   ["*", "/", "%"],
 ];
 const PRECEDENCE = new Map<TokenKind, number>(LEVELS.flatMap((level, at) => level.map((kind) => [kind, at + 1])));
-
-const KEYWORDS = new Map<string, Value>([
-  ["true", TRUE],
-  ["false", FALSE],
-  ["null", NULL],
-]);
 
 const MULTI_LINE = "To spread an expression over several lines, put it in parentheses.";
 

@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { attempt } from "../abandon.ts";
 import { readExpression } from "./expression.ts";
-import { attempt, Parser, type Source } from "./parser.ts";
+import { Parser, type Source } from "./parser.ts";
 import { readTemplate } from "./template.ts";
 import type { Expression } from "../tree.ts";
 

@@ -1,5 +1,6 @@
 import type { Diagnostic, Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
+import { abandon } from "../abandon.ts";
 import { MAX_ERRORS, MAX_NESTING, TOO_DEEP } from "../limits.ts";
 import { Scanner, type Opening, type TokenKind } from "./scanner.ts";
 import { describeSlip } from "./slips.ts";
@@ -11,23 +12,6 @@ export interface Source {
 }
 
 export type Mistake = Pick<Diagnostic, "summary" | "detail" | "fix">;
-
-/** Unwinds the parser to where it can go on, after the error has been reported. It never leaves this folder. */
-const ABANDONED = new Error("syntax error");
-
-/** The result of `parse`, or nothing when it called `abandon`. */
-export function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch (error) {
-    if (error === ABANDONED) return undefined;
-    throw error;
-  }
-}
-
-export function abandon(): never {
-  throw ABANDONED;
-}
 
 /** The position in native syntax, and the errors and limits that all parts of the grammar share. */
 export class Parser extends Scanner {

@@ -1,3 +1,5 @@
+import { trimEnd, trimStart } from "../../../syntax/native/characters.ts";
+import { graphemes } from "../../../values/graphemes.ts";
 import { indexStep } from "../../../values/path.ts";
 import type { Problem } from "../../../values/problem.ts";
 import { BOOL, listOf, STRING } from "../../../values/type.ts";
@@ -5,7 +7,6 @@ import { isWhollyKnown, listValue, stringValue, unknownValue } from "../../../va
 import type { ListValue, StringValue, UnknownValue, Value } from "../../../values/value.ts";
 import { badArgument, define, integer, text, textFunction, value } from "../definition.ts";
 import type { Definition, Family, Outcome } from "../definition.ts";
-import { graphemes } from "../../../values/graphemes.ts";
 import { checkLength } from "../limits.ts";
 
 const NOT_ASCII = /[\u0080-\uffff]/;
@@ -37,10 +38,12 @@ function titleLetter(letter: string): string {
 
 const WORD_START = /(?<=^|\p{White_Space}|(?!\w)\p{ASCII})\P{White_Space}/gu;
 
-function trimWhile(given: string, drops: (character: string) => boolean): string {
+function trim(given: string, cutset: string): string {
+  const unwanted = new Set(cutset);
+  const stays = (character: string): boolean => !unwanted.has(character);
   const characters = Array.from(given);
-  const first = characters.findIndex((character) => !drops(character));
-  return first < 0 ? "" : characters.slice(first, characters.findLastIndex((each) => !drops(each)) + 1).join("");
+  const first = characters.findIndex(stays);
+  return first < 0 ? "" : characters.slice(first, characters.findLastIndex(stays) + 1).join("");
 }
 
 function chomp(given: string): string {
@@ -134,12 +137,9 @@ export const STRINGS: Family = {
     run: ([given, offset, length]) => substring(given, offset, length),
   }),
   title: textFunction("string", (given) => given.replace(WORD_START, titleLetter)),
-  trim: withPart("characters", (given, characters) => {
-    const unwanted = new Set(characters);
-    return trimWhile(given, (character) => unwanted.has(character));
-  }),
+  trim: withPart("characters", trim),
   trimprefix: withPart("prefix", (given, prefix) => (given.startsWith(prefix) ? given.slice(prefix.length) : given)),
-  trimspace: textFunction("string", (given) => trimWhile(given, (character) => /\p{White_Space}/u.test(character))),
+  trimspace: textFunction("string", (given) => trimStart(trimEnd(given))),
   trimsuffix: withPart("suffix", (given, suffix) =>
     given.endsWith(suffix) ? given.slice(0, given.length - suffix.length) : given,
   ),

@@ -1,8 +1,8 @@
-import { Diagnostics } from "../diagnostics/diagnostic.ts";
-import { sourceText } from "../diagnostics/source.ts";
-import type { Block, Body } from "../syntax/tree.ts";
-import { Content } from "./content.ts";
-import { overlay, piecesOf } from "./pieces.ts";
+import { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { sourceText } from "../../diagnostics/source.ts";
+import type { Block, Body } from "../../syntax/tree.ts";
+import { Content } from "../content.ts";
+import { overlay, piecesOf } from "../pieces.ts";
 
 const MERGED = ["resource", "data", "ephemeral", "module", "variable", "output", "provider", "function"];
 

@@ -1,4 +1,4 @@
-import { compareStrings } from "../addresses/order.ts";
+import { compareStrings } from "../../addresses/order.ts";
 
 const CONFIGURATION = /\.(tf|tofu)(\.json)?$/;
 /** Hidden files, and what editors leave behind. */

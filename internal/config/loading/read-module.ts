@@ -1,19 +1,19 @@
-import { formatResourceName } from "../addresses/resource.ts";
-import type { Diagnostics } from "../diagnostics/diagnostic.ts";
-import { place, type Range } from "../diagnostics/source.ts";
-import type { Block, Body } from "../syntax/tree.ts";
-import { readChain } from "./blocks/chain.ts";
-import { readCheck } from "./blocks/check.ts";
-import { readFunction, refuseRecursion } from "./blocks/function.ts";
-import { readModuleCall } from "./blocks/module-call.ts";
-import { readOutput } from "./blocks/output.ts";
-import { providerKey, readProviderBlock } from "./blocks/provider.ts";
-import { readImport, readMoved, readRemoved } from "./blocks/refactoring.ts";
-import { readResource } from "./blocks/resource.ts";
-import { readSettings } from "./blocks/settings.ts";
-import { readVariable } from "./blocks/variable.ts";
-import { argumentsOf, checkName, Content, type Shape } from "./content.ts";
-import type { Amendment, Local, Module, Resource } from "./module.ts";
+import { formatResourceName } from "../../addresses/resource.ts";
+import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { place, type Range } from "../../diagnostics/source.ts";
+import type { Block, Body } from "../../syntax/tree.ts";
+import { readChain } from "../blocks/chain.ts";
+import { readCheck } from "../blocks/check.ts";
+import { readFunction, refuseRecursion } from "../blocks/function.ts";
+import { readModuleCall } from "../blocks/module-call.ts";
+import { readOutput } from "../blocks/output.ts";
+import { providerKey, readProviderBlock } from "../blocks/provider.ts";
+import { readImport, readMoved, readRemoved } from "../blocks/refactoring.ts";
+import { readResource } from "../blocks/resource.ts";
+import { readSettings } from "../blocks/settings.ts";
+import { readVariable } from "../blocks/variable.ts";
+import { argumentsOf, checkName, Content, type Shape } from "../content.ts";
+import type { Amendment, Local, Module, Resource } from "../module.ts";
 import { applyOverrides } from "./overrides.ts";
 
 const FILE: Shape = {

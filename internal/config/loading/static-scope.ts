@@ -1,14 +1,14 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.ts";
-import { sourceText } from "../diagnostics/source.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
-import { evaluate } from "../lang/evaluate.ts";
-import type { FunctionContext } from "../lang/functions/context.ts";
-import type { ModuleFunctions, Scope } from "../lang/scope.ts";
-import type { Reference } from "../syntax/tree.ts";
-import { describeProblem, problem, type Problem } from "../values/problem.ts";
-import { stringValue, type Value } from "../values/value.ts";
-import type { Config, Module, Variable } from "./module.ts";
-import { prepareVariable } from "./variable-value.ts";
+import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { sourceText } from "../../diagnostics/source.ts";
+import { didYouMean } from "../../diagnostics/suggest.ts";
+import { evaluate } from "../../lang/evaluate.ts";
+import type { FunctionContext } from "../../lang/functions/context.ts";
+import type { ModuleFunctions, Scope } from "../../lang/scope.ts";
+import type { Reference } from "../../syntax/tree.ts";
+import { describeProblem, problem, type Problem } from "../../values/problem.ts";
+import { stringValue, type Value } from "../../values/value.ts";
+import type { Config, Module, Variable } from "../module.ts";
+import { prepareVariable } from "../variable-value.ts";
 
 export interface StaticInputs {
   /** Asked only for a variable that a module's source or the backend uses. */

@@ -1,0 +1,82 @@
+// What can be wrong between a module and its caller.
+import { formatPattern, formatResourceName } from "../../addresses/resource.ts";
+import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { place } from "../../diagnostics/source.ts";
+import { didYouMean } from "../../diagnostics/suggest.ts";
+import type { Config, ModuleCall } from "../module.ts";
+import { configAt, configsOf } from "../tree.ts";
+import { checkOwnProviders, checkPassedProviders, checkProviderReference } from "./check-providers.ts";
+
+export function checkTree(root: Config, diagnostics: Diagnostics): void {
+  for (const config of configsOf(root)) {
+    const { module, parent } = config;
+    for (const { provider } of module.resources.values()) checkProviderReference(config, provider, diagnostics);
+    checkRemoved(config, diagnostics);
+    if (!parent) continue;
+    checkInputs(config, parent.call, diagnostics);
+    checkPassedProviders(config, parent.config, parent.call, diagnostics);
+    checkOwnProviders(config, diagnostics);
+    for (const { range } of module.imports) {
+      diagnostics.error("Invalid import block", "Only the root module may have import blocks.", range);
+    }
+    if (module.backend) {
+      diagnostics.warn("Backend configuration ignored", "Only the root module's backend counts.", module.backend.range);
+    }
+  }
+  for (const { ephemeral, range } of root.module.outputs.values()) {
+    const detail = "The root module's outputs are stored, so none can be ephemeral.";
+    if (ephemeral) diagnostics.error("Invalid ephemeral output", detail, range);
+  }
+  checkImports(root, diagnostics);
+}
+
+function checkInputs({ module: { variables } }: Config, call: ModuleCall, diagnostics: Diagnostics): void {
+  for (const [name, { nameRange }] of call.inputs) {
+    if (variables.has(name)) continue;
+    const detail = `Module "${call.name}" has no variable named "${name}".${didYouMean(name, variables.keys())}`;
+    diagnostics.error("Unsupported argument", detail, nameRange);
+  }
+  for (const { name, default: fallback, range } of variables.values()) {
+    if (fallback || call.inputs.has(name)) continue;
+    const detail = `Module "${call.name}" requires "${name}", which is declared at ${place(range)}. Add: ${name} = ...`;
+    diagnostics.error("Missing required argument", detail, call.range);
+  }
+}
+
+function checkRemoved(config: Config, diagnostics: Diagnostics): void {
+  for (const { from, range } of config.module.removed) {
+    const holder = configAt(
+      config,
+      from.module.map(({ name }) => name),
+    );
+    const declared = from.resource
+      ? holder?.module.resources.get(formatResourceName(from.resource))
+      : holder?.parent?.call;
+    if (!declared) continue;
+    const detail = `${formatPattern(from)} is declared at ${place(declared.range)}. Delete either that block or this one.`;
+    diagnostics.error(`Removed ${from.resource ? "resource" : "module"} still exists`, detail, range);
+  }
+}
+
+function checkImports(root: Config, diagnostics: Diagnostics): void {
+  for (const { to, provider, range } of root.module.imports) {
+    const name = formatResourceName(to);
+    const resources = configAt(
+      root,
+      to.module.map((call) => call.name),
+    )?.module.resources;
+    const resource = resources?.get(name);
+    if (!resource) {
+      const detail = `Write a resource block for ${name} first: cairn does not generate one.${didYouMean(name, resources?.keys() ?? [])}`;
+      diagnostics.error("Configuration for import target does not exist", detail, range);
+    } else if (
+      provider &&
+      (to.module.length > 0 ||
+        provider.localName !== resource.provider.localName ||
+        provider.alias !== resource.provider.alias)
+    ) {
+      const detail = `An object is imported with the provider of its resource, at ${place(resource.range)}. Remove this argument.`;
+      diagnostics.error("Invalid import provider argument", detail, provider.range);
+    }
+  }
+}
