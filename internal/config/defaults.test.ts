@@ -82,6 +82,18 @@ test("a default relationship never ties a resource to itself, and one of its own
   expect(world.began).toEqual(["create cloud_plain.a", "create cloud_plain.last", "create cloud_plain.free"]);
 });
 
+test("appended targets join the resource's own, and leave out the resource under either spelling", async () => {
+  const world = new World();
+  await world.apply(`
+    resource "cloud_plain" "a" { depends_on = [cloud_plain.c] }
+    resource "cloud_plain" "b" {}
+    resource "cloud_plain" "c" {}
+    resource "cloud_plain" "first" {}
+    append "cloud_plain" "a" { depends_on = [cloud_plain.b] }
+    append "cloud_plain" { depends_on = [resource.cloud_plain.first] }`);
+  expect(world.began).toEqual(["first", "b", "c", "a"].map((name) => `create cloud_plain.${name}`));
+});
+
 const THING = `resource "cloud_thing" "a" { name = "x" }\n`;
 
 test.each([
@@ -91,6 +103,16 @@ test.each([
     /main.tf:3: Conflicting defaults.*main.tf:2/,
   ],
   ["an argument that no type has", `defaults "cloud_*" { tagz = {} }`, /main.tf:2: Unsupported argument.*"tags"/],
+  [
+    "a second lifecycle block",
+    `defaults "cloud_thing" {\nlifecycle { prevent_destroy = true }\nlifecycle { before = [] }\n}`,
+    /main.tf:4: Duplicate lifecycle block.*main.tf:3/,
+  ],
+  [
+    "a relationship as a block",
+    `defaults "cloud_thing" {\nlifecycle {\nbefore {}\n}\n}`,
+    /main.tf:4: "before" is an argument/,
+  ],
   ["count as a default", `defaults "cloud_thing" { count = 2 }`, /main.tf:2: Invalid argument in defaults/],
   [
     "an append to nothing",

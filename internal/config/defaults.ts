@@ -3,13 +3,13 @@ import { formatResourceName } from "../addresses/resource.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { BlockSchema } from "../schema/schema.ts";
-import { amend, isSettable } from "./amendments/amend.ts";
-import { readRules, type Rule } from "./amendments/rules.ts";
+import { amend } from "./amendments/amend.ts";
+import { isSettable, readRules, type Rule, type Setting } from "./amendments/rules.ts";
 import type { Config, Module, Resource } from "./module.ts";
 import { providerSourceOf } from "./providers.ts";
 
 /** Nothing for a type that its provider does not have, which validation reports. */
-export type SchemaLookup = (source: ProviderSource, type: string) => BlockSchema | undefined;
+type SchemaLookup = (source: ProviderSource, type: string) => BlockSchema | undefined;
 
 /** The tree with every `defaults` and `append` block worked into the resources that it matches. */
 export function applyDefaults(root: Config, lookUp: SchemaLookup, diagnostics: Diagnostics): Config {
@@ -27,22 +27,25 @@ export function applyDefaults(root: Config, lookUp: SchemaLookup, diagnostics: D
 
 function amendModule(module: Module, lookUp: SchemaLookup, diagnostics: Diagnostics): Module {
   if (module.amendments.length === 0) return module;
-  const schemaOf = ({ provider, type }: Resource): BlockSchema | undefined =>
-    lookUp(providerSourceOf(module, provider.localName), type);
-  const managed = [...module.resources.values()].filter(
-    (resource) => resource.mode === "managed" && schemaOf(resource),
-  );
-  const takes = (resource: Resource, name: string): boolean => isSettable(schemaOf(resource)!, name);
+  const schemas = new Map<Resource, BlockSchema>();
+  for (const resource of module.resources.values()) {
+    const { mode, provider, type } = resource;
+    const schema = mode === "managed" && lookUp(providerSourceOf(module, provider.localName), type);
+    if (schema) schemas.set(resource, schema);
+  }
+  const managed = [...schemas.keys()];
+  const schemaOf = (resource: Resource): BlockSchema => schemas.get(resource)!;
 
-  const matching = new Map<Resource, Rule[]>();
-  for (const rule of module.amendments.flatMap((amendment) => readRules(amendment, managed, takes, diagnostics))) {
+  const offered = new Map<Resource, readonly Setting[]>();
+  for (const rule of module.amendments.flatMap((amendment) => readRules(amendment, managed, schemaOf, diagnostics))) {
     if (rule.matched.length === 0) reportUnmatched(rule, managed, diagnostics);
-    else reportUnknownNames(rule, [...new Set(rule.matched.map((resource) => schemaOf(resource)!))], diagnostics);
-    for (const resource of rule.matched) if (!matching.get(resource)?.push(rule)) matching.set(resource, [rule]);
+    else reportUnknownNames(rule, [...new Set(rule.matched.map(schemaOf))], diagnostics);
+    for (const resource of rule.matched)
+      offered.set(resource, offered.get(resource)?.concat(rule.settings) ?? rule.settings);
   }
   const resources = new Map(module.resources);
-  for (const [resource, rules] of matching) {
-    resources.set(formatResourceName(resource), amend(resource, rules, schemaOf(resource)!, diagnostics));
+  for (const [resource, settings] of offered) {
+    resources.set(formatResourceName(resource), amend(resource, settings, schemaOf(resource), diagnostics));
   }
   return { ...module, resources, amendments: [] };
 }
@@ -60,8 +63,8 @@ function reportUnmatched({ kind, block }: Rule, resources: readonly Resource[], 
   });
 }
 
-function reportUnknownNames({ kind, pieces }: Rule, schemas: readonly BlockSchema[], diagnostics: Diagnostics): void {
-  for (const [name, { range }] of pieces) {
+function reportUnknownNames({ kind, settings }: Rule, schemas: readonly BlockSchema[], diagnostics: Diagnostics): void {
+  for (const { name, range } of settings) {
     if (schemas.some((schema) => isSettable(schema, name))) continue;
     const hint = didYouMean(
       name,

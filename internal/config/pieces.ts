@@ -11,7 +11,10 @@ export interface Piece {
   readonly range: Range;
 }
 
+/** Each name inside `lifecycle` is a piece of its own, such as `lifecycle.before`. */
 export type Pieces = Map<string, Piece>;
+
+export const IN_LIFECYCLE = "lifecycle.";
 
 const JSON_BLOCKS = new Map([
   ["dynamic", ["type"]],
@@ -19,6 +22,16 @@ const JSON_BLOCKS = new Map([
 ]);
 
 export function piecesOf(body: Body, diagnostics: Diagnostics): Pieces {
+  const pieces = byName(body, diagnostics);
+  const { attributes = [], blocks = [] } = pieces.get("lifecycle") ?? {};
+  // Anything but one plain block stays whole, for its reader to refuse.
+  if (attributes.length > 0 || blocks.length !== 1 || blocks[0]!.labels.length > 0) return pieces;
+  pieces.delete("lifecycle");
+  for (const [name, piece] of byName(blocks[0]!.body, diagnostics)) pieces.set(IN_LIFECYCLE + name, piece);
+  return pieces;
+}
+
+function byName(body: Body, diagnostics: Diagnostics): Pieces {
   const pieces = new Map<string, { attributes: Attribute[]; blocks: Block[]; range: Range }>();
   const at = (name: string, range: Range): { attributes: Attribute[]; blocks: Block[] } => {
     if (!pieces.has(name)) pieces.set(name, { attributes: [], blocks: [], range });
@@ -37,18 +50,22 @@ export function piecesOf(body: Body, diagnostics: Diagnostics): Pieces {
   return pieces;
 }
 
+/** Undoes `piecesOf`. */
 export function bodyOf(pieces: Pieces, range: Range): Body {
-  const all = [...pieces.values()];
-  return { attributes: all.flatMap((piece) => piece.attributes), blocks: all.flatMap((piece) => piece.blocks), range };
+  const outer = { attributes: [] as Attribute[], blocks: [] as Block[], range };
+  const inner = { attributes: [] as Attribute[], blocks: [] as Block[], range };
+  for (const [name, { attributes, blocks }] of pieces) {
+    const body = name.startsWith(IN_LIFECYCLE) ? inner : outer;
+    for (const attribute of attributes) body.attributes.push(attribute);
+    for (const block of blocks) body.blocks.push(block);
+  }
+  if (inner.attributes.length + inner.blocks.length > 0) {
+    outer.blocks.push({ type: "lifecycle", typeRange: range, labels: [], body: inner, headerRange: range, range });
+  }
+  return outer;
 }
 
-/** `base`, with each name that `over` sets replaced. Only a `lifecycle` block is merged one level further. */
+/** `base`, with each name that `over` sets replaced. */
 export function overlay(base: Body, over: Body, diagnostics: Diagnostics): Body {
-  const pieces = piecesOf(base, diagnostics);
-  for (const [name, piece] of piecesOf(over, diagnostics)) {
-    const [under, above] = [pieces.get(name)?.blocks[0], piece.blocks[0]];
-    const merged = name === "lifecycle" && under && above && overlay(under.body, above.body, diagnostics);
-    pieces.set(name, merged ? { ...piece, blocks: [{ ...under, body: merged }] } : piece);
-  }
-  return bodyOf(pieces, base.range);
+  return bodyOf(new Map([...piecesOf(base, diagnostics), ...piecesOf(over, diagnostics)]), base.range);
 }

@@ -1,113 +1,115 @@
 // Reads `defaults` and `append` blocks into what they set and whom they match.
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import type { Range } from "../../diagnostics/source.ts";
+import type { BlockSchema } from "../../schema/schema.ts";
 import { blocksOf } from "../../syntax/json/forms.ts";
-import type { Attribute, Block, Body } from "../../syntax/tree.ts";
-import type { Amendment, Resource } from "../module.ts";
-import { piecesOf, type Pieces } from "../pieces.ts";
+import type { Attribute, Block } from "../../syntax/tree.ts";
+import type { Amendment, Resource, Target } from "../module.ts";
+import { IN_LIFECYCLE, piecesOf, type Piece } from "../pieces.ts";
+import { readTargets } from "../static-forms.ts";
 
-export interface Rule {
+/** What a rule says under one name. */
+export interface Setting extends Piece {
+  readonly name: string;
   readonly kind: Amendment["kind"];
-  readonly block: Block;
   /** Of two defaults, the higher wins. */
   readonly rank: number;
-  readonly matched: readonly Resource[];
-  readonly pieces: Pieces;
+  /** Those of a relationship, read once for all the resources that get them. */
+  readonly targets?: readonly Target[];
 }
 
-const LIFECYCLE = "lifecycle.";
+export interface Rule extends Amendment {
+  readonly matched: readonly Resource[];
+  readonly settings: readonly Setting[];
+}
+
+const RELATIONSHIPS = ["depends_on", "lifecycle.before", "lifecycle.notify", "lifecycle.subscribe"];
+const INSTANCE_DECIDERS = ["count", "for_each", "provider", "lifecycle.enabled"];
+const META_NAMES = ["depends_on", "provisioner", "connection", "lifecycle"];
 
 /** The language's own names, which fit every type. */
-export const isMeta = (name: string): boolean =>
-  name.startsWith(LIFECYCLE) || ["depends_on", "provisioner", "connection"].includes(name);
+const isMeta = (name: string): boolean => name.startsWith(IN_LIFECYCLE) || META_NAMES.includes(name);
 
-const INSTANCE_DECIDERS = ["count", "for_each", "provider", "lifecycle.enabled"];
-
-/** Like `piecesOf`, with each name inside `lifecycle` a piece of its own, such as `lifecycle.before`. */
-export function flatPiecesOf(body: Body, diagnostics: Diagnostics): Pieces {
-  const pieces = piecesOf(body, diagnostics);
-  const lifecycles = pieces.get("lifecycle")?.blocks ?? [];
-  if (lifecycles.length > 0) pieces.delete("lifecycle");
-  for (const lifecycle of lifecycles) {
-    for (const [name, piece] of piecesOf(lifecycle.body, diagnostics)) pieces.set(LIFECYCLE + name, piece);
-  }
-  return pieces;
+/** Whether a rule can set this name on a resource of this schema. */
+export function isSettable(schema: BlockSchema, name: string): boolean {
+  const attribute = schema.attributes.get(name);
+  return isMeta(name) || schema.blocks.has(name) || Boolean(attribute && (attribute.optional || attribute.required));
 }
 
-/** Undoes `flatPiecesOf`. */
-export function nestedBodyOf(pieces: Pieces, range: Range): Body {
-  const own = { attributes: [] as Attribute[], blocks: [] as Block[], range };
-  const inner = { attributes: [] as Attribute[], blocks: [] as Block[], range };
-  for (const [name, { attributes, blocks }] of pieces) {
-    const body = name.startsWith(LIFECYCLE) ? inner : own;
-    body.attributes.push(...attributes);
-    body.blocks.push(...blocks);
-  }
-  own.blocks.push({ type: "lifecycle", typeRange: range, labels: [], body: inner, headerRange: range, range });
-  return own;
-}
-
-function matcher(pattern: string): (text: string) => boolean {
-  const [first, ...others] = pattern.split("*");
-  const last = others.pop();
-  if (last === undefined) return (text) => text === first;
-  return (text) => {
-    let at = text.startsWith(first!) ? first!.length : -1;
-    for (const part of others) if (at >= 0 && (at = text.indexOf(part, at)) >= 0) at += part.length;
-    return at >= 0 && text.length - last.length >= at && text.endsWith(last);
-  };
-}
-
+/** One rule, unless the block is in JSON and holds narrower ones. */
 export function readRules(
   { kind, block }: Amendment,
   resources: readonly Resource[],
-  takes: (resource: Resource, name: string) => boolean,
+  schemaOf: (resource: Resource) => BlockSchema,
   diagnostics: Diagnostics,
 ): Rule[] {
-  const [type, name] = block.labels.map((label) => label.name);
-  const [fitsType, fitsName] = [matcher(type!), matcher(name ?? "*")];
+  const [type, namePattern] = block.labels.map((label) => label.name);
+  const [fitsType, fitsName] = [matcher(type!), matcher(namePattern ?? "*")];
   const matched = resources.filter((resource) => fitsType(resource.type) && fitsName(resource.name));
-  const pieces = flatPiecesOf(block.body, diagnostics);
-  const rules: Rule[] = [];
-  for (const [
-    key,
-    {
-      attributes: [attribute],
-      range,
-    },
-  ] of pieces) {
-    if (INSTANCE_DECIDERS.includes(key)) {
-      const detail = `${key} decides what a resource's instances are, so it belongs in the resource itself.`;
-      diagnostics.error(`Invalid argument in ${kind}`, detail, range);
-      pieces.delete(key);
-    }
-    // In JSON a second label looks like an argument, and only the schema tells them apart.
-    else if (
-      attribute?.json &&
-      name === undefined &&
-      !isMeta(key) &&
-      holdsBodies(attribute) &&
-      !matched.some((resource) => takes(resource, key))
-    ) {
-      pieces.delete(key);
-      for (const { body, range: whole } of blocksOf(attribute, [], diagnostics)) {
-        const narrowed = {
-          ...block,
-          labels: [...block.labels, { name: key, range }],
-          body,
-          headerRange: range,
-          range: whole,
-        };
-        rules.push(...readRules({ kind, block: narrowed }, resources, takes, diagnostics));
-      }
-    }
+  const rank = namePattern !== undefined ? 2 : type!.includes("*") ? 0 : 1;
+  // In JSON a second label looks like an argument, and only the schema tells them apart.
+  const isLabel = (attribute: Attribute): boolean =>
+    namePattern === undefined &&
+    holdsBodies(attribute) &&
+    !isMeta(attribute.name) &&
+    !matched.some((resource) => isSettable(schemaOf(resource), attribute.name));
+
+  const settings: Setting[] = [];
+  const narrower: Block[] = [];
+  for (const [name, piece] of piecesOf(block.body, diagnostics)) {
+    if (INSTANCE_DECIDERS.includes(name)) {
+      const detail = `${name} decides what a resource's instances are, so it belongs in the resource itself.`;
+      diagnostics.error(`Invalid argument in ${kind}`, detail, piece.range);
+    } else if (piece.attributes[0] && isLabel(piece.attributes[0])) {
+      narrower.push(...piece.attributes.flatMap((attribute) => narrowed(block, attribute, diagnostics)));
+    } else settings.push({ ...piece, name, kind, rank, targets: targetsOf(name, piece, kind, diagnostics) });
   }
-  if (rules.length > 0 && pieces.size === 0) return rules;
-  const rank = name !== undefined ? 2 : type!.includes("*") ? 0 : 1;
-  return [{ kind, block, rank, matched, pieces }, ...rules];
+  const rules = narrower.flatMap((inner) => readRules({ kind, block: inner }, resources, schemaOf, diagnostics));
+  return rules.length > 0 && settings.length === 0 ? rules : [{ kind, block, matched, settings }, ...rules];
 }
 
-function holdsBodies({ expression }: Attribute): boolean {
+/** Nothing either for a relationship that is not one plain argument, which the resource's reader then refuses. */
+function targetsOf(
+  name: string,
+  piece: Piece,
+  from: Amendment["kind"],
+  diagnostics: Diagnostics,
+): Target[] | undefined {
+  if (!RELATIONSHIPS.includes(name) || piece.attributes.length > 1 || piece.blocks.length > 0) return undefined;
+  const { expression, name: word } = piece.attributes[0]!;
+  return readTargets(expression, word, diagnostics).map((target) => ({ ...target, from }));
+}
+
+function holdsBodies({ json, expression }: Attribute): boolean {
   const items = expression.kind === "tuple" ? expression.items : [expression];
-  return items.length > 0 && items.every((item) => item.kind === "object");
+  return json === true && items.length > 0 && items.every((item) => item.kind === "object");
+}
+
+/** The blocks that a JSON property stands for when its name is one more label. */
+function narrowed(block: Block, property: Attribute, diagnostics: Diagnostics): Block[] {
+  const { name, nameRange } = property;
+  const labels = [...block.labels, { name, range: nameRange }];
+  return blocksOf(property, [], diagnostics).map(({ body, range }) => ({
+    ...block,
+    labels,
+    body,
+    headerRange: nameRange,
+    range,
+  }));
+}
+
+/** `*` stands for any text. Each part between two is taken where it first occurs, so nothing is tried twice. */
+function matcher(pattern: string): (text: string) => boolean {
+  const [first = "", ...middle] = pattern.split("*");
+  const last = middle.pop();
+  if (last === undefined) return (text) => text === first;
+  return (text) => {
+    if (!text.startsWith(first)) return false;
+    let end = first.length;
+    for (const part of middle) {
+      const start = text.indexOf(part, end);
+      if (start < 0) return false;
+      end = start + part.length;
+    }
+    return text.slice(end).endsWith(last);
+  };
 }
