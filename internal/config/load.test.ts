@@ -125,6 +125,40 @@ test("an override replaces arguments and all blocks of a type, and merges lifecy
   });
 });
 
+// What OpenTofu 1.11 plans for each.
+test.each([
+  ["an empty depends_on", "depends_on = [a.c]", "depends_on = []", { dependsOn: [{}] }],
+  [
+    "an empty ignore_changes",
+    "lifecycle { ignore_changes = [x] }",
+    "lifecycle { ignore_changes = [] }",
+    { ignoreChanges: [{}] },
+  ],
+  [
+    "a list over all",
+    "lifecycle { ignore_changes = all }",
+    "lifecycle { ignore_changes = [x] }",
+    { ignoreChanges: "all" },
+  ],
+  ["replace_triggered_by", "", "lifecycle { replace_triggered_by = [a.c] }", { replaceTriggeredBy: [] }],
+  ["enabled", "", "lifecycle { enabled = false }", { repetition: undefined }],
+])("%s in an override changes nothing, and a warning says so", async (_name, base, override, expected) => {
+  const resource = (body: string) => `resource "a" "b" {\n${body}\n}`;
+  const diagnostics = new Diagnostics();
+  const config = await load({ "main.tf": resource(base), "override.tf": resource(override) }, diagnostics);
+  expect(config.module.resources.get("a.b")).toMatchObject(expected);
+  expect(textOf(diagnostics.all)).toMatch(/^override.tf:2: This override has no effect/);
+});
+
+test("an override may set a module's input that is named like a guard", async () => {
+  const files = {
+    "main.tf": call(),
+    "override.tf": `module "m" { validation = 2 }`,
+    "m/v.tf": `variable "validation" {}`,
+  };
+  expect([...(await load(files, new Diagnostics())).module.calls.get("m").inputs.keys()]).toEqual(["validation"]);
+});
+
 test("a module's source may come from variables and locals", async () => {
   const files = {
     "main.tf": `variable "v" { default = "m" }\nlocals { path = "./\${var.v}" }\nmodule "m" { source = local.path }`,
