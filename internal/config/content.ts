@@ -89,7 +89,7 @@ export class Content {
   }
 
   #takeAttribute(attribute: Attribute): boolean {
-    const { name, nameRange } = attribute;
+    const { name } = attribute;
     const labels = attribute.json && this.#labelsOf(name);
     if (labels) {
       for (const block of blocksOf(attribute, labels.filter(isNeeded), this.diagnostics)) this.blocks.push(block);
@@ -101,9 +101,7 @@ export class Content {
       return true;
     }
     if (!this.shape.arguments?.includes(name)) return false;
-    const earlier = this.arguments.get(name);
-    if (earlier) this.diagnostics.error("Duplicate argument", `It is set at ${place(earlier.range)} too.`, nameRange);
-    else this.arguments.set(name, attribute);
+    addOnce(this.arguments, attribute, this.diagnostics);
     return true;
   }
 
@@ -176,7 +174,22 @@ export function argumentsOf(
     const detail = `Only arguments belong in ${owner}. Write it with an equals sign: ${type} = { ... }`;
     diagnostics.error(`Unexpected "${type}" block`, detail, typeRange);
   }
-  return attributes;
+  const byName = new Map<string, Attribute>();
+  for (const attribute of attributes) addOnce(byName, attribute, diagnostics);
+  return [...byName.values()];
+}
+
+/** The parser refuses a repeated argument, but JSON and a `_` block can still bring one. */
+function addOnce(byName: Map<string, Attribute>, attribute: Attribute, diagnostics: Diagnostics): void {
+  const { name, nameRange } = attribute;
+  const earlier = byName.get(name);
+  if (earlier)
+    diagnostics.error(
+      "Duplicate argument",
+      `"${name}" is set at ${place(earlier.range)} too. Keep one of the two.`,
+      nameRange,
+    );
+  else byName.set(name, attribute);
 }
 
 export function checkName(name: string, kind: string, range: Range, diagnostics: Diagnostics): void {

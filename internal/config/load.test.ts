@@ -3,7 +3,7 @@ import { load, textOf, World } from "../../testdata/engine.js";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { configurationFiles } from "./loading/files.ts";
 import { resolveProvider } from "./providers.ts";
-import { satisfies } from "./version-constraint.ts";
+import { openEnded, satisfies } from "./version-constraint.ts";
 
 const call = (text = "") => `module "m" {\nsource = "./m"\n${text}\n}\n`;
 
@@ -71,6 +71,44 @@ test.each([
     "a source that needs a resource",
     `module "m" { source = a.b.id }`,
     /main.tf:1: Value not available before the plan/,
+  ],
+  [
+    "a source whose locals need each other twice",
+    `locals {\na = "\${local.b}\${local.b}"\nb = "\${local.a}\${local.a}"\n}\nmodule "m" { source = local.a }`,
+    /main.tf:3: Value not available before the plan.*depends on itself/,
+  ],
+  [
+    "an input set twice in JSON",
+    { "main.tf.json": `{"module": {"m": {"source": "./m", "v": 1,\n"v": 2}}}` },
+    /main.tf.json:2: Duplicate argument/,
+  ],
+  [
+    "a provider passed twice",
+    { "main.tf": call("providers = { a = a, a = a }"), "m/main.tf": "" },
+    /main.tf:3: Duplicate provider address/,
+  ],
+  [
+    "a key on a module's name for a provider",
+    { "main.tf": call("providers = { a.x[0] = a }"), "m/main.tf": "" },
+    /main.tf:3: Unexpected provider instance key/,
+  ],
+  [
+    "a second provider_meta",
+    `terraform {\nprovider_meta "a" {}\nprovider_meta "a" {}\n}`,
+    /main.tf:3: Duplicate provider_meta/,
+  ],
+  [
+    "the old wildcard",
+    `resource "a" "b" {\nlifecycle { ignore_changes = ["*"] }\n}`,
+    /^main.tf:2: Invalid ignore_changes.*= all$/,
+  ],
+  [
+    "a second lifecycle block under an override",
+    {
+      "main.tf": `resource "a" "b" {\nlifecycle {}\nlifecycle {}\n}`,
+      "override.tf": `resource "a" "b" {\nlifecycle {}\n}`,
+    },
+    /main.tf:3: Duplicate lifecycle/,
   ],
   ["an override of nothing", { "override.tf": `resource "a" "b" {}` }, /override.tf:1: Missing resource to override/],
   [
@@ -194,4 +232,13 @@ test.each([
   ["1.3.0-beta", "= 1.3.0-beta", true],
 ])("%s against %s is %s", (version, constraint, expected) => {
   expect(satisfies(version, constraint)).toBe(expected);
+});
+
+test("a lone number after ~> sets no upper bound for a module or the language, as in OpenTofu", async () => {
+  expect(["~> 5", "~> 5.0", "~>5, < 6"].map((each) => satisfies("6.0.0", openEnded(each)))).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(await load(`terraform { required_version = "~> 0" }`, new Diagnostics())).toBeDefined();
 });

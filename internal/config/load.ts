@@ -12,7 +12,7 @@ import { configurationFiles } from "./loading/files.ts";
 import type { Config, Module, ModuleCall } from "./module.ts";
 import { readModule } from "./loading/read-module.ts";
 import { StaticScope, type StaticInputs } from "./loading/static-scope.ts";
-import { checkConstraint } from "./version-constraint.ts";
+import { checkConstraint, openEnded } from "./version-constraint.ts";
 
 /** Where the files come from: a folder, or a saved plan. Each method gives nothing after reporting why. */
 export interface SourceReader {
@@ -112,7 +112,10 @@ class Loader {
   async #directory(config: Config, call: ModuleCall, source: string, version?: string): Promise<string | undefined> {
     if (!LOCAL_PATH.test(source)) {
       const key = [...config.path, call.name].join(".");
-      return this.reader.locate({ key, source, version, range: call.source.range }, this.diagnostics);
+      return this.reader.locate(
+        { key, source, version: version && openEnded(version), range: call.source.range },
+        this.diagnostics,
+      );
     }
     if (version === undefined) return posix.join(config.module.directory, source.replaceAll("\\", "/"), ".");
     this.diagnostics.error("Invalid version", "Only a module from a registry has a version.", call.version!.range);

@@ -1,7 +1,7 @@
 // Arguments that are read as they are written, and never evaluated: lists of references, keywords, addresses.
 import { parsePattern } from "../addresses/parse.ts";
 import { formatKey, type AddressPattern } from "../addresses/resource.ts";
-import type { Diagnostics } from "../diagnostics/diagnostic.ts";
+import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { asNative } from "../syntax/json/forms.ts";
 import { isNull } from "../syntax/keywords.ts";
 import type { Expression, Step } from "../syntax/tree.ts";
@@ -12,8 +12,11 @@ import type { ProviderReference, Target } from "./module.ts";
 export function unquoted(expression: Expression, diagnostics: Diagnostics): Expression {
   if (expression.kind !== "literal" || expression.value.kind !== "string") return asNative(expression, diagnostics);
   const { range, value } = expression;
+  const inner = asNative({ kind: "json-string", text: value.value, range }, new Diagnostics());
+  // Text such as "*" is no better without its quotes, and the caller knows what belongs here.
+  if (inner.kind === "invalid") return expression;
   diagnostics.warn("Quoted references are deprecated", `Write ${value.value} without the quotes.`, range);
-  return asNative({ kind: "json-string", text: value.value, range }, diagnostics);
+  return inner;
 }
 
 export function itemsOf(list: Expression | undefined, name: string, diagnostics: Diagnostics): readonly Expression[] {

@@ -45,6 +45,11 @@ export function satisfies(version: string, constraint: string): boolean {
   return terms.every((term) => holds(actual, term));
 }
 
+/** For a module or the language, `~> 5` allows every later version. Only for a provider does it mean `~> 5.0`. */
+export function openEnded(constraint: string): string {
+  return constraint.replace(/~>(?=\s*v?\d+\s*(?:,|$))/g, ">=");
+}
+
 /** As OpenTofu writes it in JSON: without repeats, in order of version, and in three numbers except after `~>`. */
 export function canonicalConstraint(text: string): string {
   const terms = (parseConstraint(text) ?? []).sort((a, b) => compare(a.version, b.version));

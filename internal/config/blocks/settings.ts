@@ -1,14 +1,14 @@
 // The `terraform` block.
 import { impliedProviderSource, parseProviderSource, type ProviderSource } from "../../addresses/provider.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import { place } from "../../diagnostics/source.ts";
+import { place, type Range } from "../../diagnostics/source.ts";
 import { LANGUAGE_VERSION } from "../../diagnostics/version.ts";
 import { evaluateConstant } from "../../lang/evaluate.ts";
 import type { Attribute, Block, Body, Expression, ObjectLiteral } from "../../syntax/tree.ts";
 import { argumentsOf, Content, type Shape } from "../content.ts";
 import type { BackendBlock, Module, RequiredProvider } from "../module.ts";
 import { itemsOf, readProviderReference } from "../static-forms.ts";
-import { readConstraint, satisfies } from "../version-constraint.ts";
+import { openEnded, readConstraint, satisfies } from "../version-constraint.ts";
 
 const SHAPE: Shape = {
   name: "the terraform block",
@@ -34,7 +34,7 @@ export function readSettings(
   let versions: Expression[] = [];
   let firstRequirements: Block | undefined;
 
-  const duplicate = (block: Block, earlier: Body["range"]): void =>
+  const duplicate = (block: Block, earlier: Range): void =>
     diagnostics.error(
       `Duplicate ${block.type} block`,
       `A module has one, and it is at ${place(earlier)}.`,
@@ -58,7 +58,12 @@ export function readSettings(
       if (backend && !overriding) duplicate(block, backend.range);
       backend = { type: block.labels[0]!.name, body: block.body, range: block.headerRange };
     }
-    for (const block of content.all("provider_meta")) providerMeta.set(block.labels[0]!.name, block.body);
+    for (const block of content.all("provider_meta")) {
+      const { name } = block.labels[0]!;
+      const earlier = providerMeta.get(name);
+      if (earlier && !overriding) duplicate(block, earlier.range);
+      providerMeta.set(name, block.body);
+    }
   }
   for (const version of versions) checkLanguageVersion(version, diagnostics);
   return { requiredProviders, providerMeta, backend };
@@ -79,7 +84,7 @@ function refuseUnsupported(content: Content, diagnostics: Diagnostics): void {
 
 function checkLanguageVersion(expression: Expression, diagnostics: Diagnostics): void {
   const constraint = readConstraint(expression, diagnostics);
-  if (constraint === undefined || satisfies(LANGUAGE_VERSION, constraint)) return;
+  if (constraint === undefined || satisfies(LANGUAGE_VERSION, openEnded(constraint))) return;
   const detail = `cairn answers as OpenTofu ${LANGUAGE_VERSION}, which does not match the required_version "${constraint}".`;
   diagnostics.error("Unsupported language version", detail, expression.range);
 }

@@ -48,6 +48,13 @@ export function checkPassedProviders(
   const passed = new Set<string>();
   for (const { inChild, inParent } of call.providers ?? []) {
     const name = providerKey(inChild.localName, inChild.alias);
+    if (passed.has(name)) {
+      diagnostics.error("Duplicate provider address", `${name} is passed twice. Keep one of the two.`, inChild.range);
+    }
+    if (inChild.key) {
+      const detail = `A module is passed one instance, so its own name for it takes no key: ${name} = ...`;
+      diagnostics.error("Unexpected provider instance key", detail, inChild.range);
+    }
     passed.add(name);
     checkProviderReference(caller, inParent, diagnostics, true);
     const [wanted, given] = [

@@ -1,4 +1,4 @@
-import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { Diagnostics, isError, type Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { sourceText } from "../../diagnostics/source.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import { evaluate } from "../../lang/evaluate.ts";
@@ -18,11 +18,16 @@ export interface StaticInputs {
   readonly startDirectory: string;
 }
 
+interface Outcome {
+  readonly value: Value | Problem;
+  readonly faults: readonly Diagnostic[];
+}
+
 /** What expressions can use before any provider runs. */
 export class StaticScope implements Scope {
   readonly functions: FunctionContext;
   readonly moduleFunctions: ModuleFunctions;
-  readonly #values = new Map<string, Value | "pending">();
+  readonly #outcomes = new Map<string, Outcome>();
 
   constructor(
     private readonly module: Module,
@@ -33,29 +38,27 @@ export class StaticScope implements Scope {
     this.moduleFunctions = { own: module.functions };
   }
 
-  resolve(reference: Reference, diagnostics: Diagnostics): { value: Value; steps: number } | undefined {
-    const {
-      root,
-      steps: [step],
-      range,
-    } = reference;
-    const name = step?.kind === "attribute" ? step.name : "";
+  resolve(
+    { root, steps: [step], range }: Reference,
+    diagnostics: Diagnostics,
+  ): { value: Value; steps: number } | undefined {
+    const { value, faults } = this.#settle(root, step?.kind === "attribute" ? step.name : "");
+    diagnostics.addAll(faults);
+    if (value.kind !== "problem") return faults.some(isError) ? undefined : { value, steps: 1 };
+    const detail = `A module's source and the backend are settled before the plan. ${sourceText(range)} cannot be: ${describeProblem(value)}`;
+    return diagnostics.error("Value not available before the plan", detail.replace(/(?<![.?])$/, "."), range);
+  }
+
+  /** Computes each name once. A failure is kept too, and reported to all who ask. */
+  #settle(root: string, name: string): Outcome {
     const key = `${root}.${name}`;
-    const errors = diagnostics.errorsSeen;
-    const known = this.#values.get(key);
-    if (!known) this.#values.set(key, "pending");
-    const value =
-      known === "pending" ? problem("it depends on itself") : (known ?? this.#compute(root, name, diagnostics));
-    if (value.kind !== "problem" && diagnostics.errorsSeen === errors) {
-      this.#values.set(key, value);
-      return { value, steps: 1 };
+    if (!this.#outcomes.has(key)) {
+      this.#outcomes.set(key, { value: problem("it depends on itself"), faults: [] });
+      const faults = new Diagnostics();
+      const value = this.#compute(root, name, faults);
+      this.#outcomes.set(key, { value, faults: faults.all });
     }
-    this.#values.delete(key);
-    if (value.kind === "problem") {
-      const detail = `A module's source and the backend are settled before the plan. ${sourceText(range)} cannot be: ${describeProblem(value)}`;
-      diagnostics.error("Value not available before the plan", detail.replace(/(?<![.?])$/, "."), range);
-    }
-    return undefined;
+    return this.#outcomes.get(key)!;
   }
 
   #compute(root: string, name: string, diagnostics: Diagnostics): Value | Problem {

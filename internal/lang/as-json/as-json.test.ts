@@ -25,6 +25,11 @@ test.each([
     'resource "t" "n" {\n  lifecycle { ignore_changes = all }\n}',
     { resource: { t: { n: [{ lifecycle: [{ ignore_changes: "all" }] }] } } },
   ],
+  [
+    'defaults "t" {\n  provisioner "file" { when = destroy }\n}',
+    { defaults: { t: [{ provisioner: { file: [{ when: "destroy" }] } }] } },
+  ],
+  ["chain { notify = 1 < 2 }", { chain: [{ notify: true }] }],
   ["moved {\n  from = a.b\n  to = a.c[0]\n}", { moved: [{ from: "a.b", to: "a.c[0]" }] }],
 ])("%j is written as JSON syntax reads it", async (text, json) => {
   expect(await convert(text)).toEqual({ json, faults: [] });

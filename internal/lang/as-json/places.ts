@@ -9,7 +9,7 @@ const NATIVE = anyOf(
   `(?:${RESOURCE}|module|output)\\.depends_on`,
   `(?:${RESOURCE}|import)\\.provider`,
   `(?:${RESOURCE}|module)\\.lifecycle\\.(?:ignore_changes|replace_triggered_by|before|notify|subscribe)`,
-  "(?:resource|removed)\\.provisioner\\.(?:when|on_failure)",
+  `(?:${RESOURCE}|removed)\\.provisioner\\.(?:when|on_failure)`,
   ".+\\.dynamic\\.iterator",
   "terraform\\.required_providers\\.[^.]+",
   "module\\.providers",
@@ -22,6 +22,10 @@ const NATIVE = anyOf(
 const CONSTANT = anyOf(
   "variable\\.default",
   "(?:variable|output)\\.(?:description|sensitive|ephemeral|nullable|deprecated)",
+  `(?:${RESOURCE}|removed)\\.lifecycle\\.(?:create_before_destroy|prevent_destroy|destroy)`,
+  "provider\\.(?:alias|version)",
+  "terraform\\.required_version",
+  "chain\\.notify",
 );
 
 /** A `native` string holds a reference, a keyword or a type without `${}`. A `constant` one is plain text. */
