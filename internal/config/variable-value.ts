@@ -1,5 +1,5 @@
-import { Diagnostics } from "../diagnostics/diagnostic.ts";
-import { place, type Range, type SourceFile } from "../diagnostics/source.ts";
+import { Diagnostics, isError, withoutLine } from "../diagnostics/diagnostic.ts";
+import type { Range, SourceFile } from "../diagnostics/source.ts";
 import { evaluateConstant } from "../lang/evaluate.ts";
 import { applyConstraint } from "../lang/type-constraint.ts";
 import { parseFile } from "../syntax/parse.ts";
@@ -23,19 +23,21 @@ export function prepareVariable(variable: Variable, given: Value | undefined): V
   return withMarks(value, (sensitive ? SENSITIVE : NO_MARKS) | (ephemeral ? EPHEMERAL : NO_MARKS));
 }
 
+/** Stands in for the evaluator's advice, which may quote a secret that lacks its quotes. */
+const ONLY_CONSTANTS =
+  "A variables file holds only constant values. Put text in double quotes, and write a literal ${ as $${.";
+
 /** The settings in a `.tfvars` or `.tfvars.json` file. */
 export function readVariableFile(
   file: SourceFile,
   diagnostics: Diagnostics,
 ): Map<string, { value: Value; range: Range }> {
-  const faults = new Diagnostics();
+  const [reading, evaluating] = [new Diagnostics(), new Diagnostics()];
   const settings = new Map<string, { value: Value; range: Range }>();
-  for (const { name, expression } of argumentsOf(parseFile(file, faults), "a variables file", faults)) {
-    settings.set(name, { value: evaluateConstant(expression, faults), range: expression.range });
+  for (const { name, expression } of argumentsOf(parseFile(file, reading), "a variables file", reading)) {
+    settings.set(name, { value: evaluateConstant(expression, evaluating), range: expression.range });
   }
-  // Such files hold secrets, so a mistake is reported by its place and without its line.
-  for (const { range, summary, ...fault } of faults.all) {
-    diagnostics.add({ ...fault, summary: range ? `${summary} at ${place(range)}` : summary, fix: undefined });
-  }
-  return faults.hasErrors ? new Map() : settings;
+  const faults = [...reading.all, ...evaluating.all.map((fault) => ({ ...fault, detail: ONLY_CONSTANTS }))];
+  diagnostics.addAll(faults.map(withoutLine));
+  return faults.some(isError) ? new Map() : settings;
 }

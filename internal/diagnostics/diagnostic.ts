@@ -1,4 +1,4 @@
-import type { Range } from "./source.ts";
+import { place, type Range } from "./source.ts";
 
 /** Replaces the text of `range`. */
 export interface Edit {
@@ -59,6 +59,11 @@ export class Diagnostics {
 
 export function isError({ severity }: Pick<Diagnostic, "severity">): boolean {
   return severity === "error";
+}
+
+/** For a file that may hold secrets: the mistake is reported by its place, and its line is not shown. */
+export function withoutLine({ severity, summary, detail, range }: Diagnostic): Diagnostic {
+  return { severity, summary: range ? `${summary} at ${place(range)}` : summary, detail };
 }
 
 /** What a caught exception says, for the detail of a diagnostic. */

@@ -35,6 +35,14 @@ test("a secret is masked as it is, quoted, and line by line", () => {
 });
 
 test.each([
+  ["in Go's JSON", '{"p":"a\\u0026b\\u003cc"}', ["a&b<c"], '{"p":"(sensitive value)"}'],
+  ["where it overlaps another", "x abcdefghi y", ["abcdef", "defghi"], "x (sensitive value) y"],
+  ["without a second secret showing in its mask", "x hunter2", ["hunter2", "value"], "x (sensitive value)"],
+])("a secret is masked %s", (_, text, secrets, masked) => {
+  expect(redact(text, secrets)).toBe(masked);
+});
+
+test.each([
   ["lenght", "length"],
   ["Lower", "lower"],
   ["nothing", undefined],

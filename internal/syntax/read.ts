@@ -15,13 +15,12 @@ export function readSource(name: string, bytes: Uint8Array, diagnostics: Diagnos
     diagnostics.error("Invalid file encoding", `${name} must be UTF-8 text. Save it again with the UTF-8 encoding.`);
     return undefined;
   }
-  const file = new SourceFile(name, text);
   // OpenTofu accepts such a file too, and plans to destroy all that it declares.
   const content = text.trim();
   if (/^(#|\/\/)/.test(content) && content.includes("\r") && !content.includes("\n")) {
-    const detail =
-      "Its lines end in a carriage return alone, which ends no comment. Save it with LF or CRLF line ends.";
-    diagnostics.warn("The whole file is one comment", detail, file.range(0, 1));
+    // With a range, the message would show that one line: the whole file, and any secret in it.
+    const detail = `The lines of ${name} end in a carriage return alone, which ends no comment. Save it with LF or CRLF line ends.`;
+    diagnostics.warn("The whole file is one comment", detail);
   }
-  return file;
+  return new SourceFile(name, text);
 }

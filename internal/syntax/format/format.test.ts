@@ -36,6 +36,14 @@ test("gives nothing for a file with a syntax error", () => {
   expect(format("a = [\n")).toBeUndefined();
 });
 
+test("shows no line of a variables file, which may hold a secret", () => {
+  const diagnostics = new Diagnostics();
+  formatFile(new SourceFile("a.tfvars", 'password = "hunter2" x'), diagnostics);
+  expect(diagnostics.all.map(({ summary, range }) => [summary, range])).toEqual([
+    ["Expected the end of the line at a.tfvars:1", undefined],
+  ]);
+});
+
 test("settles on one layout, and keeps every comment", () => {
   const comments = (text: string) => text.match(/# c|\/\/ c|\/\* c/g);
   for (const untidy of generateFiles(1, 60)) {

@@ -1,6 +1,6 @@
 // The canonical layout of native syntax: the same bytes as `tofu fmt`.
 import { quote } from "../../addresses/quote.ts";
-import { Diagnostics, type Edit } from "../../diagnostics/diagnostic.ts";
+import { Diagnostics, withoutLine, type Edit } from "../../diagnostics/diagnostic.ts";
 import { applyEdits } from "../../diagnostics/edits.ts";
 import { SourceFile, sourceText } from "../../diagnostics/source.ts";
 import { layOut } from "./lines.ts";
@@ -59,9 +59,10 @@ function parses(file: SourceFile): boolean {
 
 /** Nothing for a file with syntax errors, which are reported. */
 export function formatFile(file: SourceFile, diagnostics: Diagnostics): string | undefined {
-  const errors = diagnostics.errorsSeen;
-  const body = parseFile(file, diagnostics);
-  if (diagnostics.errorsSeen > errors) return undefined;
+  const faults = new Diagnostics();
+  const body = parseFile(file, faults);
+  diagnostics.addAll(file.name.endsWith(".tfvars") ? faults.all.map(withoutLine) : faults.all);
+  if (faults.hasErrors) return undefined;
   const modern = applyEdits(file.text, [...modernise(body, "")]);
   // A heredoc or a comment may need the interpolation around it. Such a file is only laid out.
   const safe = modern === file.text || parses(new SourceFile(file.name, modern));

@@ -1,3 +1,4 @@
+import { quoteJson } from "../../../diagnostics/safe-text.ts";
 import { parseJson } from "../../../values/json-text.ts";
 import { impliedValue } from "../../../values/json.ts";
 import { formatNumber } from "../../../values/number-text.ts";
@@ -9,14 +10,6 @@ import type { StringValue, UnknownValue, Value } from "../../../values/value.ts"
 import { isMappingType, isSequenceType } from "../collections/shapes.ts";
 import { badArgument, define, revealing, value, type Family } from "../definition.ts";
 import { checkLength, DEEPEST_NESTING, tooDeep } from "../limits.ts";
-
-/** Go also escapes what would end a script element or a line of JavaScript, and providers compare such text. */
-export function quoteJson(text: string): string {
-  return JSON.stringify(text).replace(
-    /[<>&\u2028\u2029]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
 
 /** Takes a value that is wholly known. */
 export function encodeJson(given: Value): string | Problem {

@@ -1,11 +1,12 @@
+import { quoteJson } from "../../../diagnostics/safe-text.ts";
 import { convert } from "../../../values/convert.ts";
+import { countGraphemes, graphemes } from "../../../values/graphemes.ts";
 import { isInfinite, isWhole, truncate, type Num } from "../../../values/number.ts";
 import { problem, type Problem } from "../../../values/problem.ts";
 import { BOOL, NUMBER, STRING } from "../../../values/type.ts";
 import type { Value } from "../../../values/value.ts";
-import { encodeJson, quoteJson } from "../encodings/json.ts";
+import { encodeJson } from "../encodings/json.ts";
 import { formatMagnitude, formatSign } from "./format-number.ts";
-import { countGraphemes, graphemes } from "../../../values/graphemes.ts";
 
 /** One `%` sequence of a format string. */
 export interface Verb {
