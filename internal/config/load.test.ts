@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { load, textOf, World } from "../../testdata/engine.js";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
-import { configurationFiles } from "./files.ts";
+import { configurationFiles } from "./loading/files.ts";
 import { resolveProvider } from "./providers.ts";
-import { satisfies } from "./version-constraint.ts";
+import { openEnded, satisfies } from "./version-constraint.ts";
 
 const call = (text = "") => `module "m" {\nsource = "./m"\n${text}\n}\n`;
 
@@ -72,6 +72,44 @@ test.each([
     `module "m" { source = a.b.id }`,
     /main.tf:1: Value not available before the plan/,
   ],
+  [
+    "a source whose locals need each other twice",
+    `locals {\na = "\${local.b}\${local.b}"\nb = "\${local.a}\${local.a}"\n}\nmodule "m" { source = local.a }`,
+    /main.tf:3: Value not available before the plan.*depends on itself/,
+  ],
+  [
+    "an input set twice in JSON",
+    { "main.tf.json": `{"module": {"m": {"source": "./m", "v": 1,\n"v": 2}}}` },
+    /main.tf.json:2: Duplicate argument/,
+  ],
+  [
+    "a provider passed twice",
+    { "main.tf": call("providers = { a = a, a = a }"), "m/main.tf": "" },
+    /main.tf:3: Duplicate provider address/,
+  ],
+  [
+    "a key on a module's name for a provider",
+    { "main.tf": call("providers = { a.x[0] = a }"), "m/main.tf": "" },
+    /main.tf:3: Unexpected provider instance key/,
+  ],
+  [
+    "a second provider_meta",
+    `terraform {\nprovider_meta "a" {}\nprovider_meta "a" {}\n}`,
+    /main.tf:3: Duplicate provider_meta/,
+  ],
+  [
+    "the old wildcard",
+    `resource "a" "b" {\nlifecycle { ignore_changes = ["*"] }\n}`,
+    /^main.tf:2: Invalid ignore_changes.*= all$/,
+  ],
+  [
+    "a second lifecycle block under an override",
+    {
+      "main.tf": `resource "a" "b" {\nlifecycle {}\nlifecycle {}\n}`,
+      "override.tf": `resource "a" "b" {\nlifecycle {}\n}`,
+    },
+    /main.tf:3: Duplicate lifecycle/,
+  ],
   ["an override of nothing", { "override.tf": `resource "a" "b" {}` }, /override.tf:1: Missing resource to override/],
   [
     "an override of depends_on",
@@ -125,6 +163,40 @@ test("an override replaces arguments and all blocks of a type, and merges lifecy
   });
 });
 
+// What OpenTofu 1.11 plans for each.
+test.each([
+  ["an empty depends_on", "depends_on = [a.c]", "depends_on = []", { dependsOn: [{}] }],
+  [
+    "an empty ignore_changes",
+    "lifecycle { ignore_changes = [x] }",
+    "lifecycle { ignore_changes = [] }",
+    { ignoreChanges: [{}] },
+  ],
+  [
+    "a list over all",
+    "lifecycle { ignore_changes = all }",
+    "lifecycle { ignore_changes = [x] }",
+    { ignoreChanges: "all" },
+  ],
+  ["replace_triggered_by", "", "lifecycle { replace_triggered_by = [a.c] }", { replaceTriggeredBy: [] }],
+  ["enabled", "", "lifecycle { enabled = false }", { repetition: undefined }],
+])("%s in an override changes nothing, and a warning says so", async (_name, base, override, expected) => {
+  const resource = (body: string) => `resource "a" "b" {\n${body}\n}`;
+  const diagnostics = new Diagnostics();
+  const config = await load({ "main.tf": resource(base), "override.tf": resource(override) }, diagnostics);
+  expect(config.module.resources.get("a.b")).toMatchObject(expected);
+  expect(textOf(diagnostics.all)).toMatch(/^override.tf:2: This override has no effect/);
+});
+
+test("an override may set a module's input that is named like a guard", async () => {
+  const files = {
+    "main.tf": call(),
+    "override.tf": `module "m" { validation = 2 }`,
+    "m/v.tf": `variable "validation" {}`,
+  };
+  expect([...(await load(files, new Diagnostics())).module.calls.get("m").inputs.keys()]).toEqual(["validation"]);
+});
+
 test("a module's source may come from variables and locals", async () => {
   const files = {
     "main.tf": `variable "v" { default = "m" }\nlocals { path = "./\${var.v}" }\nmodule "m" { source = local.path }`,
@@ -160,4 +232,13 @@ test.each([
   ["1.3.0-beta", "= 1.3.0-beta", true],
 ])("%s against %s is %s", (version, constraint, expected) => {
   expect(satisfies(version, constraint)).toBe(expected);
+});
+
+test("a lone number after ~> sets no upper bound for a module or the language, as in OpenTofu", async () => {
+  expect(["~> 5", "~> 5.0", "~>5, < 6"].map((each) => satisfies("6.0.0", openEnded(each)))).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(await load(`terraform { required_version = "~> 0" }`, new Diagnostics())).toBeDefined();
 });

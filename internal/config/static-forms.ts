@@ -1,21 +1,22 @@
 // Arguments that are read as they are written, and never evaluated: lists of references, keywords, addresses.
 import { parsePattern } from "../addresses/parse.ts";
 import { formatKey, type AddressPattern } from "../addresses/resource.ts";
-import type { Diagnostics } from "../diagnostics/diagnostic.ts";
+import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { asNative } from "../syntax/json/forms.ts";
+import { isNull } from "../syntax/keywords.ts";
 import type { Expression, Step } from "../syntax/tree.ts";
 import { attributeStep, indexStep, keyStep, type Path, type PathStep } from "../values/path.ts";
 import type { ProviderReference, Target } from "./module.ts";
-
-export const isNull = (expression: Expression): boolean =>
-  expression.kind === "literal" && expression.value.kind === "null";
 
 /** Terraform 0.11 quoted its references and keywords, and configurations still do. */
 export function unquoted(expression: Expression, diagnostics: Diagnostics): Expression {
   if (expression.kind !== "literal" || expression.value.kind !== "string") return asNative(expression, diagnostics);
   const { range, value } = expression;
+  const inner = asNative({ kind: "json-string", text: value.value, range }, new Diagnostics());
+  // Text such as "*" is no better without its quotes, and the caller knows what belongs here.
+  if (inner.kind === "invalid") return expression;
   diagnostics.warn("Quoted references are deprecated", `Write ${value.value} without the quotes.`, range);
-  return asNative({ kind: "json-string", text: value.value, range }, diagnostics);
+  return inner;
 }
 
 export function itemsOf(list: Expression | undefined, name: string, diagnostics: Diagnostics): readonly Expression[] {
@@ -49,10 +50,9 @@ export function traversalOf(expression: Expression): { root: string; steps: read
   if (expression.kind === "reference") return expression;
   // The parser takes the name of the `null` provider for the keyword.
   if (isNull(expression)) return { root: "null", steps: [] };
-  const start = expression.kind === "access" ? traversalOf(expression.source) : undefined;
-  return start && expression.kind === "access"
-    ? { root: start.root, steps: [...start.steps, ...expression.steps] }
-    : start;
+  if (expression.kind !== "access") return undefined;
+  const start = traversalOf(expression.source);
+  return start && { root: start.root, steps: [...start.steps, ...expression.steps] };
 }
 
 export function readTarget(written: Expression, name: string, diagnostics: Diagnostics): Target[] {
