@@ -41,6 +41,17 @@ test("local-exec takes an interpreter, a folder, and variables of any name", asy
   expect((await run("local-exec", config, undefined, { folder })).lines.at(-1)).toBe(`${folder.path("sub")},$x,kept`);
 });
 
+test.for([{}, { "odd-name": "x" }])(
+  "local-exec needs nothing from a PATH that it is given beside %j",
+  async (others) => {
+    const { error, lines } = await run("local-exec", {
+      command: "echo $PATH",
+      environment: { PATH: "/none", ...others },
+    });
+    expect([error, lines.at(-1)]).toEqual([undefined, "/none"]);
+  },
+);
+
 test("a failure gives the status and the output, and quiet keeps the command out of both", async () => {
   expect((await run("local-exec", { command: "echo hi; exit 3" })).error).toMatch(
     /'echo hi; exit 3': exit status 3\..*\nhi/,

@@ -9,11 +9,12 @@ import { Transcript, withOutput } from "./transcript.ts";
  * A watchdog ends the process group when standard input closes, which covers a timeout, an interrupt, a broken
  * connection and cairn's own death alike. The status follows the output through one pipe, behind a marker, so that
  * it shows where the output ends even if a daemon keeps the pipe open. The second `cat` reads on for that daemon.
+ * The command may have a PATH of its own, so the script's tools are looked for in the system's folders first.
  */
 const SUPERVISOR = `
-cairn_marker=$1 cairn_output=$2 cairn_folder=$3; shift 3
+cairn_marker=$1 cairn_output=$2 cairn_folder=$3 cairn_tools=/usr/bin:/bin:$PATH; shift 3
 exec 3<&0 </dev/null
-(trap '' TERM HUP; read -r _ <&3; kill -s TERM -- -$$; sleep 2; kill -s KILL -- -$$) >/dev/null 2>&1 &
+(PATH=$cairn_tools; trap '' TERM HUP; read -r _ <&3; kill -s TERM -- -$$; sleep 2; kill -s KILL -- -$$) >/dev/null 2>&1 &
 cairn_watchdog=$!
 exec 3<&-
 trap 'kill -s KILL -- -$$' TERM
@@ -23,7 +24,7 @@ trap 'kill -s KILL -- -$$' TERM
   (cd -P -- "$cairn_folder" || exit 126; exec "$@")
   echo "$cairn_marker$?"
 } | {
-  trap '' TERM
+  PATH=$cairn_tools; trap '' TERM
   [ "$cairn_output" = log ] || exec cat
   exec 4<&0
   (cat; exec cat >/dev/null) <&4 2>/dev/null &
@@ -83,7 +84,7 @@ function withOddVariables({ argv, environment = {} }: Command): Pick<Command, "a
   const odd = variables.filter(([name]) => !isVariableName(name)).map(([name, value]) => `${name}=${value}`);
   if (odd.length === 0) return { argv, environment };
   return {
-    argv: ["env", "--", ...odd, ...argv],
+    argv: ["/usr/bin/env", "--", ...odd, ...argv],
     environment: Object.fromEntries(variables.filter(([name]) => isVariableName(name))),
   };
 }

@@ -12,9 +12,12 @@ interface Question<T> {
   /** Gets the paths as its arguments. */
   readonly script: string;
   parse(output: string, paths: readonly string[]): Map<string, T>;
-  /** Complaints that only mean that there is no answer. */
-  readonly harmless?: RegExp;
+  /** Whether the script's failure only means that some paths have no answer. */
+  harmless?(errors: string): boolean;
 }
+
+/** How xargs says so. */
+const SCRIPT_FAILED = 123;
 
 const ENTRY_FORMAT = String.raw`'%p\0%y\0%m\0%U\0%G\0%s\0%l\0'`;
 const KINDS: Readonly<Record<string, Entry["kind"]>> = { f: "file", d: "folder", l: "link" };
@@ -34,7 +37,11 @@ const STAT: Question<Entry> = {
   verb: "read",
   script: `find "$@" -maxdepth 0 -printf ${ENTRY_FORMAT}`,
   parse: parseEntries,
-  harmless: /^find: .*: (No such file or directory|Not a directory)$/,
+  harmless(errors) {
+    // sshd, sudo and the login shell may have printed warnings of their own.
+    const complaints = errors.match(/^find: .*/gm);
+    return complaints?.every((line) => /: (No such file or directory|Not a directory)$/.test(line)) ?? false;
+  },
 };
 
 const LIST: Question<Map<string, Entry>> = {
@@ -66,14 +73,12 @@ function byLine<T>(output: string, paths: readonly string[], parse: (line: strin
 }
 
 async function ask<T>(shell: Shell, question: Question<T>, paths: readonly string[]): Promise<Answers<T>> {
-  const { verb, script, harmless } = question;
+  const { verb, script } = question;
   const input = Buffer.from(paths.join("\0"));
   const reply = await runScript(shell, { script: `exec xargs -0 sh -c "$1" sh`, args: [script], input });
-  const complaints = reply.errors.split("\n").filter((line) => line !== "" && !line.startsWith("sudo: "));
-  // xargs exits with 123 when the script failed.
-  const excused = reply.status === 123 && complaints.length > 0 && complaints.every((line) => harmless?.test(line));
+  const excused = reply.status === SCRIPT_FAILED && question.harmless?.(reply.errors);
   if (reply.status === 0 || excused) return question.parse(reply.output, paths);
-  if (paths.length === 1 || reply.status !== 123) {
+  if (paths.length === 1 || reply.status !== SCRIPT_FAILED) {
     return new Map(paths.map((path) => [path, fileFailure(verb, path, causeIn(reply))]));
   }
   // One unreadable path must not fail the rest, so halve the batch until it stands alone.

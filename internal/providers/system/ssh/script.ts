@@ -46,10 +46,10 @@ export async function runScript(
   }
 }
 
-/** The reason at the end of a tool's complaint, as in `permission denied`. */
+/** The reason at the end of a tool's complaint, as in `permission denied`. Earlier lines may be the login's. */
 export function causeIn({ status, errors }: ScriptReply): string {
   if (status === undefined) return "the connection broke";
-  const [first = ""] = errors.trim().split("\n");
-  const cause = /: ([A-Z][^:]*)$/.exec(first)?.[1]?.toLowerCase() ?? first;
+  const last = errors.trim().split("\n").at(-1) ?? "";
+  const cause = /: ([A-Z][^:]*)$/.exec(last)?.[1]?.toLowerCase() ?? last;
   return cause || `exit status ${status}`;
 }
