@@ -32,12 +32,12 @@ export class Web {
     signal: AbortSignal,
   ) {
     const setting = (name: string, usual: number): number =>
-      /^\d+$/.test(environment[name] ?? "") ? Number(environment[name]) : usual;
+      /^\d{1,6}$/.test(environment[name] ?? "") ? Number(environment[name]) : usual;
     this.#policy = {
       retries: setting("TF_REGISTRY_DISCOVERY_RETRY", 3),
       firstPause: 200,
       longestPause: 5000,
-      patience: 1000 * setting("TF_REGISTRY_CLIENT_TIMEOUT", 30),
+      patience: 1000 * (setting("TF_REGISTRY_CLIENT_TIMEOUT", 0) || 30),
       tls: () => ({ secureContext: usualTrust(environment) }),
       signal,
     };

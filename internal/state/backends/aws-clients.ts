@@ -64,7 +64,7 @@ async function connection(options: Options, service: Service, region: string): P
     ca: bundle ? readFileSync(bundle) : trustedAuthorities(options.environment),
     rejectUnauthorized: !options.flag("insecure"),
   };
-  const proxied = await agentFor(new URL(endpoint ?? `https://${service}.${region}.amazonaws.com`), tls);
+  const proxied = await agentFor(new URL(endpoint ?? `https://${service}.${region}.amazonaws.com`), { tls });
   const agents = { httpAgent: proxied, httpsAgent: proxied ?? new HttpsAgent({ ...tls, keepAlive: true }) };
   return {
     region,

@@ -14,12 +14,19 @@ function proxyFor(url: URL): string | undefined {
   return LOOPBACK.test(url.hostname) ? undefined : getProxyForUrl(url.href) || undefined;
 }
 
-/** Nothing where no proxy is used. `tls` is for a client that cannot pass such options with each request. */
-export async function agentFor(url: URL, tls: ConnectionOptions = {}): Promise<Agent | undefined> {
+interface AgentOptions {
+  /** For a client that cannot pass such options with each request. */
+  readonly tls?: ConnectionOptions;
+  /** Hangs up on the proxy. A request's own signal does nothing until the proxy has answered. */
+  readonly signal?: AbortSignal;
+}
+
+/** Nothing where no proxy is used. */
+export async function agentFor(url: URL, { tls, signal }: AgentOptions): Promise<Agent | undefined> {
   const proxy = proxyFor(url);
   if (proxy === undefined) return undefined;
-  if (url.protocol !== "https:") return new (await import("http-proxy-agent")).HttpProxyAgent(proxy);
-  const agent = new (await import("https-proxy-agent")).HttpsProxyAgent(proxy);
+  if (url.protocol !== "https:") return new (await import("http-proxy-agent")).HttpProxyAgent(proxy, { signal });
+  const agent = new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, { signal });
   const connect = agent.connect.bind(agent);
   // The constructor's options reach only the proxy, and these are for the server behind it.
   agent.connect = (request, options) => connect(request, Object.assign(options, tls));

@@ -135,17 +135,29 @@ async function send(request: Request, url: URL, { patience, signal, ...policy }:
   const { method, body } = request;
   const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
   const headers = { "user-agent": `cairn/${CAIRN_VERSION}`, ...length, ...(await request.headers(url)) };
+  const hangUp = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
   try {
-    const options = { method, headers, signal, agent: await agentFor(url), ...(secure && policy.tls()) };
+    const agent = await agentFor(url, { signal: AbortSignal.any(signal ? [signal, hangUp.signal] : [hangUp.signal]) });
+    const options = { method, headers, signal, agent, timeout: patience, ...(secure && policy.tls()) };
     return await new Promise((resolve, reject) => {
       const outgoing = (secure ? https : http).request(url, options, resolve).on("error", reject);
-      outgoing.setTimeout(patience, () => outgoing.destroy(new Error(`no answer for ${patience / 1000} s`)));
+      const giveUp = (): void => {
+        reject(new Error(`no answer for ${patience / 1000} s`));
+        outgoing.destroy();
+        hangUp.abort();
+      };
+      // A request's own timeout begins with its socket, which a silent proxy never gives it.
+      timer = setTimeout(giveUp, patience);
+      outgoing.on("socket", () => clearTimeout(timer)).on("timeout", giveUp);
       outgoing.end(body);
     });
   } catch (error) {
     // Where a name has several addresses, each fails on its own.
     const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
     throw new HttpFailure(url, `cannot be reached: ${causeOf(cause).trim()}`, 0);
+  } finally {
+    clearTimeout(timer);
   }
 }
 
