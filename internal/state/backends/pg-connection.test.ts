@@ -8,6 +8,9 @@ test.for([
   ],
   ["postgresql://[::1]/states", { host: "::1", port: 5432, ssl: { rejectUnauthorized: false } }],
   ["postgres:///states?host=/run/postgresql", { host: "/run/postgresql", ssl: false }],
+  ["postgres://kim:pw@/states?host=/run/pg", { host: "/run/pg", user: "kim", password: "pw", database: "states" }],
+  ["postgres://:6432", { host: "from.env", port: 6432 }],
+  ["postgres://:123@db.test", { host: "db.test", password: "123" }],
   ["host=db.test password='it\\'s a b' dbname = states", { host: "db.test", password: "it's a b", database: "states" }],
   ["host=db.test sslmode=verify-full", { ssl: { rejectUnauthorized: true } }],
   ["", { host: "from.env", user: "env", database: "env" }],
@@ -15,7 +18,12 @@ test.for([
   expect(connectionConfig(text, { PGHOST: "from.env", PGUSER: "env" })).toMatchObject(expected);
 });
 
-test.for(["hunter2", "postgres://kim:hunter2@db.test:port/x", "password=hunter2 sslmode=prefer"])(
-  "%j is refused without being repeated",
-  (text) => expect(() => connectionConfig(text, {})).toThrow(/^(?!.*hunter2)(?:conn_str|sslmode)/),
+test.for([
+  "hunter2",
+  "postgres://kim:hunter2@db.test:port/x",
+  "postgres://kim:hunter2%@db.test",
+  "password=hunter2 sslmode=prefer",
+  "port=hunter2",
+])("%j is refused without being repeated", (text) =>
+  expect(() => connectionConfig(text, {})).toThrow(/^(?!.*hunter2)(?:conn_str|sslmode|port)/),
 );

@@ -5,6 +5,8 @@ import type { ClientConfig } from "pg";
 import type { Environment } from "./options.ts";
 
 const PAIR = /\s*(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s'\\]|\\.)*))\s*/gy;
+/** As in `postgres://kim@/states?host=/run/postgresql`, which `URL` takes only with a stand-in for the host. */
+const NO_HOST = /^\w+:\/\/(?:[^/?]*@)?(?=(?::\d*)?(?:[/?]|$))/;
 const SSL_MODES = ["disable", "require", "verify-ca", "verify-full"];
 const USUAL_TIMEOUT_SECONDS = 30;
 
@@ -12,16 +14,21 @@ export function connectionConfig(text: string, environment: Environment): Client
   const given = /^postgres(?:ql)?:\/\//.test(text) ? fromUrl(text) : fromPairs(text);
   const setting = (name: string, variable = `PG${name.toUpperCase()}`): string | undefined =>
     given.get(name) || environment[variable] || undefined;
+  const count = (name: string, usual: number): number => {
+    const digits = setting(name) ?? String(usual);
+    if (!/^\d+$/.test(digits)) throw new Error(`${name} must be a whole number`);
+    return Number(digits);
+  };
   const host = setting("host") ?? "localhost";
   return {
     host,
-    port: Number(setting("port") ?? 5432),
+    port: count("port", 5432),
     user: setting("user"),
     password: setting("password"),
     database: setting("dbname", "PGDATABASE") ?? setting("user"),
     options: setting("options"),
     application_name: setting("application_name", "PGAPPNAME") ?? "cairn",
-    connectionTimeoutMillis: 1000 * Number(setting("connect_timeout") ?? USUAL_TIMEOUT_SECONDS),
+    connectionTimeoutMillis: 1000 * count("connect_timeout", USUAL_TIMEOUT_SECONDS),
     ssl: !host.startsWith("/") && tlsOptions(setting),
   };
 }
@@ -40,13 +47,14 @@ function tlsOptions(setting: (name: string) => string | undefined): ConnectionOp
 }
 
 function fromUrl(text: string): Map<string, string> {
-  if (!URL.canParse(text)) throw new Error("conn_str is not a valid URL. Percent-encode any special characters in it");
-  const { hostname, port, username, password, pathname, searchParams } = new URL(text);
-  const parts = { host: hostname.replace(/^\[|\]$/g, ""), port, user: username, password, dbname: pathname.slice(1) };
-  return new Map([
-    ...Object.entries(parts).map(([name, part]) => [name, decodeURIComponent(part)] as const),
-    ...searchParams,
-  ]);
+  try {
+    const { hostname, port, username, password, pathname, searchParams } = new URL(text.replace(NO_HOST, "$&none"));
+    const host = NO_HOST.test(text) ? "" : hostname.replace(/^\[|\]$/g, "");
+    const parts = Object.entries({ host, port, user: username, password, dbname: pathname.slice(1) });
+    return new Map([...parts.map(([name, part]) => [name, decodeURIComponent(part)] as const), ...searchParams]);
+  } catch {
+    throw new Error("conn_str is not a valid URL. Percent-encode any special characters in it");
+  }
 }
 
 function fromPairs(text: string): Map<string, string> {
