@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { object, stateOf } from "../../testdata/state/fixtures.js";
 import { parsePattern } from "../addresses/parse.ts";
 import { objectId } from "../addresses/resource.ts";
-import { afterMoves, planMove, selected, type Move } from "./moves.ts";
+import { afterMoves, planMove, type Move } from "./moves.ts";
+import { selected } from "./select.ts";
 
 const STATE = stateOf([
   "t.one",
@@ -25,6 +26,7 @@ test.for([
   ["data.t.one", ["data.t.one"]],
   ["module.m", ["module.m.t.x", "module.m.module.n.t.x"]],
   ["module.each", ["module.each[0].t.x", "module.each[1].t.x"]],
+  ["module.each[1]", ["module.each[1].t.x"]],
   ["module.each.t.x", []],
 ] as const)("%s selects %j", ([pattern, expected]) => {
   expect(selected(STATE, [parsePattern(pattern)!]).map(({ address }) => objectId(address))).toEqual(expected);
@@ -62,3 +64,22 @@ test.for([
   const user = afterMoves(STATE, move(from, to) as Move[]).find(({ address }) => address.name === "user");
   expect(user?.dependencies).toEqual(expected);
 });
+
+test.for([
+  [["module.a.module.b.t.x"], "module.a.module.b", "module.a", "module.a.t.x"],
+  [["module.a.t.x", "module.b.module.c.t.x"], "module.a", "module.b", "module.b.t.x"],
+  [["module.a.module.c.t.x", "module.b.t.x"], "module.a", "module.b", "The state has something at module.b already."],
+  [
+    ["module.a.module.c.t.x", "module.b.module.c.t.y"],
+    "module.a",
+    "module.b",
+    "The state has something at module.b.module.c already.",
+  ],
+] as const)(
+  "in %j, whether %s can become %s depends on each module's own objects",
+  ([addresses, from, to, expected]) => {
+    const state = stateOf([...addresses]);
+    const moves = planMove(state, parsePattern(from)!, state, parsePattern(to)!);
+    expect(Array.isArray(moves) ? objectId(moves[0].to) : moves.message).toBe(expected);
+  },
+);

@@ -1,35 +1,10 @@
-// What an address on the command line selects in a state, and what moving it comes to.
-import {
-  blockId,
-  blockOf,
-  compareAddresses,
-  formatModule,
-  formatPattern,
-  formatResource,
-} from "../addresses/resource.ts";
-import { formatResourceName, instanceId, type AddressPattern, type BlockId } from "../addresses/resource.ts";
-import type { InstanceAddress, ObjectAddress } from "../addresses/resource.ts";
+// What `state mv` comes to.
 import { compareStrings } from "../addresses/order.ts";
+import { blockId, blockOf, formatModule, formatPattern, formatResource, instanceId } from "../addresses/resource.ts";
+import type { AddressPattern, BlockId, InstanceAddress, ObjectAddress } from "../addresses/resource.ts";
 import { problem, type Problem } from "../values/problem.ts";
+import { selected } from "./select.ts";
 import type { State, StateObject } from "./state.ts";
-
-/** Only the last part of the pattern stands for all its instances when it has no key. */
-function selects({ module, resource }: AddressPattern, address: InstanceAddress): boolean {
-  const inside = module.every(({ name, key }, at) => {
-    const anyKey = key === undefined && !resource && at === module.length - 1;
-    return address.module[at]?.name === name && (anyKey || address.module[at].key === key);
-  });
-  if (!inside || !resource) return inside;
-  const named = address.module.length === module.length && formatResourceName(address) === formatResourceName(resource);
-  return named && (resource.key === undefined || resource.key === address.key);
-}
-
-/** In address order, deposed objects included. */
-export function selected({ objects }: State, patterns: readonly AddressPattern[]): StateObject[] {
-  return [...objects.values()]
-    .filter(({ address }) => patterns.some((pattern) => selects(pattern, address)))
-    .sort((a, b) => compareAddresses(a.address, b.address));
-}
 
 const SEVERAL_TO_ONE = problem("The source has keyed instances. Name one, or leave the key out of the destination.");
 
@@ -48,11 +23,16 @@ export function planMove(source: State, from: AddressPattern, target: State, to:
   // An instance needs only its own place to be free. A resource or a module is never merged into what is there.
   const single = from.resource?.key !== undefined || objects.every(({ address }) => address.key === undefined);
   const placeOf = (address: InstanceAddress): string => {
-    if (!to.resource) return formatModule(address.module.slice(0, to.module.length));
+    if (!to.resource) return formatModule(address.module);
     return single ? instanceId(address) : formatResource(address);
   };
   const taken = new Set(Array.from(target.objects.values(), ({ address }) => placeOf(address)));
-  const clash = moves.map((move) => placeOf(move.to)).find((place) => taken.has(place));
+  const places = moves.flatMap(({ to: address }) => [
+    // A module that holds only other modules needs its own place too.
+    placeOf({ ...address, module: address.module.slice(0, to.module.length) }),
+    placeOf(address),
+  ]);
+  const clash = places.find((place) => taken.has(place));
   return clash === undefined ? moves : problem(`The state has something at ${clash} already.`);
 }
 
@@ -66,9 +46,7 @@ function moveResource(
     return problem("A resource keeps its type when it moves, and a data source stays one.");
   }
   const whole = from.key === undefined && objects.some(({ address }) => address.key !== undefined);
-  if (whole && resource.key !== undefined) {
-    return SEVERAL_TO_ONE;
-  }
+  if (whole && resource.key !== undefined) return SEVERAL_TO_ONE;
   return objects.map((object) => ({
     object,
     to: { ...object.address, module, name: resource.name, key: whole ? object.address.key : resource.key },
@@ -81,9 +59,7 @@ function moveModule(objects: readonly StateObject[], from: AddressPattern, to: A
   const last = to.module.at(-1)!;
   const keyOf = ({ address }: StateObject): InstanceAddress["key"] => address.module[depth - 1]!.key;
   const whole = from.module.at(-1)!.key === undefined && objects.some((object) => keyOf(object) !== undefined);
-  if (whole && last.key !== undefined) {
-    return SEVERAL_TO_ONE;
-  }
+  if (whole && last.key !== undefined) return SEVERAL_TO_ONE;
   return objects.map((object) => {
     const call = whole ? { name: last.name, key: keyOf(object) } : last;
     return {

@@ -1,5 +1,5 @@
 import { formatPattern, instanceId } from "../../../../internal/addresses/resource.ts";
-import { selected } from "../../../../internal/state/moves.ts";
+import { inAddressOrder, selectedByEach } from "../../../../internal/state/select.ts";
 import type { StateObject } from "../../../../internal/state/state.ts";
 import { isJsonObject } from "../../../../internal/values/json-text.ts";
 import type { Command } from "../../command.ts";
@@ -14,12 +14,13 @@ export const stateList: Command = {
     const patterns = addressOperands(invocation);
     const state = patterns && (await readState(invocation))?.state;
     if (!patterns || !state) return;
-    for (const pattern of patterns.filter((each) => selected(state, [each]).length === 0)) {
+    const found = selectedByEach(state, patterns);
+    for (const pattern of patterns.filter((_, at) => found[at]!.length === 0)) {
       diagnostics.error("Unknown address", `The state has nothing at ${formatPattern(pattern)}.`);
     }
     if (diagnostics.hasErrors) return;
     const id = args.text("id");
-    const objects = (patterns.length > 0 ? patterns : [{ module: [] }]).flatMap((each) => selected(state, [each]));
+    const objects = patterns.length > 0 ? found.flat() : inAddressOrder(state.objects.values());
     const listed = objects.filter((object) => !id || idOf(object) === id).map(({ address }) => instanceId(address));
     invocation.print([...new Set(listed)].join("\n"));
   },

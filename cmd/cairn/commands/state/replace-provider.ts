@@ -1,6 +1,6 @@
 import { parseProviderSource } from "../../../../internal/addresses/provider.ts";
 import { formatResource } from "../../../../internal/addresses/resource.ts";
-import { selected } from "../../../../internal/state/moves.ts";
+import { inAddressOrder } from "../../../../internal/state/select.ts";
 import type { Command } from "../../command.ts";
 import { INPUT_FLAG } from "../../common-flags.ts";
 import { EDIT_FLAGS, editState } from "./access.ts";
@@ -18,7 +18,7 @@ export const stateReplaceProvider: Command = {
     });
     if (!from || !source) return;
     await editState("state-replace-provider", invocation, async (state) => {
-      const objects = selected(state, [{ module: [] }]).filter(({ provider }) => provider.source === from);
+      const objects = inAddressOrder(state.objects.values()).filter(({ provider }) => provider.source === from);
       const resources = [...new Set(objects.map(({ address }) => `  ${formatResource(address)}`))];
       if (resources.length === 0) return { report: ["No matching resources found."] };
       invocation.view.note(`${from} becomes ${source} for:\n\n${resources.join("\n")}\n`);

@@ -1,5 +1,5 @@
 import { formatPattern, instanceId } from "../../../../internal/addresses/resource.ts";
-import { selected } from "../../../../internal/state/moves.ts";
+import { selected } from "../../../../internal/state/select.ts";
 import type { Command } from "../../command.ts";
 import { addressOperands, EDIT_FLAGS, editState } from "./access.ts";
 
