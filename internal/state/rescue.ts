@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { quote } from "shlex";
 import { causeOf } from "../diagnostics/diagnostic.ts";
 import { createNumbered } from "./durable-files.ts";
 
@@ -10,7 +11,7 @@ export function rescue(text: string, directory: string): string {
   for (const folder of [directory, tmpdir()]) {
     try {
       const path = createNumbered((n) => join(folder, n === 1 ? "errored.tfstate" : `errored-${n}.tfstate`), text);
-      return `All that this run did is in ${path}. Once the cause is mended, save it with:\n\n  cairn state push ${path}`;
+      return `All that this run did is in ${path}. Once the cause is mended, save it with:\n\n  cairn state push ${quote(path)}`;
     } catch (error) {
       cause = causeOf(error);
     }
