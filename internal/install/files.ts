@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createHash, randomUUID } from "node:crypto";
+import { createReadStream, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 import { systemCode } from "./failure.ts";
 
@@ -15,6 +15,12 @@ export function ifPresent<T>(read: () => T): T | undefined {
 
 export function readText(path: string): string | undefined {
   return ifPresent(() => new TextDecoder().decode(readFileSync(path)));
+}
+
+export async function fileDigest(path: string, algorithm = "sha256"): Promise<string> {
+  const hash = createHash(algorithm);
+  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk as Buffer);
+  return hash.digest("hex");
 }
 
 export function namesIn(folder: string): string[] {

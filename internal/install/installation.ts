@@ -1,3 +1,4 @@
+import PQueue from "p-queue";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { readCliConfig, type CliConfig } from "./cli-config/config.ts";
 import { Web } from "./registry/web.ts";
@@ -21,8 +22,12 @@ export interface Installation {
   readonly signal: AbortSignal;
 }
 
-/** How many packages are fetched at once. */
-export const PARALLEL_DOWNLOADS = 8;
+const PARALLEL_DOWNLOADS = 8;
+
+/** Works on a few packages at once. */
+export async function inParallel<T>(items: Iterable<T>, work: (item: T) => Promise<unknown>): Promise<void> {
+  await new PQueue({ concurrency: PARALLEL_DOWNLOADS }).addAll(Array.from(items, (item) => () => work(item)));
+}
 
 export async function beginInstallation(
   site: InstallSite,

@@ -28,16 +28,18 @@ function compareVersions(a: string, b: string): number {
   return valid(a) && valid(b) ? compareBuild(a, b) : 0;
 }
 
+function newestFirst(versions: Iterable<string>): string[] {
+  return [...new Set(versions)].filter((version) => valid(version)).sort((a, b) => compareBuild(b, a));
+}
+
 /** Newest first. A prerelease is among them only when a constraint names it. */
 export function matchingVersions(versions: Iterable<string>, constraints: readonly string[]): string[] {
   const constraint = constraints.filter((each) => each.trim() !== "").join(",") || ">= 0.0.0";
-  return [...new Set(versions)]
-    .filter((version) => valid(version) && satisfies(version, constraint))
-    .sort((a, b) => compareBuild(b, a));
+  return newestFirst(versions).filter((version) => satisfies(version, constraint));
 }
 
 /** Says what there is, when nothing of it will do. */
 export function describeVersions(versions: readonly string[]): string {
-  const sorted = [...new Set(versions)].filter((version) => valid(version)).sort((a, b) => compareBuild(b, a));
+  const sorted = newestFirst(versions);
   return sorted.length === 0 ? "It has no versions." : `Its newest versions are ${sorted.slice(0, 5).join(", ")}.`;
 }

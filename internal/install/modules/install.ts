@@ -1,13 +1,12 @@
 // The modules' part of `init`.
 import { mkdtempSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import PQueue from "p-queue";
 import type { Config } from "../../config/module.ts";
 import { configsOf } from "../../config/tree.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { Refusal, reporting } from "../failure.ts";
 import { namesIn } from "../files.ts";
-import { PARALLEL_DOWNLOADS, type Installation } from "../installation.ts";
+import { inParallel, type Installation } from "../installation.ts";
 import { dataPath } from "../site.ts";
 import { putInPlace, withScratch } from "../staging.ts";
 import { copyFolder, fetchPackage, type Package } from "./fetch.ts";
@@ -73,15 +72,9 @@ class ModuleInstaller {
     const errors = diagnostics.errorsSeen;
     await withScratch(dataPath(this.installation.site), async (scratch) => {
       const packages = new Packages(scratch, this.installation);
-      const tasks = this.#lacking
-        .splice(0)
-        .map(
-          (request) => () =>
-            reporting(cannotInstall(request), request.range, diagnostics, () =>
-              this.#install(request, packages, scratch),
-            ),
-        );
-      await new PQueue({ concurrency: PARALLEL_DOWNLOADS }).addAll(tasks);
+      await inParallel(this.#lacking.splice(0), (request) =>
+        reporting(cannotInstall(request), request.range, diagnostics, () => this.#install(request, packages, scratch)),
+      );
     });
     return diagnostics.errorsSeen === errors;
   }

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { createReadStream, readdirSync, statSync, type BigIntStats } from "node:fs";
+import { readdirSync, statSync, type BigIntStats } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { compareStrings } from "../../addresses/order.ts";
 import { systemCode } from "../failure.ts";
-import { readText, writeWhole } from "../files.ts";
+import { fileDigest, readText, writeWhole } from "../files.ts";
 
 interface PackageFile {
   readonly name: string;
@@ -12,12 +12,6 @@ interface PackageFile {
 }
 
 const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
-
-export async function fileDigest(path: string, algorithm = "sha256"): Promise<string> {
-  const hash = createHash(algorithm);
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk as Buffer);
-  return hash.digest("hex");
-}
 
 /** The `zh:` hash of a provider's zip file. */
 export async function archiveHash(path: string): Promise<string> {

@@ -1,11 +1,10 @@
 // The providers' part of `init`.
 import { realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import PQueue from "p-queue";
 import type { ProviderSource } from "../../addresses/provider.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { reporting, systemCode } from "../failure.ts";
-import { PARALLEL_DOWNLOADS, type Installation } from "../installation.ts";
+import { inParallel, type Installation } from "../installation.ts";
 import { dataPath } from "../site.ts";
 import { putInPlace, withScratch } from "../staging.ts";
 import { normalConstraints } from "../versions.ts";
@@ -45,28 +44,24 @@ export async function installProviders(
   const selected = new Map<ProviderSource, Lock>();
   const installOne = async (source: ProviderSource, requirement: Requirement): Promise<Lock | undefined> => {
     const [lock, override] = [locks.get(source), config.devOverrides.get(source)];
-    if (override) warnOfOverride(source, override, diagnostics);
-    else if (!lock && options.readonly) refuseUnlocked(source, requirement, diagnostics);
-    else {
-      const origins = originsOf(source, folders, installation);
-      if (lock && !options.upgrade) checkLockedVersion(lock, requirement);
-      const version =
-        lock && !options.upgrade
-          ? lock.version
-          : await newestVersion(source, requirement.constraints, origins, diagnostics);
-      const locked = lock?.version === version ? lock.hashes : [];
-      const learnt = await install({ source, version, platform: THIS_PLATFORM }, locked, origins, installation);
-      return { version, constraints: normalConstraints(...requirement.constraints), hashes: [...locked, ...learnt] };
+    if (override) {
+      warnOfOverride(source, override, diagnostics);
+      return lock;
     }
-    return lock;
+    if (!lock && options.readonly) return refuseUnlocked(source, requirement, diagnostics);
+    const origins = originsOf(source, folders, installation);
+    const kept = options.upgrade ? undefined : lock;
+    if (kept) checkLockedVersion(kept, requirement);
+    const version = kept?.version ?? (await newestVersion(source, requirement.constraints, origins, diagnostics));
+    const locked = lock?.version === version ? lock.hashes : [];
+    const learnt = await install({ source, version, platform: THIS_PLATFORM }, locked, origins, installation);
+    return { version, constraints: normalConstraints(...requirement.constraints), hashes: [...locked, ...learnt] };
   };
-  await new PQueue({ concurrency: PARALLEL_DOWNLOADS }).addAll(
-    Array.from(toInstall(requirements, locks), ([source, requirement]) => async () => {
-      const context = `Cannot install the provider ${shortSource(source)}.`;
-      const lock = await reporting(context, requirement.range, diagnostics, () => installOne(source, requirement));
-      if (lock) selected.set(source, lock);
-    }),
-  );
+  await inParallel(toInstall(requirements, locks), async ([source, requirement]) => {
+    const context = `Cannot install the provider ${shortSource(source)}.`;
+    const lock = await reporting(context, requirement.range, diagnostics, () => installOne(source, requirement));
+    if (lock) selected.set(source, lock);
+  });
   if (diagnostics.errorsSeen > errors || formatLocks(selected) === formatLocks(locks)) return;
   if (!options.readonly) return saveLocks(selected, installation, diagnostics);
   diagnostics.warn(
@@ -75,9 +70,9 @@ export async function installProviders(
   );
 }
 
-function refuseUnlocked(source: ProviderSource, { range }: Requirement, diagnostics: Diagnostics): void {
+function refuseUnlocked(source: ProviderSource, { range }: Requirement, diagnostics: Diagnostics): undefined {
   const detail = `${LOCK_FILE} selects no version of ${shortSource(source)}. Run "cairn init" without -lockfile=readonly.`;
-  diagnostics.error("Provider dependency changes detected", detail, range);
+  return diagnostics.error("Provider dependency changes detected", detail, range);
 }
 
 export function saveLocks(locks: Locks, { site, reporter }: Installation, diagnostics: Diagnostics): Promise<void> {

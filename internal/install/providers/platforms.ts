@@ -1,12 +1,11 @@
 // `providers lock` and `providers mirror`: the same packages as `init` would take, for any platforms.
 import { join } from "node:path";
-import PQueue from "p-queue";
 import type { ProviderSource } from "../../addresses/provider.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { entriesOf, field, parseDocument } from "../documents.ts";
 import { reporting } from "../failure.ts";
 import { readText, writeWhole } from "../files.ts";
-import { PARALLEL_DOWNLOADS, type Installation } from "../installation.ts";
+import { inParallel, type Installation } from "../installation.ts";
 import { dataPath } from "../site.ts";
 import { putInPlace, withScratch } from "../staging.ts";
 import { normalConstraints } from "../versions.ts";
@@ -84,23 +83,19 @@ async function fetchAll(
 ): Promise<Locks | undefined> {
   const errors = diagnostics.errorsSeen;
   const updated = new Map<ProviderSource, Lock>(locks);
-  const tasks = Array.from(
-    toInstall(requirements, locks),
-    ([source, requirement]) =>
-      () =>
-        reporting(`Cannot fetch the provider ${shortSource(source)}.`, requirement.range, diagnostics, async () => {
-          const lock = locks.get(source);
-          if (lock) checkLockedVersion(lock, requirement);
-          const version =
-            lock?.version ?? (await newestVersion(source, requirement.constraints, [survey.origin], diagnostics));
-          const hashes = [...(lock?.hashes ?? [])];
-          for (const platform of survey.platforms) {
-            hashes.push(...(await fetchOne({ source, version, platform }, lock, survey, installation)));
-          }
-          updated.set(source, { version, constraints: normalConstraints(...requirement.constraints), hashes });
-        }),
+  await inParallel(toInstall(requirements, locks), ([source, requirement]) =>
+    reporting(`Cannot fetch the provider ${shortSource(source)}.`, requirement.range, diagnostics, async () => {
+      const lock = locks.get(source);
+      if (lock) checkLockedVersion(lock, requirement);
+      const version =
+        lock?.version ?? (await newestVersion(source, requirement.constraints, [survey.origin], diagnostics));
+      const hashes = [...(lock?.hashes ?? [])];
+      for (const platform of survey.platforms) {
+        hashes.push(...(await fetchOne({ source, version, platform }, lock, survey, installation)));
+      }
+      updated.set(source, { version, constraints: normalConstraints(...requirement.constraints), hashes });
+    }),
   );
-  await new PQueue({ concurrency: PARALLEL_DOWNLOADS }).addAll(tasks);
   return diagnostics.errorsSeen === errors ? updated : undefined;
 }
 
