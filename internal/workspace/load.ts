@@ -6,7 +6,7 @@ import { SourceFile } from "../diagnostics/source.ts";
 import { installedModules } from "../install/modules/find.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Value } from "../values/value.ts";
-import { selectedWorkspace } from "./backend/current.ts";
+import { selectedWorkspace } from "./backend/selection.ts";
 import { listFolder, readFile } from "./files.ts";
 import type { Site } from "./site.ts";
 import { Inputs, type VariableFlag } from "./variables.ts";

@@ -7,7 +7,7 @@ import { findProviders } from "../install/providers/find.ts";
 import { terraformProvider } from "../providers/builtin/index.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { State } from "../state/state.ts";
-import { readRemoteState } from "./backend/current.ts";
+import { readRemoteState } from "./backend/remote-state.ts";
 import { configuredName } from "./registry-names.ts";
 import type { Site } from "./site.ts";
 

@@ -2,20 +2,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Config } from "../../config/module.ts";
-import { causeOf, Diagnostics, isError } from "../../diagnostics/diagnostic.ts";
-import type { RemoteStateRequest } from "../../providers/builtin/remote-state.ts";
+import { causeOf, type Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { BackendSettings } from "../../state/backend.ts";
 import { LOCAL_STATE_FILE } from "../../state/backends/local.ts";
 import { Options } from "../../state/backends/options.ts";
 import { StoredBackend } from "../../state/stored-backend.ts";
-import { valueToJson } from "../../values/json.ts";
-import { problem, type Problem } from "../../values/problem.ts";
-import type { Value } from "../../values/value.ts";
 import type { Site } from "../site.ts";
 import { readRecord, type BackendRecord } from "./record.ts";
-import { backendKind, declaredBackend, LOCAL_BACKEND, sameSettings, withoutUnset } from "./settings.ts";
-
-export { selectedWorkspace } from "./selection.ts";
+import { backendKind, declaredBackend, LOCAL_BACKEND, sameSettings } from "./settings.ts";
 
 /** The backend that `init` set up, provided that the configuration still asks for it. A local one needs no `init`. */
 export async function currentBackend(
@@ -68,24 +62,4 @@ export async function openBackend(
     diagnostics.error(`Invalid settings for the ${type} backend`, `${causeOf(error)}.`);
     return undefined;
   }
-}
-
-/** The root outputs of another state, for `terraform_remote_state`. */
-export async function readRemoteState(
-  request: RemoteStateRequest,
-  site: Site,
-): Promise<ReadonlyMap<string, Value> | Problem> {
-  const diagnostics = new Diagnostics();
-  const config = withoutUnset(valueToJson(request.config));
-  const schema = backendKind(request.backend, diagnostics)?.schema;
-  const stray = schema && Object.keys(config).find((name) => !schema.attributes.has(name) && !schema.blocks.has(name));
-  if (stray) return problem(`The ${request.backend} backend has no argument "${stray}".`);
-
-  const backend = await openBackend({ type: request.backend, config }, site, diagnostics);
-  const stored = await backend?.read(request.workspace, diagnostics);
-  if (stored?.exists) return new Map(Array.from(stored.state.outputs, ([name, { value }]) => [name, value]));
-  return problem(
-    diagnostics.all.find(isError)?.detail ??
-      `The ${request.backend} backend holds no state for the workspace "${request.workspace}".`,
-  );
 }

@@ -10,6 +10,7 @@ import { BACKEND_KINDS, type BackendKind } from "../../state/backends/kinds.ts";
 import type { Body } from "../../syntax/tree.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../values/json-text.ts";
 import { valueToJson } from "../../values/json.ts";
+import { hasSensitive } from "../../values/marks.ts";
 import { isWhollyKnown } from "../../values/value.ts";
 
 /** What a folder without a backend block uses. */
@@ -42,6 +43,12 @@ export function decodeArguments(
   const errors = diagnostics.errorsSeen;
   const value = decodeBody(body, schema, `the ${type} backend`, scope, diagnostics);
   if (diagnostics.errorsSeen > errors) return undefined;
+  if (hasSensitive(value)) {
+    const detail =
+      "A backend's arguments are kept in the data folder and in saved plans, and errors name the state's place. " +
+      "Give credentials in the backend's environment variables.";
+    return diagnostics.error("Backend config contains sensitive values", detail, body.range);
+  }
   if (isWhollyKnown(value)) return withoutUnset(valueToJson(value));
   const detail = "A backend's arguments must be known before anything is planned. Use constants, variables and locals.";
   diagnostics.error("Unknown value in the backend's settings", detail, body.range);

@@ -6,7 +6,8 @@ import { DEFAULT_WORKSPACE, type StoredState } from "../../../../internal/state/
 import type { State, StateUpdate } from "../../../../internal/state/state.ts";
 import type { Store } from "../../../../internal/state/store.ts";
 import type { StoredBackend } from "../../../../internal/state/stored-backend.ts";
-import { currentBackend, openBackend, selectedWorkspace } from "../../../../internal/workspace/backend/current.ts";
+import { currentBackend, openBackend } from "../../../../internal/workspace/backend/current.ts";
+import { selectedWorkspace } from "../../../../internal/workspace/backend/selection.ts";
 import { Interruption } from "../../../../internal/workspace/interruption.ts";
 import { loadFolder } from "../../../../internal/workspace/load.ts";
 import { warnOfUnsettled } from "../../../../internal/workspace/unsettled.ts";

@@ -131,9 +131,24 @@ describe("a backend block", () => {
     expect(result.text).not.toContain("hunter2");
   });
 
+  test("takes no sensitive value", () => {
+    const variable = 'variable "place" {\n  sensitive = true\n}\n';
+    const result = new Folder(variable + local("path = var.place")).run("init", "-var=place=hunter2");
+    expect(result).toMatchObject(refusal(/contains sensitive values.*main\.tf line 5/s));
+    expect(result.text).not.toContain("hunter2");
+  });
+
   test("is left alone under -backend=false", () => {
     const folder = new Folder('terraform {\n  backend "s3" {}\n}');
     expect(folder.cairn("init", "-backend=false").stdout).toMatch(/successfully initialized/);
     expect(folder.run("state", "list")).toMatchObject(refusal(/s3 backend is not set up/));
   });
+});
+
+test.for([
+  ['{ path = ["other.tfstate"] }', /"path" takes a value of type string/],
+  ['{ pth = "other.tfstate" }', /Did you mean "path"/],
+] as const)("terraform_remote_state with %s does not read the folder's own state", ([config, message]) => {
+  const block = `data "terraform_remote_state" "other" {\n  backend = "local"\n  config = ${config}\n}\n`;
+  expect(new Folder({ "main.tf": block, [STATE]: text([]) }).run("plan")).toMatchObject(refusal(message));
 });
