@@ -11,7 +11,7 @@ import { compile } from "./compile.ts";
 import { Engine, type Parts } from "./engine.ts";
 import { Interruption } from "./interruption.ts";
 import { loadFolder, loadSaved } from "./load.ts";
-import { Providers, requirementsOf } from "./providers.ts";
+import { requirementsOf, withProviders, type Providers } from "./providers.ts";
 import { RegistryNames } from "./registry-names.ts";
 import type { Site } from "./site.ts";
 import { warnOfUnsettled } from "./unsettled.ts";
@@ -33,7 +33,20 @@ export interface OpenOptions {
 
 type Work<T> = (engine: Engine) => Promise<T>;
 
-export async function withFolder<T>(options: OpenOptions, work: Work<T>): Promise<T | undefined> {
+/** What is to be planned or applied. */
+interface Subject extends Pick<Parts, "variables" | "origin"> {
+  readonly config: Config;
+}
+
+export function withFolder<T>(options: OpenOptions, work: Work<T>): Promise<T | undefined> {
+  return withProviders(options.site, async (providers) => {
+    await providers.startLocked();
+    const subject = await readFolder(options);
+    return subject && withEngine(subject, providers, options, work);
+  });
+}
+
+async function readFolder(options: OpenOptions): Promise<Subject | undefined> {
   const { site, ask, diagnostics } = options;
   const folder = await loadFolder(site, options, diagnostics);
   if (!folder) return undefined;
@@ -50,12 +63,23 @@ export async function withFolder<T>(options: OpenOptions, work: Work<T>): Promis
     diagnostics,
   );
   if (!backend || diagnostics.hasErrors) return undefined;
-  return withEngine(config, { variables, origin: { sources, moduleDirectories, workspace, backend } }, options, work);
+  return { config, variables, origin: { sources, moduleDirectories, workspace, backend } };
 }
 
 /** Refuses a plan that no longer fits the state, the workspace or the providers. */
-export async function withSavedPlan<T>(plan: Plan, options: OpenOptions, work: Work<T>): Promise<T | undefined> {
-  const { site, ask, diagnostics } = options;
+export function withSavedPlan<T>(plan: Plan, options: OpenOptions, work: Work<T>): Promise<T | undefined> {
+  return withProviders(options.site, async (providers) => {
+    const subject = await readSaved(plan, options);
+    return (
+      subject &&
+      withEngine(subject, providers, options, async (engine) =>
+        stillFits(plan, engine.parts) ? work(engine) : undefined,
+      )
+    );
+  });
+}
+
+async function readSaved(plan: Plan, { site, ask, variables, diagnostics }: OpenOptions): Promise<Subject | undefined> {
   if (plan.workspace !== selectedWorkspace(site)) {
     return diagnostics.error(
       "The plan is for another workspace",
@@ -65,7 +89,7 @@ export async function withSavedPlan<T>(plan: Plan, options: OpenOptions, work: W
   const config = await loadSaved(plan, site, diagnostics);
   if (!config) return undefined;
   const declared = [...config.module.variables.values()];
-  const inputs = new Inputs(options.variables, site, diagnostics);
+  const inputs = new Inputs(variables, site, diagnostics);
   const ephemeral = await inputs.complete(
     declared.filter((variable) => variable.ephemeral),
     ask,
@@ -82,59 +106,49 @@ export async function withSavedPlan<T>(plan: Plan, options: OpenOptions, work: W
     );
   }
   if (diagnostics.hasErrors) return undefined;
+  return { config, variables: new Map([...plan.variables, ...ephemeral]), origin: plan };
+}
 
-  return withEngine(
-    config,
-    { variables: new Map([...plan.variables, ...ephemeral]), origin: plan },
-    options,
-    async (engine) => {
-      const { store, providers } = engine.parts;
-      if (store.stored.digest !== plan.stateDigest) {
-        diagnostics.error("Saved plan is stale", "The state has changed since this plan was made. Plan again.");
-      }
-      for (const [source, version] of plan.providerVersions) {
-        const installed = providers.versions.get(source) ?? version;
-        if (installed === version) continue;
-        diagnostics.error(
-          "Saved plan is for another provider version",
-          `It was made with ${source} ${version}, and ${installed} is installed.`,
-        );
-      }
-      return diagnostics.hasErrors ? undefined : work(engine);
-    },
-  );
+function stillFits(plan: Plan, { store, providers, diagnostics }: Parts): boolean {
+  if (store.stored.digest !== plan.stateDigest) {
+    diagnostics.error("Saved plan is stale", "The state has changed since this plan was made. Plan again.");
+  }
+  for (const [source, version] of plan.providerVersions) {
+    const installed = providers.versions.get(source) ?? version;
+    if (installed === version) continue;
+    diagnostics.error(
+      "Saved plan is for another provider version",
+      `It was made with ${source} ${version}, and ${installed} is installed.`,
+    );
+  }
+  return !diagnostics.hasErrors;
 }
 
 async function withEngine<T>(
-  config: Config,
-  known: Pick<Parts, "variables" | "origin">,
-  options: OpenOptions,
+  { config, variables, origin }: Subject,
+  providers: Providers,
+  { site, lock, parallelism, diagnostics }: OpenOptions,
   work: Work<T>,
 ): Promise<T | undefined> {
-  const { site, lock, parallelism, diagnostics } = options;
-  const providers = new Providers(site);
+  const graph = await compile(config, providers, diagnostics);
+  if (!graph) return undefined;
+  // Those that are not running yet start while the state is locked and read.
+  for (const { provider } of graph.resources.values()) providers.packages.get(provider.source)?.warmUp?.();
+  growHeapAtOnce();
+  const backend = await openBackend(origin.backend, site, diagnostics);
+  const store = await backend?.open(origin.workspace, lock, diagnostics);
+  if (!store) return undefined;
+  const interruption = new Interruption();
   try {
-    const graph = await compile(config, providers, diagnostics);
-    // They start while the state is locked and read.
-    for (const { provider } of graph?.resources.values() ?? []) providers.packages.get(provider.source)?.warmUp?.();
-    growHeapAtOnce();
-    const backend = graph && (await openBackend(known.origin.backend, site, diagnostics));
-    const store = await backend?.open(known.origin.workspace, lock, diagnostics);
-    if (!graph || !store) return undefined;
-    const interruption = new Interruption();
-    try {
-      warnOfUnsettled(store.stored, diagnostics);
-      const { state } = store.stored;
-      if (!(await providers.open(requirementsOf(config, state), diagnostics))) return undefined;
-      const names = new RegistryNames(state, requirementsOf(config));
-      return await work(
-        new Engine({ ...known, site, graph, providers, store, names, parallelism, interruption, diagnostics }),
-      );
-    } finally {
-      await store.close(diagnostics);
-      interruption.release();
-    }
+    warnOfUnsettled(store.stored, diagnostics);
+    const { state } = store.stored;
+    if (!(await providers.open(requirementsOf(config, state), diagnostics))) return undefined;
+    const names = new RegistryNames(state, requirementsOf(config));
+    return await work(
+      new Engine({ variables, origin, site, graph, providers, store, names, parallelism, interruption, diagnostics }),
+    );
   } finally {
-    await providers.close();
+    await store.close(diagnostics);
+    interruption.release();
   }
 }

@@ -1,12 +1,15 @@
 import { HOST_PROVIDER, TERRAFORM_PROVIDER, type ProviderSource } from "../addresses/provider.ts";
 import type { Config } from "../config/module.ts";
 import { providerRequirements } from "../config/providers.ts";
-import type { Diagnostics } from "../diagnostics/diagnostic.ts";
+import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
-import { findProviders } from "../install/providers/find.ts";
+import { findProviders, type InstalledProvider } from "../install/providers/find.ts";
+import { readLocks } from "../install/providers/lock-file.ts";
 import { terraformProvider } from "../providers/builtin/index.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { State } from "../state/state.ts";
+import { getOrAdd } from "../values/get-or-add.ts";
+import type { Problem } from "../values/problem.ts";
 import { readRemoteState } from "./backend/remote-state.ts";
 import { configuredName } from "./registry-names.ts";
 import type { Site } from "./site.ts";
@@ -27,13 +30,37 @@ export function requirementsOf(config: Config | undefined, state?: State): Requi
   return all;
 }
 
+export async function withProviders<T>(site: Site, work: (providers: Providers) => Promise<T>): Promise<T> {
+  const providers = new Providers(site);
+  try {
+    return await work(providers);
+  } finally {
+    await providers.close();
+  }
+}
+
 /** The providers of one run. Whoever makes one closes it. */
 export class Providers {
   readonly packages = new Map<ProviderSource, ProviderPackage>();
   /** Of the plugins. */
   readonly versions = new Map<ProviderSource, string>();
+  readonly #plugins = new Map<string, Promise<ProviderPackage | Problem>>();
 
   constructor(private readonly site: Site) {}
+
+  /**
+   * Starts the plugins of the lock file, so that they come up while the configuration is parsed. What is wrong with
+   * one is for `open` to report, if the configuration turns out to need it.
+   */
+  async startLocked(): Promise<void> {
+    const unheard = new Diagnostics();
+    const locked = (await readLocks(this.site.directory, unheard))?.keys() ?? [];
+    const likely = new Map(Array.from(locked, (source) => [configuredName(source, new Map()), { constraints: [] }]));
+    const found = await findProviders(likely, this.site, unheard);
+    for (const opened of await Promise.all(Array.from(found.values(), (plugin) => this.#openPlugin(plugin)))) {
+      if (!("message" in opened)) opened.warmUp?.();
+    }
+  }
 
   /** Opens those that are not open yet, and tells whether all are. */
   async open(requirements: Requirements, diagnostics: Diagnostics): Promise<boolean> {
@@ -50,10 +77,7 @@ export class Providers {
     }
     if (wanted.size === 0) return true;
     const errors = diagnostics.errorsSeen;
-    const [found, { openPlugin }] = await Promise.all([
-      findProviders(wanted, site, diagnostics),
-      import("../providers/plugin/package.ts"),
-    ]);
+    const found = await findProviders(wanted, site, diagnostics);
     const opening = Array.from(wanted, async ([source, { range }]) => {
       const plugin = found.get(source);
       if (!plugin) {
@@ -61,7 +85,7 @@ export class Providers {
           diagnostics.error("Unknown provider", `cairn has no built-in provider ${source}.`, range);
         return;
       }
-      const opened = await openPlugin({ ...plugin, source }, site);
+      const opened = await this.#openPlugin(plugin);
       if ("message" in opened) return diagnostics.error(`Cannot start the provider ${source}`, opened.message, range);
       packages.set(source, opened);
       this.versions.set(source, plugin.version);
@@ -71,6 +95,14 @@ export class Providers {
   }
 
   async close(): Promise<void> {
-    await Promise.all(Array.from(this.packages.values(), async (opened) => opened.close?.()));
+    const all = new Set([...this.packages.values(), ...(await Promise.all(this.#plugins.values()))]);
+    await Promise.all(Array.from(all, async (opened) => "message" in opened || opened.close?.()));
+  }
+
+  #openPlugin(plugin: InstalledProvider): Promise<ProviderPackage | Problem> {
+    return getOrAdd(this.#plugins, `${plugin.source} ${plugin.executable}`, async () => {
+      const { openPlugin } = await import("../providers/plugin/package.ts");
+      return openPlugin(plugin, this.site);
+    });
   }
 }

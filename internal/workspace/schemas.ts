@@ -4,7 +4,7 @@ import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Schemas } from "../plan/plan.ts";
 import { schemasInUse } from "../planner/schemas.ts";
 import type { State } from "../state/state.ts";
-import { Providers, requirementsOf } from "./providers.ts";
+import { requirementsOf, withProviders } from "./providers.ts";
 import { configuredName } from "./registry-names.ts";
 import type { Site } from "./site.ts";
 
@@ -19,12 +19,8 @@ export async function schemasOfState(
   const uses = Array.from(state.objects.values(), ({ provider, address }) => ({ ...address, source: provider.source }));
   const nameOf = (source: ProviderSource): ProviderSource => configuredName(source, requirements);
   const used = new Set(uses.map(({ source }) => nameOf(source)));
-  const providers = new Providers(site);
-  try {
-    if (!(await providers.open(new Map([...requirements].filter(([source]) => used.has(source))), diagnostics)))
-      return undefined;
-    return schemasInUse(uses, (source) => providers.packages.get(nameOf(source))!.schema);
-  } finally {
-    await providers.close();
-  }
+  return withProviders(site, async (providers) => {
+    const opened = await providers.open(new Map([...requirements].filter(([source]) => used.has(source))), diagnostics);
+    return opened ? schemasInUse(uses, (source) => providers.packages.get(nameOf(source))!.schema) : undefined;
+  });
 }

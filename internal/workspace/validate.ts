@@ -4,7 +4,7 @@ import { ProviderPool } from "../evaluator/providers/pool.ts";
 import { validate } from "../evaluator/validate.ts";
 import { compile, surroundingsAt } from "./compile.ts";
 import { loadFolder, type Folder } from "./load.ts";
-import { Providers } from "./providers.ts";
+import { withProviders, type Providers } from "./providers.ts";
 import type { Site } from "./site.ts";
 import type { VariableFlag } from "./variables.ts";
 
@@ -16,33 +16,47 @@ export interface Compiled {
 
 const PARALLELISM = 10;
 
+type Work<T> = (compiled: Compiled) => Promise<T> | T;
+
 /** For what needs the configuration and its providers, and neither state nor credentials. */
-export async function withCompiled<T>(
+export function withCompiled<T>(
   site: Site,
   variables: readonly VariableFlag[],
   diagnostics: Diagnostics,
-  work: (compiled: Compiled) => Promise<T> | T,
+  work: Work<T>,
 ): Promise<T | undefined> {
-  const folder = await loadFolder(site, { variables }, diagnostics);
-  if (!folder) return undefined;
-  const opened = new Providers(site);
-  const providers = new ProviderPool(opened.packages, PARALLELISM);
-  try {
-    const graph = await compile(folder.config, opened, diagnostics);
-    return graph && (await work({ folder, graph, providers }));
-  } finally {
-    await providers.close();
-    await opened.close();
-  }
+  return withProviders(site, (opened) => compileFor(work, opened, site, variables, diagnostics));
 }
 
-export async function validateFolder(
+export function validateFolder(
   site: Site,
   variables: readonly VariableFlag[],
   diagnostics: Diagnostics,
 ): Promise<void> {
-  await withCompiled(site, variables, diagnostics, ({ folder, graph, providers }) => {
+  const work: Work<void> = ({ folder, graph, providers }) => {
     const surroundings = surroundingsAt(site, folder.workspace, { applying: false });
     return validate({ graph, providers, surroundings, diagnostics, beforePlan: false });
+  };
+  return withProviders(site, async (opened) => {
+    await opened.startLocked();
+    await compileFor(work, opened, site, variables, diagnostics);
   });
+}
+
+async function compileFor<T>(
+  work: Work<T>,
+  opened: Providers,
+  site: Site,
+  variables: readonly VariableFlag[],
+  diagnostics: Diagnostics,
+): Promise<T | undefined> {
+  const folder = await loadFolder(site, { variables }, diagnostics);
+  const graph = folder && (await compile(folder.config, opened, diagnostics));
+  if (!graph) return undefined;
+  const providers = new ProviderPool(opened.packages, PARALLELISM);
+  try {
+    return await work({ folder, graph, providers });
+  } finally {
+    await providers.close();
+  }
 }

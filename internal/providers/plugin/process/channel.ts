@@ -6,7 +6,7 @@ import {
   type ClientHttp2Stream,
   type IncomingHttpHeaders,
 } from "node:http2";
-import { connect as connectTls } from "node:tls";
+import { connect as connectTls, createSecureContext } from "node:tls";
 import { causeOf } from "../../../diagnostics/diagnostic.ts";
 import { Fault } from "../fault.ts";
 import type { Credentials } from "./certificate.ts";
@@ -29,6 +29,11 @@ function framed(message: Uint8Array): Buffer {
   frame.writeUInt32BE(message.length, 1);
   frame.set(message, PREFIX);
   return frame;
+}
+
+/** Node reads all its root certificates for the first secure context, even one that trusts none: 40 ms, once. */
+export function prepareTls({ cert }: Credentials): void {
+  createSecureContext({ ca: cert });
 }
 
 export class Channel {

@@ -6,7 +6,7 @@ import { StdioData, type Protocol } from "../protocol/messages.ts";
 import { SHUTDOWN_PATH, STDIO_PATH, type Method } from "../protocol/methods.ts";
 import { asBuffer } from "../protocol/protobuf.ts";
 import { selfSigned, type Credentials } from "./certificate.ts";
-import { Channel, Disconnected } from "./channel.ts";
+import { Channel, Disconnected, prepareTls } from "./channel.ts";
 import { Child } from "./child.ts";
 import { parseHandshake } from "./handshake.ts";
 import { loggingFor, type Environment } from "./logging.ts";
@@ -77,6 +77,8 @@ export class Connection {
     credentials ??= selfSigned();
     const child = new Child(executable, { ...environment, PLUGIN_CLIENT_CERT: credentials.cert }, this.#output);
     this.#child = child;
+    // Every plugin of the run gets launched first, and then this is done while they come up.
+    setImmediate(prepareTls, credentials);
     const died = child.ended.then((how) => {
       const output = this.#output.explanation();
       if (this.#channel) throw this.#fail(new Fault("crash", `${how} while cairn was using it`, output));
