@@ -1,5 +1,6 @@
 // Flags that several commands take, and how to read them.
 import type { LockOptions } from "../../internal/state/backend.ts";
+import { secondsIn } from "../../internal/values/duration.ts";
 import type { VariableFlag } from "../../internal/workspace/variables.ts";
 import type { Flags } from "./arguments.ts";
 import type { Invocation } from "./command.ts";
@@ -22,15 +23,11 @@ export const LOCK_FLAGS: Flags = {
   "lock-timeout": { value: "DURATION", help: "How long to wait for the lock, as in 30s or 5m." },
 };
 
-const MILLISECONDS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
-
 /** Reports a `-lock-timeout` that is no duration. */
 export function lockOptions({ args, diagnostics }: Invocation, operation: string): LockOptions {
-  const text = args.text("lock-timeout") ?? "0";
-  if (text !== "0" && text.replace(DURATION_PART, "") !== "") {
+  const seconds = secondsIn(args.text("lock-timeout") || "0");
+  if (seconds === undefined) {
     diagnostics.error("Invalid -lock-timeout", "Write a number and a unit, as in 30s, 5m or 1h30m.");
   }
-  const parts = Array.from(text.matchAll(DURATION_PART), ([, amount, unit]) => Number(amount) * MILLISECONDS[unit!]!);
-  return { lock: args.on("lock", true), timeoutMilliseconds: parts.reduce((sum, part) => sum + part, 0), operation };
+  return { lock: args.on("lock", true), timeoutMilliseconds: (seconds ?? 0) * 1000, operation };
 }

@@ -1,5 +1,6 @@
 import { compareStrings } from "../addresses/order.ts";
 import type { CheckResult } from "../state/state.ts";
+import { getOrAdd } from "../values/get-or-add.ts";
 import { combine, type Verdict } from "./conditions.ts";
 import { describeNode, nodesOf, type Graph, type Node } from "./graph/graph.ts";
 
@@ -24,12 +25,11 @@ export class CheckLog {
 
   /** A block that is expanded to no instance passes, where one that was never reached stays unknown. */
   reached(node: Node): void {
-    if (!this.#verdicts.has(node)) this.#verdicts.set(node, new Map());
+    this.#instancesOf(node);
   }
 
   record(node: Node, address: string, verdict: Verdict): void {
-    this.reached(node);
-    const instances = this.#verdicts.get(node)!;
+    const instances = this.#instancesOf(node);
     const earlier = instances.get(address);
     instances.set(address, earlier ? combine([earlier, verdict]) : verdict);
   }
@@ -44,5 +44,9 @@ export class CheckLog {
       return [{ kind, block: describeNode(node), status: verdicts ? combine(instances).status : "unknown", instances }];
     });
     return results.sort((a, b) => compareStrings(a.block, b.block));
+  }
+
+  #instancesOf(node: Node): Map<string, Verdict> {
+    return getOrAdd(this.#verdicts, node, () => new Map());
   }
 }

@@ -1,7 +1,7 @@
 import type { Append, Expression } from "../syntax/tree.ts";
-import { convert } from "../values/convert.ts";
+import { inKindOf } from "../values/convert.ts";
 import { deepMarks, withMarks } from "../values/marks.ts";
-import { DYNAMIC, isCollection, isPrimitive } from "../values/type.ts";
+import { isPrimitive } from "../values/type.ts";
 import { isMapping, isSequence, objectValue, tupleValue, UNKNOWN, type Value } from "../values/value.ts";
 import type { Evaluation } from "./evaluation.ts";
 import { isMappingType } from "./functions/collections/shapes.ts";
@@ -33,12 +33,6 @@ export function evaluateAppend(evaluation: Evaluation, append: Append): Value {
 function join(base: Value, added: Value): Value | undefined {
   if (isSequence(base) && isSequence(added)) return tupleValue([...base.items, ...added.items]);
   return isMapping(base) && isMapping(added) ? objectValue([...base.entries, ...added.entries]) : undefined;
-}
-
-/** A collection stays one if its elements still agree on a type. */
-function inKindOf({ type }: Value, joined: Value): Value {
-  const collection = isCollection(type) ? convert(joined, { kind: type.kind, element: DYNAMIC }) : joined;
-  return collection.kind === "problem" ? joined : collection;
 }
 
 function reject(evaluation: Evaluation, { range }: Expression, why: string): Value {

@@ -2,7 +2,7 @@ import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { asNative } from "../syntax/json/forms.ts";
 import type { Call, Expression } from "../syntax/tree.ts";
-import { convert } from "../values/convert.ts";
+import { convert, inKindOf } from "../values/convert.ts";
 import { withMarks } from "../values/marks.ts";
 import { describeProblem, type Problem } from "../values/problem.ts";
 import { BOOL, DYNAMIC, formatType, NUMBER, objectOf, STRING, tupleOf, type Type } from "../values/type.ts";
@@ -177,22 +177,14 @@ export function applyConstraint(value: Value, { type, defaults }: TypeConstraint
 function withDefaults(value: Value, defaults: Defaults | undefined): Value {
   if (!defaults) return value;
   const inside = (at: string | number): Defaults | undefined => defaults.element ?? defaults.members?.get(at);
-  if (isSequence(value)) {
-    return value.items.length === 0
-      ? value
-      : inKindOf(value, tupleValue(value.items.map((item, at) => withDefaults(item, inside(at)))));
+  const like = (filled: Value): Value => withMarks(inKindOf(value, filled), value.marks);
+  if (isSequence(value) && value.items.length > 0) {
+    return like(tupleValue(value.items.map((item, at) => withDefaults(item, inside(at)))));
   }
   if (!isMapping(value)) return value;
   const entries = new Map(Array.from(value.entries, ([key, item]) => [key, withDefaults(item, inside(key))]));
   for (const [name, fallback] of defaults.values ?? []) {
     if ((entries.get(name)?.kind ?? "null") === "null") entries.set(name, withDefaults(fallback, inside(name)));
   }
-  return entries.size === 0 ? value : inKindOf(value, objectValue(entries));
-}
-
-/** A collection stays one if its elements still agree on a type. */
-function inKindOf({ kind, marks }: Value, filled: Value): Value {
-  const collection =
-    kind === "list" || kind === "set" || kind === "map" ? convert(filled, { kind, element: DYNAMIC }) : filled;
-  return withMarks(collection.kind === "problem" ? filled : collection, marks);
+  return entries.size === 0 ? value : like(objectValue(entries));
 }

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../values/get-or-add.ts";
 import { setValue } from "../values/set.ts";
 import { DYNAMIC, hasDynamic, objectOf, type ObjectType, type Type } from "../values/type.ts";
 import { listValue, mapValue, nullValue, objectValue, tupleValue, type Value } from "../values/value.ts";
@@ -7,15 +8,14 @@ const impliedTypes = new WeakMap<BlockSchema, ObjectType>();
 
 /** The type of the object that a body of this schema decodes to. */
 export function impliedType(schema: BlockSchema): ObjectType {
-  let type = impliedTypes.get(schema);
-  if (!type) {
-    type = objectOf([
-      ...Array.from(schema.attributes, ([name, attribute]) => [name, attribute.type] as const),
-      ...Array.from(schema.blocks, ([name, nested]) => [name, nestedBlockType(nested)] as const),
-    ]);
-    impliedTypes.set(schema, type);
-  }
-  return type;
+  return getOrAdd(impliedTypes, schema, typeOfBody);
+}
+
+function typeOfBody({ attributes, blocks }: BlockSchema): ObjectType {
+  return objectOf([
+    ...Array.from(attributes, ([name, attribute]) => [name, attribute.type] as const),
+    ...Array.from(blocks, ([name, nested]) => [name, nestedBlockType(nested)] as const),
+  ]);
 }
 
 /** Blocks with a dynamic attribute may differ in type, so a list of them is a tuple, and a map an object. */

@@ -77,7 +77,7 @@ export interface ProviderSchema {
 
 export const EMPTY_BLOCK: BlockSchema = { attributes: new Map(), blocks: new Map() };
 
-/** A block schema written by hand. */
+/** For the built-in providers. */
 export function blockSchema(
   attributes: Readonly<Record<string, AttributeSchema>>,
   blocks: Readonly<Record<string, NestedBlockSchema>> = {},

@@ -6,6 +6,7 @@ import { lengthRange, refinedValue } from "./refinements.ts";
 import { setValue } from "./set.ts";
 import {
   describeType,
+  DYNAMIC,
   hasDynamic,
   isCollection,
   isPrimitive,
@@ -28,6 +29,12 @@ export function convert(value: Value, to: Type): Value | Problem {
   if (converted.kind !== "problem") return withMarks(converted, value.marks);
   // The keys of a sensitive map are secrets too.
   return value.marks ? problem(converted.message) : converted;
+}
+
+/** `rebuilt` as a collection of the same kind as `original`, if that is one and the elements still agree on a type. */
+export function inKindOf({ type }: Value, rebuilt: Value): Value {
+  const collection = isCollection(type) ? convert(rebuilt, { kind: type.kind, element: DYNAMIC }) : rebuilt;
+  return collection.kind === "problem" ? rebuilt : collection;
 }
 
 function mismatch(from: Type, to: Type): Problem {

@@ -1,10 +1,22 @@
 import { convert } from "./convert.ts";
+import { getOrAdd } from "./get-or-add.ts";
 import { ExactNumber, isJsonArray, isJsonObject, type Json, type JsonObject } from "./json-text.ts";
 import { formatNumber, parseNumber } from "./number-text.ts";
 import { attributeStep, indexStep, keyStep, type PathStep } from "./path.ts";
 import { problem, under, type Problem } from "./problem.ts";
 import { setValue } from "./set.ts";
-import { BOOL, describeType, DYNAMIC, isCollection, isPrimitive, NUMBER, objectOf, STRING, tupleOf } from "./type.ts";
+import {
+  BOOL,
+  describeType,
+  DYNAMIC,
+  isCollection,
+  isPrimitive,
+  NUMBER,
+  objectOf,
+  STRING,
+  tupleOf,
+  typeAt,
+} from "./type.ts";
 import { typesEqual, type ObjectType, type Type } from "./type.ts";
 import { boolValue, listValue, mapValue, NULL, nullValue, numberValue, objectValue, stringValue } from "./value.ts";
 import { objectOfType, sortedObjectValue, tupleValue, type Value } from "./value.ts";
@@ -32,9 +44,7 @@ const typesRead = new Map<string, Type | undefined>();
 
 export function typeFromJson(json: Json | undefined): Type | undefined {
   if (!isJsonArray(json)) return NAMED_TYPES.get(json);
-  const text = JSON.stringify(json);
-  if (!typesRead.has(text)) typesRead.set(text, readType(json));
-  return typesRead.get(text);
+  return getOrAdd(typesRead, JSON.stringify(json), () => readType(json));
 }
 
 function readType(json: Json | undefined): Type | undefined {
@@ -83,11 +93,6 @@ export function valueToJson(value: Value, type: Type = value.type): Json {
     case "object":
       return jsonObjectOf(value.entries, (item, key) => valueToJson(item, typeAt(type, key)));
   }
-}
-
-function typeAt(type: Type, at: string | number): Type | undefined {
-  if (type.kind === "object") return type.attributes.get(at as string);
-  return type.kind === "tuple" ? type.elements[at as number] : isCollection(type) ? type.element : undefined;
 }
 
 /** The value that plain JSON implies: arrays are tuples, and objects are objects. */

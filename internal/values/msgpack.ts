@@ -9,7 +9,7 @@ import { attributeStep, indexStep, keyStep } from "./path.ts";
 import { problem, under, type Problem } from "./problem.ts";
 import { refinedValue, safePrefix } from "./refinements.ts";
 import { setValue } from "./set.ts";
-import { describeType, isCollection, typesEqual, type ObjectType, type Type } from "./type.ts";
+import { describeType, isCollection, typeAt, typesEqual, type ObjectType, type Type } from "./type.ts";
 import {
   boolValue,
   listValue,
@@ -80,19 +80,14 @@ function toTree(value: Value, type: Type): unknown {
     case "list":
     case "set":
     case "tuple":
-      return value.items.map((item, at) => toTree(item, innerType(type, at) ?? item.type));
+      return value.items.map((item, at) => toTree(item, typeAt(type, at) ?? item.type));
     case "map":
     case "object": {
       const tree = Object.create(null) as Record<string, unknown>;
-      for (const [key, item] of value.entries) tree[key] = toTree(item, innerType(type, key) ?? item.type);
+      value.entries.forEach((item, key) => (tree[key] = toTree(item, typeAt(type, key) ?? item.type)));
       return tree;
     }
   }
-}
-
-function innerType(type: Type, at: string | number): Type | undefined {
-  if (type.kind === "object") return type.attributes.get(at as string);
-  return type.kind === "tuple" ? type.elements[at as number] : isCollection(type) ? type.element : undefined;
 }
 
 /** An integer or a double where that is exact, and otherwise decimal text. */
@@ -176,7 +171,7 @@ function sequenceFromTree(tree: readonly unknown[], type: Type): Value | Problem
   }
   const items: Value[] = [];
   for (let at = 0; at < tree.length; at++) {
-    const item = fromTree(tree[at], innerType(type, at)!);
+    const item = fromTree(tree[at], typeAt(type, at)!);
     if (item.kind === "problem") return under(indexStep(at), item);
     items.push(item);
   }

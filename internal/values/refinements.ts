@@ -1,3 +1,4 @@
+import { graphemes } from "./graphemes.ts";
 import { compareNumbers } from "./number.ts";
 import { setValue } from "./set.ts";
 import { isCollection, type Type } from "./type.ts";
@@ -73,12 +74,8 @@ export function rulesOut(refinements: Refinements, known: Value): boolean {
 /** No text that follows one of these can join with it into another character. */
 const ENDS_A_CHARACTER = /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/;
 
-let graphemes: Intl.Segmenter | undefined;
-
 /** What is sure to start a string that begins with `text`: a combining mark may yet change its last character. */
 export function safePrefix(text: string): string {
   if (text === "" || ENDS_A_CHARACTER.test(text)) return text;
-  if (/(?:^|[ -~])[ -~]$/.test(text.slice(-2))) return text.slice(0, -1);
-  graphemes ??= new Intl.Segmenter();
-  return text.slice(0, graphemes.segment(text).containing(text.length - 1)!.index);
+  return graphemes(text).slice(0, -1).join("");
 }

@@ -1,4 +1,5 @@
 import { compareStrings, sortedStrings } from "../addresses/order.ts";
+import { getOrAdd } from "./get-or-add.ts";
 
 export interface PrimitiveType {
   readonly kind: "string" | "number" | "bool";
@@ -86,6 +87,12 @@ export function isCollection(type: Type): type is CollectionType {
   return type.kind === "list" || type.kind === "set" || type.kind === "map";
 }
 
+/** The type of one attribute or element. */
+export function typeAt(type: Type, at: string | number): Type | undefined {
+  if (type.kind === "object") return type.attributes.get(at as string);
+  return type.kind === "tuple" ? type.elements[at as number] : isCollection(type) ? type.element : undefined;
+}
+
 export function typesEqual(a: Type, b: Type): boolean {
   if (a === b) return true;
   if (a.kind === "tuple" && b.kind === "tuple") {
@@ -108,12 +115,9 @@ export function withoutOptional(type: Type): Type {
   if (isCollection(type)) return { kind: type.kind, element: withoutOptional(type.element) };
   if (type.kind === "tuple") return tupleOf(type.elements.map(withoutOptional));
   if (type.kind !== "object") return type;
-  let plain = plainTypes.get(type);
-  if (!plain) {
-    plain = objectOf(Array.from(type.attributes, ([name, attribute]) => [name, withoutOptional(attribute)]));
-    plainTypes.set(type, plain);
-  }
-  return plain;
+  return getOrAdd(plainTypes, type, () =>
+    objectOf(Array.from(type.attributes, ([name, attribute]) => [name, withoutOptional(attribute)])),
+  );
 }
 
 /** As a type constraint is written: `map(string)`. */

@@ -1,6 +1,7 @@
 import type { Config, Relationships, Target } from "../../config/module.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { sourceText, type Range } from "../../diagnostics/source.ts";
+import { getOrAdd } from "../../values/get-or-add.ts";
 import { localName, type CallNode, type End, type ExpansionNode, type Node, type Origin } from "./graph.ts";
 import type { Relationship, ResourceNode } from "./graph.ts";
 import { nodeNames, referentOf } from "./referent.ts";
@@ -58,7 +59,7 @@ export class RelationshipResolver {
   #add(relationship: Relationship, origin: Origin, { range, from }: End): void {
     const { entry } = relationship.later;
     entry.edges.push({ to: relationship.first.exit, origin, range, from });
-    if (!this.found.get(entry)?.push(relationship)) this.found.set(entry, [relationship]);
+    getOrAdd(this.found, entry, () => []).push(relationship);
   }
 
   #ends(targets: readonly Target[], word: Origin): End[] {

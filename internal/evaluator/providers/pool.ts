@@ -4,6 +4,7 @@ import type { ResourceName } from "../../addresses/resource.ts";
 import { isBuiltIn } from "../../addresses/provider.ts";
 import type { Provider, ProviderPackage } from "../../providers/provider.ts";
 import type { ResourceSchema } from "../../schema/schema.ts";
+import { getOrAdd } from "../../values/get-or-add.ts";
 
 /** The providers that one phase runs, and the bound on its calls to them. */
 export class ProviderPool {
@@ -28,12 +29,11 @@ export class ProviderPool {
 
   /** A provider that is good for validation only. */
   unconfigured(source: ProviderSource): Provider {
-    let provider = this.#spare.get(source);
-    if (!provider) {
-      this.#spare.set(source, (provider = this.packageOf(source).create()));
+    return getOrAdd(this.#spare, source, () => {
+      const provider = this.packageOf(source).create();
       this.#running.push(provider);
-    }
-    return provider;
+      return provider;
+    });
   }
 
   /** A provider for the caller to configure. The one that served validation is used up first. */

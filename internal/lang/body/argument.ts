@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { AttributeSchema, NestedAttributes } from "../../schema/schema.ts";
 import { convert } from "../../values/convert.ts";
+import { getOrAdd } from "../../values/get-or-add.ts";
 import { deepMarks } from "../../values/marks.ts";
 import { attributeStep, formatPath, indexStep, keyStep, type Path } from "../../values/path.ts";
 import { objectOf, type Type } from "../../values/type.ts";
@@ -21,16 +22,14 @@ const constraints = new WeakMap<NestedAttributes, Type>();
 /** The type to convert to. A nested attribute that is not required may be left out. */
 function constraintOf({ type, nested }: AttributeSchema): Type {
   if (!nested) return type;
-  let constraint = constraints.get(nested);
-  if (!constraint) {
+  return getOrAdd(constraints, nested, () => {
     const attributes = [...nested.attributes];
     const element = objectOf(
       attributes.map(([name, attribute]) => [name, constraintOf(attribute)]),
       new Set(attributes.flatMap(([name, { required }]) => (required ? [] : [name]))),
     );
-    constraints.set(nested, (constraint = nested.nesting === "single" ? element : { kind: nested.nesting, element }));
-  }
-  return constraint;
+    return nested.nesting === "single" ? element : { kind: nested.nesting, element };
+  });
 }
 
 /** JSON spells the two forms of a legacy list of objects alike, so it may leave out what a block may. */

@@ -5,6 +5,7 @@ import { emptyValue, impliedType } from "../../schema/implied-type.ts";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../schema/schema.ts";
 import { blocksOf } from "../../syntax/json/forms.ts";
 import type { Attribute, Block, Body } from "../../syntax/tree.ts";
+import { getOrAdd } from "../../values/get-or-add.ts";
 import { hasDynamic } from "../../values/type.ts";
 import type { ObjectValue } from "../../values/value.ts";
 import { readDynamicBlock, type DynamicBlock } from "./dynamic-block.ts";
@@ -58,26 +59,17 @@ const blockForms = new WeakMap<AttributeSchema, NestedBlockSchema>();
 
 /** Reports the mistakes in the body's form each time, those in blocks that no instance comes to make included. */
 export function layoutOf(body: Body, schema: BlockSchema, owner: string, diagnostics: Diagnostics): Layout {
-  let ofSchema = analyses.get(schema);
-  if (!ofSchema) analyses.set(schema, (ofSchema = new WeakMap()));
-  let analysis = ofSchema.get(body);
-  if (!analysis) {
+  const ofSchema = getOrAdd(analyses, schema, () => new WeakMap());
+  const analysis = getOrAdd(ofSchema, body, () => {
     const own = new Diagnostics();
-    analysis = { layout: new Analyser(body, schema, owner, own).layout(), mistakes: own.all };
-    ofSchema.set(body, analysis);
-  }
+    return { layout: new Analyser(body, schema, owner, own).layout(), mistakes: own.all };
+  });
   diagnostics.addAll(analysis.mistakes);
   return analysis.layout;
 }
 
 function blankOf(schema: BlockSchema): Pick<Layout, "empty" | "uniform"> {
-  let blank = blanks.get(schema);
-  if (!blank)
-    blanks.set(
-      schema,
-      (blank = { empty: emptyValue(schema) as ObjectValue, uniform: !hasDynamic(impliedType(schema)) }),
-    );
-  return blank;
+  return { empty: emptyValue(schema) as ObjectValue, uniform: !hasDynamic(impliedType(schema)) };
 }
 
 /** In a legacy schema a list or set of objects may be written as blocks, in which every argument is optional. */
@@ -85,14 +77,14 @@ export function blockFormOf(attribute: AttributeSchema): NestedBlockSchema | und
   const { type } = attribute;
   if (attribute.nested || (type.kind !== "list" && type.kind !== "set") || type.element.kind !== "object")
     return undefined;
-  let form = blockForms.get(attribute);
-  if (!form) {
-    const attributes = new Map(
-      Array.from(type.element.attributes, ([name, inner]) => [name, { type: inner, optional: true }]),
+  const { kind: nesting, element } = type;
+  return getOrAdd(blockForms, attribute, () => {
+    const attributes = Array.from(
+      element.attributes,
+      ([name, inner]) => [name, { type: inner, optional: true }] as const,
     );
-    blockForms.set(attribute, (form = { nesting: type.kind, block: { attributes, blocks: new Map() } }));
-  }
-  return form;
+    return { nesting, block: { attributes: new Map(attributes), blocks: new Map() } };
+  });
 }
 
 class Analyser {
@@ -127,7 +119,7 @@ class Analyser {
     for (const [name, nested] of schema.blocks) {
       if (nested.minItems && nested.nesting !== "group" && isAbsent(name)) this.#group(name, nested);
     }
-    return { ...blankOf(schema), args: [...this.#args.values()], groups: [...this.#groups.values()] };
+    return { ...getOrAdd(blanks, schema, blankOf), args: [...this.#args.values()], groups: [...this.#groups.values()] };
   }
 
   /** Returns the blocks that a JSON property stands for. */
@@ -165,7 +157,7 @@ class Analyser {
     const nested = attribute ? blockFormOf(attribute) : this.schema.blocks.get(name);
     if (!nested && !attribute) return this.#rejectName("block type", name, range);
     if (!nested) {
-      if (!this.#blocksForArguments.get(name)?.push(block)) this.#blocksForArguments.set(name, [block]);
+      getOrAdd(this.#blocksForArguments, name, () => []).push(block);
       return void this.#mistaken.add(name);
     }
     const argument = this.#args.get(name);
@@ -199,15 +191,12 @@ class Analyser {
   }
 
   #group(name: string, schema: NestedBlockSchema): BlockGroup {
-    let group = this.#groups.get(name);
-    if (!group) {
-      const asArgument = this.schema.attributes.has(name);
-      this.#groups.set(
-        name,
-        (group = { name, schema, asArgument, sources: [], owner: this.owner, range: this.body.range }),
-      );
-    }
-    return group;
+    const asArgument = this.schema.attributes.has(name);
+    const {
+      owner,
+      body: { range },
+    } = this;
+    return getOrAdd(this.#groups, name, () => ({ name, schema, asArgument, sources: [], owner, range }));
   }
 
   #rejectName(written: "argument" | "block type", name: string, range: Range): void {

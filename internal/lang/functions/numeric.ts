@@ -47,7 +47,7 @@ const LN2_LOW = 1.9082149292705877e-10;
 const ODD_TERMS = [0.6666666666666735, 0.2857142874366239, 0.1818357216161805, 0.14798198605116586];
 const EVEN_TERMS = [0.3999999999940942, 0.22222198432149784, 0.15313837699209373];
 
-/** `Math.log` sums the same series in another order, and so ends on another digit  now and then. */
+/** `Math.log` sums the same series in another order, and so ends on another digit now and then. */
 function logarithm(given: number): number {
   if (!(given > 2 ** -1000 && given < 2 ** 1000)) return Math.log(given);
   const twos = Math.round(Math.log2(given));

@@ -1,6 +1,7 @@
 // Known values as HCL, laid out as the formatter would.
 import { quote } from "../../addresses/quote.ts";
 import { isIdentifier } from "../../syntax/native/characters.ts";
+import { countGraphemes } from "../../values/graphemes.ts";
 import { formatNumber } from "../../values/number-text.ts";
 import type { Value } from "../../values/value.ts";
 
@@ -34,12 +35,6 @@ function unindented(value: Value): string {
   }
 }
 
-let graphemes: Intl.Segmenter | undefined;
-
-function widthOf(name: string): number {
-  return /^[ -~]*$/.test(name) ? name.length : [...(graphemes ??= new Intl.Segmenter()).segment(name)].length;
-}
-
 /** Equals signs line up over each run of one-line values. */
 function assignments(entries: ReadonlyMap<string, Value>): string {
   const runs: { name: string; text: string }[][] = [[]];
@@ -49,8 +44,8 @@ function assignments(entries: ReadonlyMap<string, Value>): string {
     else runs.at(-1)!.push(row);
   }
   const lines = runs.flatMap((run) => {
-    const width = run.reduce((widest, { name }) => Math.max(widest, widthOf(name)), 0);
-    return run.map(({ name, text }) => `${name}${" ".repeat(width - widthOf(name))} = ${text}\n`);
+    const width = run.reduce((widest, { name }) => Math.max(widest, countGraphemes(name)), 0);
+    return run.map(({ name, text }) => `${name}${" ".repeat(width - countGraphemes(name))} = ${text}\n`);
   });
   return lines.join("");
 }

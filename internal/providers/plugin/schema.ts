@@ -3,6 +3,7 @@ import type { Mode } from "../../addresses/resource.ts";
 import { nestedAttributesType } from "../../schema/implied-type.ts";
 import { EMPTY_BLOCK, type AttributeSchema, type BlockSchema, type FunctionSchema } from "../../schema/schema.ts";
 import type { NestedBlockSchema, ParameterSchema, ProviderSchema, ResourceSchema } from "../../schema/schema.ts";
+import { getOrAdd } from "../../values/get-or-add.ts";
 import type { Json } from "../../values/json-text.ts";
 import { typeFromJson } from "../../values/json.ts";
 import { objectOf, sortedMap, type ObjectType, type Type } from "../../values/type.ts";
@@ -51,8 +52,7 @@ export class PluginSchema implements ProviderSchema {
 
   resource(mode: Mode, type: string): ResourceSchema | undefined {
     const encoded = this.#encoded[mode]?.get(type);
-    if (encoded && !this.#resources.has(encoded)) this.#resources.set(encoded, this.#resource(encoded));
-    return encoded && this.#resources.get(encoded);
+    return encoded && getOrAdd(this.#resources, encoded, () => this.#resource(encoded));
   }
 
   typeNames(mode: Mode): readonly string[] {
@@ -61,12 +61,11 @@ export class PluginSchema implements ProviderSchema {
 
   identity(type: string): IdentitySchema | undefined {
     const encoded = this.#encodedIdentities.get(type);
-    if (encoded && !this.#identities.has(type)) {
+    if (!encoded) return undefined;
+    return getOrAdd(this.#identities, type, () => {
       const { version = 0, attributes = [] } = wire.IdentitySchema.decode(encoded);
-      const types = attributes.map(({ name = "", type }) => [name, this.#type(type, name)] as const);
-      this.#identities.set(type, { version, type: objectOf(types) });
-    }
-    return this.#identities.get(type);
+      return { version, type: objectOf(attributes.map(({ name = "", type }) => [name, this.#type(type, name)])) };
+    });
   }
 
   /** Decodes everything once, before it is cached, so that no later look-up can fail. */
@@ -143,11 +142,10 @@ export class PluginSchema implements ProviderSchema {
   /** A few types make up nearly all of a schema, so each text is read once. */
   #type(encoded: Uint8Array | undefined, owner: string): Type {
     const text = encoded ? asBuffer(encoded).toString() : "null";
-    let type = this.#types.get(text);
-    if (type) return type;
-    type = typeFromJson(JSON.parse(text) as Json);
-    if (!type) throw new Error(`the type of ${owner} is invalid`);
-    this.#types.set(text, type);
-    return type;
+    return getOrAdd(this.#types, text, () => {
+      const type = typeFromJson(JSON.parse(text) as Json);
+      if (!type) throw new Error(`the type of ${owner} is invalid`);
+      return type;
+    });
   }
 }

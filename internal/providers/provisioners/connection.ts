@@ -1,3 +1,4 @@
+import { secondsIn } from "../../values/duration.ts";
 import { Failure, fileFailure } from "../system/failure.ts";
 import type { Shell } from "../system/shell.ts";
 import { connect, privateKeyProblem, type Login } from "../system/ssh/connect.ts";
@@ -13,8 +14,6 @@ export type Connection = Readonly<Partial<Endpoint & Bastion & Others>>;
 
 const UNSUPPORTED = ["certificate", "bastion_certificate", "agent_identity", "proxy_host"];
 const ATTEMPT_SECONDS = 15;
-const UNIT_SECONDS: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
 
 const invalid = (detail: string): Failure => new Failure("Invalid connection", detail);
 const unsupported = (what: string): Failure => new Failure("Unsupported connection", `cairn does not support ${what}.`);
@@ -62,7 +61,7 @@ export async function write(
 }
 
 async function loginFor(args: Connection, environment: ProvisionerRequest["environment"]): Promise<Login> {
-  const waitSeconds = secondsIn(args.timeout || "5m");
+  const waitSeconds = timeoutIn(args.timeout || "5m");
   const common = {
     agent: args.agent === false ? undefined : environment.SSH_AUTH_SOCK || undefined,
     seconds: Math.min(ATTEMPT_SECONDS, Math.max(waitSeconds, 1)),
@@ -101,12 +100,8 @@ async function endpoint(args: Partial<Endpoint>, prefix: string): Promise<Omit<L
   };
 }
 
-function secondsIn(duration: string): number {
-  if (/^\d+$/.test(duration)) return Number(duration);
-  if (duration.replace(DURATION_PART, "") !== "")
-    throw invalid('The timeout must be a duration, such as "30s" or "5m".');
-  return [...duration.matchAll(DURATION_PART)].reduce(
-    (sum, [, amount, unit]) => sum + Number(amount) * UNIT_SECONDS[unit!]!,
-    0,
-  );
+function timeoutIn(duration: string): number {
+  const seconds = /^\d+$/.test(duration) ? Number(duration) : secondsIn(duration);
+  if (seconds === undefined) throw invalid('The timeout must be a duration, such as "30s" or "5m".');
+  return seconds;
 }

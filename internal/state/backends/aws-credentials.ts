@@ -3,12 +3,10 @@ import * as providers from "@aws-sdk/credential-providers";
 import type { S3ClientConfig } from "@aws-sdk/client-s3";
 import type { STSClientConfig } from "@aws-sdk/client-sts";
 import { causeOf } from "../../diagnostics/diagnostic.ts";
+import { secondsIn } from "../../values/duration.ts";
 import type { Options } from "./options.ts";
 
 type Credentials = ReturnType<typeof providers.fromEnv>;
-
-const SECONDS: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1 };
-const DURATION_PART = /(\d+(?:\.\d+)?)([hms])/g;
 
 /** Which profile to read, and from which files. */
 export function profileOf(
@@ -107,9 +105,9 @@ function assumed(
 function secondsOf(role: Options): number | undefined {
   const text = role.text("duration");
   if (text === undefined) return undefined;
-  if (text.replace(DURATION_PART, "") !== "") throw new Error("Write a role's duration as in 1h30m");
-  const parts = Array.from(text.matchAll(DURATION_PART), ([, amount, unit]) => Number(amount) * SECONDS[unit!]!);
-  return Math.round(parts.reduce((sum, part) => sum + part, 0));
+  const seconds = secondsIn(text);
+  if (seconds === undefined) throw new Error("Write a role's duration as in 1h30m");
+  return Math.round(seconds);
 }
 
 const unlessEmpty = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);

@@ -8,6 +8,7 @@ import {
   type ModuleInstance,
   type ObjectAddress,
 } from "../../addresses/resource.ts";
+import { isIdentifier } from "../../syntax/native/characters.ts";
 import { getOrAdd } from "../../values/get-or-add.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../values/json-text.ts";
 import { attributeStep, indexStep, keyStep, selector, type Path, type PathStep } from "../../values/path.ts";
@@ -15,8 +16,6 @@ import { asCount, asFlag, asList, asOneOf, asRecord, asRecords, asText, asTexts,
 import type { StateObject } from "../state.ts";
 
 type ResourceAddress = Omit<InstanceAddress, "key">;
-
-const NAME = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
 
 /** Many objects name the same module and provider. Each is read once, and they share it. */
 const modulesRead = new Map<string, ModuleInstance | undefined>();
@@ -43,13 +42,16 @@ export function resourceToJson({ module, mode, type, name }: ResourceAddress): J
 }
 
 export function resourceFromJson(json: JsonObject): ResourceAddress {
-  const name = (field: string): string => NAME.exec(asText(json[field], field))?.[0] ?? invalid(field);
   return {
     module: getOrAdd(modulesRead, asText(json.module ?? "", "module"), parseModuleInstance) ?? invalid("module"),
     mode: asOneOf(json.mode, ["managed", "data", "ephemeral"], "mode"),
-    type: name("type"),
-    name: name("name"),
+    type: asName(json.type, "type"),
+    name: asName(json.name, "name"),
   };
+}
+
+function asName(json: Json | undefined, field: string): string {
+  return typeof json === "string" && isIdentifier(json) ? json : invalid(field);
 }
 
 export function providerFromJson(json: Json | undefined): ProviderAddress {

@@ -37,12 +37,10 @@ const keyLists = new WeakMap<object, Value>();
 function keys(map: Value): Value {
   const names = map.type.kind === "object" ? map.type.attributes : isMapping(map) ? map.entries : undefined;
   if (!names) return unknownValue(listOf(STRING));
-  let list = keyLists.get(names);
-  if (!list) {
+  return getOrAdd(keyLists, names, () => {
     const items = Array.from(names.keys(), stringValue);
-    keyLists.set(names, (list = map.kind === "map" ? listValue(STRING, items) : tupleValue(items)));
-  }
-  return list;
+    return map.kind === "map" ? listValue(STRING, items) : tupleValue(items);
+  });
 }
 
 function lookupType([map, key, fallback]: readonly Value[]): Type | Problem {

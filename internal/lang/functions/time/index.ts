@@ -1,33 +1,16 @@
+import { nanosecondsIn } from "../../../values/duration.ts";
 import type { Problem } from "../../../values/problem.ts";
 import { NUMBER, STRING } from "../../../values/type.ts";
 import { numberValue, unknownValue } from "../../../values/value.ts";
 import { badArgument, define, isProblem, text, type Family } from "../definition.ts";
 import { formatDate } from "./format-date.ts";
-import { formatTimestamp, SECOND, timestamp } from "./timestamp.ts";
-
-const UNITS: Readonly<Record<string, bigint>> = {
-  ns: 1n,
-  us: 1000n,
-  "\u00b5s": 1000n,
-  "\u03bcs": 1000n,
-  ms: 1_000_000n,
-  s: SECOND,
-  m: 60n * SECOND,
-  h: 3600n * SECOND,
-};
-
-const DURATION_PART = new RegExp(`(?=\\.?\\d)(\\d*)(?:\\.(\\d*))?(${Object.keys(UNITS).join("|")})`, "gy");
+import { formatTimestamp, timestamp } from "./timestamp.ts";
 
 /** In nanoseconds. */
 function parseDuration(given: string): bigint | Problem {
-  const unsigned = given.replace(/^[+-]/, "");
-  if (unsigned === "0") return 0n;
-  if (unsigned === "" || unsigned.replace(DURATION_PART, "") !== "") {
+  const size = nanosecondsIn(given.replace(/^[+-]/, ""));
+  if (size === undefined) {
     return badArgument(1, 'a duration is written as in "1h30m" or "-10s", with the units ns, us, ms, s, m and h');
-  }
-  let size = 0n;
-  for (const [, whole, fraction = "", unit] of unsigned.matchAll(DURATION_PART)) {
-    size += (BigInt(whole + fraction) * UNITS[unit!]!) / 10n ** BigInt(fraction.length);
   }
   const duration = given.startsWith("-") ? -size : size;
   return BigInt.asIntN(64, duration) === duration ? duration : badArgument(1, "a duration is at most 292 years");

@@ -1,3 +1,4 @@
+import { SECOND } from "../../../values/duration.ts";
 import { problem, type Problem } from "../../../values/problem.ts";
 import { text, type Parameter } from "../definition.ts";
 import type { StringValue } from "../../../values/value.ts";
@@ -9,8 +10,6 @@ export interface Timestamp {
   /** East of UTC. */
   readonly offsetMinutes: number;
 }
-
-export const SECOND = 1_000_000_000n;
 
 const RFC_3339 = /^(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)$/;
 
