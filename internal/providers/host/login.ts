@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join, resolve } from "node:path";
-import { causeOf, Failure, fileFailure } from "../system/failure.ts";
+import { Failure, fileFailure, systemWordsFor } from "../system/failure.ts";
 import { privateKeyProblem, type Login } from "../system/ssh/connect.ts";
 import { knownHostsName, parsePublicKey, trustedKeys, type TrustedKeys } from "../system/ssh/known-hosts.ts";
 import type { HostSite } from "./machines.ts";
@@ -61,6 +61,6 @@ function readText(path: string): string {
   try {
     return readFileSync(path, "utf8");
   } catch (error) {
-    throw fileFailure("read", path, causeOf(error));
+    throw fileFailure("read", path, systemWordsFor(error));
   }
 }

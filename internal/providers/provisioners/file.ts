@@ -1,7 +1,7 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path/posix";
-import { causeOf, fileFailure } from "../system/failure.ts";
+import { fileFailure, systemWordsFor } from "../system/failure.ts";
 import type { Shell } from "../system/shell.ts";
 import { connectionOf, withShell, write } from "./connection.ts";
 import { argumentsOf, invalidArguments, type ProvisionerRequest } from "./request.ts";
@@ -32,7 +32,7 @@ export async function copyFile(request: ProvisionerRequest): Promise<void> {
 
   const path = source.startsWith("~/") ? join(homedir(), source.slice(2)) : resolve(request.directory, source);
   const found = await survey(path, []).catch((error: NodeJS.ErrnoException) => {
-    throw fileFailure("read", error.path ?? path, causeOf(error));
+    throw fileFailure("read", error.path ?? path, systemWordsFor(error));
   });
   await withShell(connection, request, (shell) => {
     if ("file" in found) return write(shell, { script: WRITE_FILE, args: [destination, basename(path)], input: found });

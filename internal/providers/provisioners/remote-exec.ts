@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { causeOf, Failure, fileFailure } from "../system/failure.ts";
+import { Failure, fileFailure, systemWordsFor } from "../system/failure.ts";
 import { runScript } from "../system/ssh/script.ts";
 import { supervise } from "../system/supervise.ts";
 import { withOutput } from "../system/transcript.ts";
@@ -52,7 +52,7 @@ async function scriptsOf({ config, directory }: ProvisionerRequest): Promise<Buf
   if (inline) return [Buffer.from(`${given.join("\n")}\n`)];
   const read = (path: string): Promise<Buffer> =>
     readFile(resolve(directory, path)).catch((error: unknown) => {
-      throw fileFailure("read", path, causeOf(error));
+      throw fileFailure("read", path, systemWordsFor(error));
     });
   return Promise.all(given.map(read));
 }

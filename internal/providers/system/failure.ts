@@ -18,7 +18,7 @@ export class Failure extends Error {
 export class Unready extends Failure {}
 
 /** The system's own words for an error of Node's, as in `permission denied`. */
-export function causeOf(error: unknown): string {
+export function systemWordsFor(error: unknown): string {
   const { errno, message } = error as NodeJS.ErrnoException;
   return (errno === undefined ? undefined : getSystemErrorMap().get(errno)?.[1]) ?? message;
 }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { causeOf, Failure } from "./failure.ts";
+import { Failure, systemWordsFor } from "./failure.ts";
 import type { Shell } from "./shell.ts";
 
 export const localShell: Shell = async (script, args, environment) => {
@@ -15,6 +15,6 @@ export const localShell: Shell = async (script, args, environment) => {
     const release = (): void => [stdin, stdout, stderr].forEach((stream) => stream.destroy());
     return { stdin, stdout, stderr, exited, release };
   } catch (error) {
-    throw new Failure("Cannot start a command", `The system says: ${causeOf(error)}.`);
+    throw new Failure("Cannot start a command", `The system says: ${systemWordsFor(error)}.`);
   }
 };

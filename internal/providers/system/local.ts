@@ -4,7 +4,7 @@ import * as fs from "node:fs/promises";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import PQueue from "p-queue";
-import { causeOf, Failure, fileFailure } from "./failure.ts";
+import { Failure, fileFailure, systemWordsFor } from "./failure.ts";
 import { localShell } from "./local-shell.ts";
 import { supervise } from "./supervise.ts";
 import type { Access, Command, Content, Entry, Finished, System } from "./system.ts";
@@ -126,6 +126,6 @@ async function attempt<T>(verb: string, path: string, act: () => T | Promise<T>)
   try {
     return await act();
   } catch (error) {
-    throw error instanceof Failure ? error : fileFailure(verb, path, causeOf(error));
+    throw error instanceof Failure ? error : fileFailure(verb, path, systemWordsFor(error));
   }
 }

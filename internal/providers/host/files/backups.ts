@@ -2,7 +2,7 @@ import { createWriteStream } from "node:fs";
 import { mkdir, mkdtemp, symlink } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { causeOf, Failure } from "../../system/failure.ts";
+import { Failure, systemWordsFor } from "../../system/failure.ts";
 import type { Entry } from "../../system/system.ts";
 import type { Machine } from "../machine.ts";
 
@@ -35,7 +35,7 @@ export class Backups {
         await system.download(path, (bytes) => pipeline(bytes, createWriteStream(copy, { mode: 0o600, flush: true })));
       this.#copies.push(copy);
     } catch (error) {
-      const cause = error instanceof Failure ? error.detail : `The system says: ${causeOf(error)}.`;
+      const cause = error instanceof Failure ? error.detail : `The system says: ${systemWordsFor(error)}.`;
       throw new Failure(`Cannot back up ${path}`, `${cause} It is left as it is. Backups go to ${backupFolder}.`);
     }
   }

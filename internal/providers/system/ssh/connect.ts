@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from "ssh2";
-import { causeOf, Failure } from "../failure.ts";
+import { Failure, systemWordsFor } from "../failure.ts";
 import { fingerprintOf, knownHostsName, typeOfKey, type TrustedKeys } from "./known-hosts.ts";
 
 export interface Login {
@@ -105,7 +105,9 @@ async function handshake(login: Login, sock: Duplex | undefined, signal: AbortSi
     client.destroy();
     if (signal?.aborted) throw new Failure("Interrupted", `The connection to ${host} was given up.`);
     const denied = (error as { level?: string }).level === "client-authentication";
-    throw refusal ?? unreachable(login, denied ? `it accepts none of the credentials for ${user}` : causeOf(error));
+    throw (
+      refusal ?? unreachable(login, denied ? `it accepts none of the credentials for ${user}` : systemWordsFor(error))
+    );
   } finally {
     signal?.removeEventListener("abort", abort);
   }

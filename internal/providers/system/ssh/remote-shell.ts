@@ -1,6 +1,6 @@
 import PQueue from "p-queue";
 import type { Client, ClientChannel } from "ssh2";
-import { causeOf, Failure } from "../failure.ts";
+import { Failure, systemWordsFor } from "../failure.ts";
 import type { Shell, ShellProcess } from "../shell.ts";
 
 /** OpenSSH allows ten sessions on a connection unless told otherwise. */
@@ -41,7 +41,7 @@ export function remoteShell(client: Client, host: string, sudo: boolean): Shell 
           });
         });
       sessions.add(session).catch((error: unknown) => {
-        reject(new Failure(`Cannot run a command on ${host}`, `The SSH connection failed: ${causeOf(error)}.`));
+        reject(new Failure(`Cannot run a command on ${host}`, `The SSH connection failed: ${systemWordsFor(error)}.`));
       });
     });
 }

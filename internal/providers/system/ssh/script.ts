@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { PassThrough, type Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { causeOf, fileFailure } from "../failure.ts";
+import { fileFailure, systemWordsFor } from "../failure.ts";
 import type { Shell } from "../shell.ts";
 import type { Content } from "../system.ts";
 import { Transcript } from "../transcript.ts";
@@ -31,7 +31,7 @@ export async function runScript(
   const source = input && !Buffer.isBuffer(input) ? createReadStream(input.file) : undefined;
   try {
     const unreadable = new Promise<never>((_resolve, reject) => {
-      source?.on("error", (error) => reject(fileFailure("read", String(source.path), causeOf(error))));
+      source?.on("error", (error) => reject(fileFailure("read", String(source.path), systemWordsFor(error))));
     });
     if (source) source.pipe(child.stdin);
     else child.stdin.end(input);

@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { causeOf, Failure, fileFailure } from "../failure.ts";
+import { Failure, fileFailure, systemWordsFor } from "../failure.ts";
 import type { Shell } from "../shell.ts";
 import { supervise } from "../supervise.ts";
 import type { Access, Content, System } from "../system.ts";
@@ -25,7 +25,7 @@ function accessArguments(path: string, { mode, uid, gid }: Access): string[] {
 async function sizeOf(content: Content): Promise<number> {
   if (Buffer.isBuffer(content)) return content.length;
   const stats = await stat(content.file).catch((error: unknown) => {
-    throw fileFailure("read", content.file, causeOf(error));
+    throw fileFailure("read", content.file, systemWordsFor(error));
   });
   return stats.size;
 }
