@@ -5,6 +5,7 @@ import { ask } from "../../../internal/evaluator/ask.ts";
 import { CheckLog } from "../../../internal/evaluator/check-log.ts";
 import { Evaluator } from "../../../internal/evaluator/evaluator.ts";
 import { storedPhase } from "../../../internal/evaluator/stored-phase.ts";
+import { withEchoesMarked } from "../../../internal/render/stored-echoes.ts";
 import { renderValue } from "../../../internal/render/text/value.ts";
 import { Scanner } from "../../../internal/syntax/native/scanner.ts";
 import { parseExpression } from "../../../internal/syntax/parse.ts";
@@ -14,6 +15,7 @@ import { surroundingsAt } from "../../../internal/workspace/compile.ts";
 import { withCompiled } from "../../../internal/workspace/validate.ts";
 import type { Command, Invocation } from "../command.ts";
 import { variableFlags } from "../common-flags.ts";
+import { objectSchemas } from "./object-schemas.ts";
 import { READ_FLAGS, readState } from "./state/access.ts";
 
 const HELP = 'Resources are what the state says. type(VALUE) shows a type, and "exit" leaves.';
@@ -35,7 +37,8 @@ export const consoleCommand: Command = {
       );
       if (diagnostics.hasErrors) return 1;
       const surroundings = surroundingsAt(site, folder.workspace, { applying: true });
-      const phase = storedPhase(state.objects.values(), providers);
+      const objects = withEchoesMarked([...state.objects.values()], objectSchemas({ graph, providers }));
+      const phase = storedPhase(objects, providers);
       return converse(
         invocation,
         (said) =>

@@ -1,8 +1,10 @@
 import { explain as explainResources } from "../../../internal/planner/explain.ts";
+import { secretsOfState } from "../../../internal/render/stored-echoes.ts";
 import { renderExplanation } from "../../../internal/render/text/explanation.ts";
 import { withFolder } from "../../../internal/workspace/open.ts";
 import type { Command } from "../command.ts";
 import { ENGINE_FLAGS, openOptions, planSettings } from "../planning.ts";
+import { objectSchemas } from "./object-schemas.ts";
 import { addressOperands } from "./state/access.ts";
 
 export const explain: Command = {
@@ -18,9 +20,13 @@ export const explain: Command = {
       engine.survey(
         settings,
         () => {},
-        (request) => explainResources(pattern, request),
+        async (request) => {
+          const explanations = await explainResources(pattern, request);
+          const secrets = secretsOfState(request.state.objects.values(), objectSchemas(request));
+          return explanations?.map((one) => renderExplanation(one, secrets, invocation.terminal.style));
+        },
       ),
     );
-    invocation.print(all?.map((one) => renderExplanation(one, invocation.terminal.style)).join("\n") ?? "");
+    invocation.print(all?.join("\n") ?? "");
   },
 };

@@ -1,6 +1,6 @@
 // The commands that answer questions about a configuration or its state.
 import { spawnSync } from "node:child_process";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { CAIRN, Folder } from "../../../testdata/harness.js";
 
 const SITE = `function "fqdn" {
@@ -85,6 +85,56 @@ test("console takes no bracket in a string or a comment for one that opens or cl
   expect(
     spawnSync(process.execPath, [CAIRN, "console"], { cwd: new Folder().dir, input, encoding: "utf8" }),
   ).toMatchObject({ stdout: '"("\n1\n2\n[\n  ")",\n]\n', stderr: expect.stringContaining("Unclosed string") });
+});
+
+describe("a secret that a provider echoed", () => {
+  const ECHO = `
+resource "terraform_data" "source" { input = { password = sensitive("hunter2"), pin = sensitive(42), user = "admin" } }
+resource "terraform_data" "user" { input = ["db://\${terraform_data.source.output.password}@db", "plain"] }`;
+
+  test.each(["explain", "state show"])("is masked by %s in the object that it flowed on to", (command) => {
+    const folder = new Folder(ECHO);
+    folder.apply();
+    const { stdout } = folder.cairn(...command.split(" "), "terraform_data.user");
+    expect(stdout).toMatch(/\(sensitive value\),\s+"plain"/);
+    expect(stdout).not.toContain("hunter2");
+  });
+
+  test("is sensitive in the console, until nonsensitive is asked for", () => {
+    const folder = new Folder(ECHO);
+    folder.apply();
+    const answers = {
+      "terraform_data.source.output.password": "(sensitive value)",
+      "upper(terraform_data.source.output.password)": "(sensitive value)",
+      "terraform_data.source.output.pin": "(sensitive value)",
+      "terraform_data.user.input[0]": "(sensitive value)",
+      "terraform_data.source.output.user": '"admin"',
+      "nonsensitive(terraform_data.source.output.password)": '"hunter2"',
+    };
+    const options = { cwd: folder.dir, input: Object.keys(answers).join("\n"), encoding: "utf8" };
+    const { stdout } = spawnSync(process.execPath, [CAIRN, "console"], options);
+    expect(stdout.trim().split("\n")).toEqual(Object.values(answers));
+  });
+
+  test("is masked in a plan when a data source echoed it", () => {
+    const folder = new Folder({
+      "other.tfstate": JSON.stringify({
+        version: 4,
+        serial: 1,
+        lineage: "other",
+        outputs: { password: { value: "hunter2", type: "string" } },
+        resources: [],
+      }),
+      "main.tf": `
+data "terraform_remote_state" "other" {
+  backend  = "local"
+  config   = { path = "other.tfstate" }
+  defaults = { password = sensitive("hunter2") }
+}
+resource "terraform_data" "user" { input = data.terraform_remote_state.other.outputs.password }`,
+    });
+    expect(folder.cairn("plan").stdout).toMatch(/input += \(sensitive value\)/);
+  });
 });
 
 test("import records one instance and nothing else, and state show prints it", () => {

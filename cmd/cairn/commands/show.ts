@@ -3,10 +3,11 @@ import { objectId } from "../../../internal/addresses/resource.ts";
 import { applyDefaults } from "../../../internal/config/defaults.ts";
 import { didYouMean } from "../../../internal/diagnostics/suggest.ts";
 import { looksLikePlanFile, readPlanFile } from "../../../internal/plan/plan-file.ts";
-import { schemaOf, type Plan, type Schemas } from "../../../internal/plan/plan.ts";
+import type { Plan, Schemas } from "../../../internal/plan/plan.ts";
 import { planToJson } from "../../../internal/render/json/plan.ts";
 import { stateToJson } from "../../../internal/render/json/state.ts";
 import { planToMarkdown } from "../../../internal/render/markdown.ts";
+import { holdsSecret } from "../../../internal/render/stored-echoes.ts";
 import { renderObject, renderState } from "../../../internal/render/text/state.ts";
 import { DEFAULT_WORKSPACE } from "../../../internal/state/backend.ts";
 import type { State } from "../../../internal/state/state.ts";
@@ -71,9 +72,10 @@ export const stateShow: Command = {
       const hint = keyed ? ` Add a key, as in '${keyed}'.` : didYouMean(name, state.objects.keys());
       return diagnostics.error(`The state has no instance ${name}`, `"cairn state list" names them all.${hint}`);
     }
-    const schemas = await schemasFor({ ...state, objects: new Map([[objectId(address), object]]) }, invocation);
+    const objects = new Map([...state.objects].filter(([, each]) => each === object || holdsSecret(each)));
+    const schemas = await schemasFor({ ...state, objects }, invocation);
     if (!schemas) return;
-    invocation.print(renderObject(object, schemaOf(schemas, object.provider.source, address)?.block, terminal.style));
+    invocation.print(renderObject(object, [...objects.values()], schemas, terminal.style));
   },
 };
 

@@ -5,6 +5,7 @@ import { hasSensitive, markedPaths, markPaths, withMarks } from "../../values/ma
 import { DYNAMIC } from "../../values/type.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { keyName } from "../literal.ts";
+import { secretHolders } from "../stored-echoes.ts";
 import { drawBody } from "./block.ts";
 import { echoedSecrets, maskEchoes, maskOutputLikeInput } from "./echoes.ts";
 import { Sheet, type DiffLine } from "./line.ts";
@@ -29,15 +30,19 @@ export type DrawnChange = Pick<Change, "action" | "before" | "after" | "importin
   Partial<Pick<Change, "replacePaths">>;
 
 /** The secrets that some provider handed back unmarked, and that may have flowed on to other changes. */
-export function secretsOfPlan(plan: Pick<Plan, "changes"> & Partial<Pick<Plan, "drift" | "schemas">>): Secrets {
-  const { changes, drift = [], schemas } = plan;
+export function secretsOfPlan(
+  plan: Pick<Plan, "changes"> & Partial<Pick<Plan, "drift" | "schemas" | "priorState">>,
+): Secrets {
+  const { changes, drift = [], schemas, priorState } = plan;
   const sensitive = [...changes, ...drift].filter(({ before, after }) => hasSensitive(before) || hasSensitive(after));
-  return echoedSecrets(
-    sensitive.map(({ address, provider, before, after }) => ({
-      values: [before, after],
-      schema: schemas && schemaOf(schemas, provider.source, address)?.block,
-    })),
-  );
+  const blockOf = ({ address, provider }: Pick<Change, "address" | "provider">): BlockSchema | undefined =>
+    schemas && schemaOf(schemas, provider.source, address)?.block;
+  // A data source that the plan has read is no change.
+  const read = [...(priorState?.objects.values() ?? [])].filter(({ address }) => address.mode === "data");
+  return echoedSecrets([
+    ...sensitive.map((change) => ({ values: [change.before, change.after], schema: blockOf(change) })),
+    ...secretHolders(read, blockOf),
+  ]);
 }
 
 /** What goes between the braces of a resource. */

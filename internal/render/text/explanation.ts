@@ -1,13 +1,19 @@
 import { printable } from "../../diagnostics/safe-text.ts";
 import type { Explanation } from "../../plan/explanation.ts";
+import { maskEchoes } from "../diff/echoes.ts";
+import type { Secrets } from "../diff/secrets.ts";
 import { paint, type Style } from "./style.ts";
 import { renderValue } from "./value.ts";
 
-export function renderExplanation({ address, place, arguments: settings, waits }: Explanation, style: Style): string {
+export function renderExplanation(
+  { address, place, arguments: settings, waits }: Explanation,
+  secrets: Secrets,
+  style: Style,
+): string {
   const note = (text: string): string => paint(style, "gray", `# ${printable(text)}`);
   const lines = [`${paint(style, "bold", printable(address))}  ${note(place)}`];
   for (const { name, value, origins } of settings) {
-    const [first, ...rest] = renderValue(value).split("\n");
+    const [first, ...rest] = renderValue(maskEchoes(value, secrets)).split("\n");
     lines.push(`  ${name} = ${first}  ${note(origins.join(" + "))}`, ...rest.map((line) => `  ${line}`));
   }
   lines.push("", waits.length > 0 ? "  It waits for:" : "  It waits for nothing.");

@@ -5,6 +5,7 @@ import type { State, StateObject } from "../../state/state.ts";
 import type { Value } from "../../values/value.ts";
 import { echoedSecrets, maskEchoes } from "../diff/echoes.ts";
 import { changeLines, type Secrets } from "../diff/lines.ts";
+import { secretHolders, type SchemaOfObject } from "../stored-echoes.ts";
 import { storedValue } from "../stored-value.ts";
 import { renderResource } from "./lines.ts";
 import { paint, type Style } from "./style.ts";
@@ -31,9 +32,18 @@ export function renderState(state: State, schemas: Schemas, style: Style): strin
   return parts.join("\n");
 }
 
-/** `state show`. */
-export function renderObject(object: StateObject, schema: BlockSchema | undefined, style: Style): string {
-  return renderStored(object, storedValue(object, schema), schema, style);
+/** `state show`. A secret that one of the `others` echoed may have flowed on to the object. */
+export function renderObject(
+  object: StateObject,
+  others: readonly StateObject[],
+  schemas: Schemas,
+  style: Style,
+): string {
+  const blockOf: SchemaOfObject = ({ provider, address }) => schemaOf(schemas, provider.source, address)?.block;
+  const schema = blockOf(object);
+  const value = storedValue(object, schema);
+  const secrets = echoedSecrets([{ values: [value], schema }, ...secretHolders(others, blockOf)]);
+  return renderStored(object, value, schema, style, secrets);
 }
 
 function renderStored(
@@ -41,7 +51,7 @@ function renderStored(
   value: Value,
   schema: BlockSchema | undefined,
   style: Style,
-  secrets?: Secrets,
+  secrets: Secrets,
 ): string {
   const status = address.deposed === undefined ? (tainted ? " (tainted)" : "") : ` (deposed object ${address.deposed})`;
   const lines = changeLines({ action: "no-op", before: value, after: value }, schema, { whole: true, secrets });
