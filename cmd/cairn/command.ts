@@ -13,6 +13,8 @@ export interface Command {
   readonly flags: Flags;
   /** With `-json`, all that it says goes out as a stream of JSON messages. */
   readonly streams?: boolean;
+  /** Comes first, even where a mistake in the command line keeps `run` from being called. */
+  readonly begin?: (invocation: Invocation) => void;
   /**
    * Diagnostics that are left in the invocation are shown afterwards. Unless an exit code is returned, it is 1 after
    * an error and otherwise 0.

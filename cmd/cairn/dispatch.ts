@@ -35,7 +35,8 @@ export async function dispatch(line: readonly string[]): Promise<number> {
   const invocation = new Invocation(args, siteAt(process.cwd(), startDirectory, process.env), terminal, view);
   invocation.diagnostics.addAll(diagnostics.all);
   try {
-    const code = diagnostics.hasErrors ? 1 : await command.run(invocation);
+    command.begin?.(invocation);
+    const code = invocation.diagnostics.hasErrors ? 1 : await command.run(invocation);
     return code ?? (invocation.diagnostics.hasErrors ? 1 : 0);
   } finally {
     invocation.end();

@@ -53,3 +53,22 @@ test("a saved plan refuses a flag that would change it, and takes a switch at it
   folder.cairn("apply", "-refresh=true", "-destroy=false", "-refresh-only=false", "saved");
   expect(folder.stateList()).toEqual(["terraform_data.a"]);
 });
+
+describe("-report", () => {
+  test.each(["apply -auto-approve -var=undeclared=1", "apply -no-such-flag", "apply missing.plan", "destroy"])(
+    "holds nothing of an earlier run after %s, which applies nothing",
+    (line) => {
+      const folder = new Folder('resource "terraform_data" "a" {}');
+      folder.apply("-report=report.json");
+      const [command, ...rest] = line.split(" ");
+      expect([folder.run(command, "-report=report.json", ...rest).status, folder.read("report.json")]).toEqual([1, ""]);
+    },
+  );
+
+  test("leaves a file that is no report alone when the run fails early", () => {
+    const folder = new Folder('resource "terraform_data" "a" {}');
+    folder.apply();
+    expect(folder.run("apply", "-report", "terraform.tfstate", "-no-such-flag").status).toBe(1);
+    expect(folder.stateList()).toEqual(["terraform_data.a"]);
+  });
+});

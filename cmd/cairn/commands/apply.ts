@@ -1,11 +1,8 @@
-import { writeFileSync } from "node:fs";
 import { formatPattern } from "../../../internal/addresses/resource.ts";
-import { causeOf } from "../../../internal/diagnostics/diagnostic.ts";
 import { readPlanFile } from "../../../internal/plan/plan-file.ts";
 import type { Plan } from "../../../internal/plan/plan.ts";
 import type { ApplyResult } from "../../../internal/plan/results.ts";
 import type { State } from "../../../internal/state/state.ts";
-import { stringifyJson } from "../../../internal/values/json-text.ts";
 import { withFolder, withSavedPlan } from "../../../internal/workspace/open.ts";
 import { applyInRounds, makesProgress, type Steps } from "../../../internal/workspace/rounds.ts";
 import type { Flags } from "../arguments.ts";
@@ -13,6 +10,7 @@ import type { Command, Invocation } from "../command.ts";
 import { ENGINE_FLAGS, openOptions, OUTPUT_FLAGS, PLAN_FLAGS, planSettings, SELECTION_FLAGS } from "../planning.ts";
 import { watching } from "../watching.ts";
 import { approve } from "./approval.ts";
+import { clearReport, writeReport } from "./report.ts";
 
 const APPLY_FLAGS: Flags = {
   "auto-approve": { help: "Apply without a review." },
@@ -27,6 +25,7 @@ export const apply: Command = {
   operands: ["[PLAN]"],
   flags: { ...PLAN_FLAGS, ...APPLY_FLAGS },
   streams: true,
+  begin: clearReport,
   async run(invocation) {
     const [path] = invocation.args.operands;
     await conclude(await (path === undefined ? applyFolder(invocation) : applySaved(path, invocation)), invocation);
@@ -36,6 +35,7 @@ export const apply: Command = {
 export const destroy: Command = {
   flags: { ...SELECTION_FLAGS, ...APPLY_FLAGS },
   streams: true,
+  begin: clearReport,
   run: async (invocation) => conclude(await applyFolder(invocation, "destroy"), invocation),
 };
 
@@ -104,17 +104,9 @@ async function applySaved(path: string, invocation: Invocation): Promise<Applied
 /** Runs once the state is saved, so that nothing is called complete before it is. */
 async function conclude(applied: Applied | undefined, invocation: Invocation): Promise<void> {
   if (!applied) return;
-  const { args, view, diagnostics } = invocation;
+  const { view, diagnostics } = invocation;
   const { result, mode, state, deferred = [] } = applied;
-  const report = args.text("report");
-  if (report !== undefined) {
-    const { reportToJson } = await import("../../../internal/render/json/report.ts");
-    try {
-      writeFileSync(report, `${stringifyJson(reportToJson(result), 2)}\n`);
-    } catch (error) {
-      diagnostics.error(`Cannot write the report to ${report}`, causeOf(error));
-    }
-  }
+  await writeReport(result, invocation);
   invocation.showDiagnostics();
   view.applied({ ...result, errors: diagnostics.hasErrors }, mode);
   if (deferred.length > 0) {
