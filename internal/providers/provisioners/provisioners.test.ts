@@ -41,6 +41,23 @@ test("local-exec takes an interpreter, a folder, and variables of any name", asy
   expect((await run("local-exec", config, undefined, { folder })).lines.at(-1)).toBe(`${folder.path("sub")},$x,kept`);
 });
 
+test("a variable of any name reaches local-exec whole, and is not among its supervisor's arguments", async () => {
+  const environment = { "db-password": "hunter2 'a' \"b\" \\c ${HOME} #\n", "-u": "" };
+  const command = `JSON.stringify([process.env, fs.readFileSync("/proc/" + process.ppid + "/cmdline", "utf8")])`;
+  const folder = new Folder();
+  const config = {
+    command: `fs.writeFileSync("seen", ${command})`,
+    interpreter: [process.execPath, "-e"],
+    environment,
+  };
+  expect((await run("local-exec", config, undefined, { folder })).error).toBeUndefined();
+  const [seen, supervisor] = JSON.parse(folder.read("seen"));
+  expect(seen).toMatchObject(environment);
+  expect(Object.keys(seen).filter((name) => seen[name].includes("hunter2"))).toEqual(["db-password"]);
+  expect(supervisor).toContain("writeFileSync");
+  expect(supervisor).not.toContain("hunter2");
+});
+
 test.for([{}, { "odd-name": "x" }])(
   "local-exec needs nothing from a PATH that it is given beside %j",
   async (others) => {

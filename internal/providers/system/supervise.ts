@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "./failure.ts";
-import { isVariableName, type Shell } from "./shell.ts";
+import { withOddVariables } from "./odd-variables.ts";
+import type { Shell } from "./shell.ts";
 import type { Command, Finished } from "./system.ts";
 import { Transcript, withOutput } from "./transcript.ts";
 
@@ -76,15 +77,4 @@ export async function supervise(shell: Shell, command: Command): Promise<Finishe
     throw new Failure("Too much output", `${command.argv[0]} printed more than ${LONGEST_ANSWER / 2 ** 20} MiB.`);
   }
   return { status: out.status, output: out.text, errors: errors.text };
-}
-
-/** A shell drops variables whose names it could not use itself, so `env` sets those. */
-function withOddVariables({ argv, environment = {} }: Command): Pick<Command, "argv" | "environment"> {
-  const variables = Object.entries(environment);
-  const odd = variables.filter(([name]) => !isVariableName(name)).map(([name, value]) => `${name}=${value}`);
-  if (odd.length === 0) return { argv, environment };
-  return {
-    argv: ["/usr/bin/env", "--", ...odd, ...argv],
-    environment: Object.fromEntries(variables.filter(([name]) => isVariableName(name))),
-  };
 }
