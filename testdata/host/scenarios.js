@@ -1,5 +1,6 @@
 // What the host provider must do on any machine. The same tests run locally and over SSH.
-import { chmodSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, readlinkSync, renameSync, rmSync } from "node:fs";
+import { statSync, symlinkSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { Folder } from "../harness.js";
 
@@ -101,6 +102,25 @@ export function hostScenarios(ssh) {
     folder.settled();
   });
 
+  test("a name that is not UTF-8 stops a copy or a purge, and otherwise keeps its folder", () => {
+    const folder = image({
+      "main.tf": VARIABLE + block("host_directory", "d", { path: '"/é"', source: '"src"', purge: 'var.v == "purge"' }),
+      "src/\uFFFD": "a name that is UTF-8",
+    });
+    const latin1 = (parent) => Buffer.concat([Buffer.from(folder.path(parent)), Buffer.from("/caf\xe9", "latin1")]);
+    folder.apply();
+    writeFileSync(latin1("src"), "");
+    expect(folder.failedApply()).toMatch(/Cannot copy \S+src\/caf\\xe9[^]*not UTF-8/);
+    renameSync(latin1("src"), latin1("image/é"));
+    symlinkSync(latin1("image/é"), folder.path("src/link"));
+    expect(folder.failedApply()).toMatch(/Cannot copy \S+src\/link[^]*target is not UTF-8/);
+    folder.remove("src/link");
+    expect(folder.failedApply("-var=v=purge")).toMatch(/Cannot purge \S+é\/caf\\xe9[^]*Rename or remove it/);
+    folder.settled();
+    folder.destroy();
+    expect(readdirSync(folder.path("image/é"), "latin1")).toEqual(["caf\xe9"]);
+  });
+
   test("no link leads out of the root", () => {
     const folder = image({
       "main.tf": block("host_file", "a", { path: '"/out/../out/a"', content: '"x"' }),
@@ -128,6 +148,87 @@ export function hostScenarios(ssh) {
     folder.settled("-var=v=2");
     folder.destroy();
     expect(folder.lines("image/log")).toEqual(["start", "restart", "stop"]);
+  });
+
+  /** A service that cairn has started, and whose init script is gone. */
+  function orphanedService(args) {
+    const folder = image({
+      "main.tf": block("host_service", "app", { name: '"app"', manager: '"init"', ...args }),
+      "image/etc/init.d/app": INIT_SCRIPT,
+    });
+    chmodSync(folder.path("image/etc/init.d/app"), 0o755);
+    folder.apply();
+    folder.remove("image/etc/init.d/app");
+    return folder;
+  }
+
+  test("without its init script, a destroy forgets a service and says so", () => {
+    const folder = orphanedService({});
+    expect(folder.destroy().stdout).toMatch(/Destruction complete.*stop it by hand if it still runs/);
+    expect(folder.stateList()).toEqual([]);
+  });
+
+  test("without its init script, a destroy runs a service's own stop", () => {
+    const folder = orphanedService({ stop: '"cd $CAIRN_ROOT; kill $(cat pid); rm pid"' });
+    folder.destroy();
+    expect([folder.has("image/pid"), folder.stateList()]).toEqual([false, []]);
+  });
+
+  test("without its init script, a destroy does not forget a service that is known to run", () => {
+    const folder = orphanedService({ status: '"test -e $CAIRN_ROOT/pid"' });
+    expect(folder.run("destroy", "-auto-approve").stderr).toContain("Stop it by hand");
+    process.kill(Number(folder.read("image/pid")));
+    folder.remove("image/pid");
+    folder.destroy();
+    expect(folder.stateList()).toEqual([]);
+  });
+
+  const KEYS = ".ssh/authorized_keys";
+  const passwd = (home) => `app:x:${process.getuid()}:${process.getgid()}::${home}:/bin/sh\n`;
+  const authorized = (args) =>
+    block("host_authorized_key", "k", { user: '"app"', key: `"${KEY}"`, ...args }) +
+    'output "path" { value = host_authorized_key.k.path }\n';
+
+  test.each([
+    ["without its files", false, false],
+    ["with its files", true, false],
+    ["and leaves a link behind", true, true],
+  ])("an authorized key follows a home that moves %s, and is still revoked by a destroy", (_how, moves, links) => {
+    const folder = image({ "main.tf": authorized(), "image/etc/passwd": passwd("/old") });
+    folder.apply();
+    folder.write({ "image/etc/passwd": passwd("/new") });
+    if (moves) renameSync(folder.path("image/old"), folder.path("image/new"));
+    if (links) symlinkSync("new", folder.path("image/old"));
+    folder.apply();
+    expect([folder.lines(`image/new/${KEYS}`), folder.output("path")]).toEqual([[KEY], `/new/${KEYS}`]);
+    expect(folder.has(`image/old/${KEYS}`)).toBe(links);
+    folder.settled();
+    folder.destroy();
+    expect(folder.lines(`image/new/${KEYS}`)).toEqual([]);
+  });
+
+  test("an authorized key follows a home that the same run moves, and leaves the line that it adopted", () => {
+    const folder = image({
+      "main.tf":
+        VARIABLE +
+        block("host_file", "passwd", { path: '"/etc/passwd"', content: JSON.stringify(passwd("/home${var.v}")) }) +
+        authorized({ depends_on: "[host_file.passwd]" }),
+      [`image/home1/${KEYS}`]: `${KEY}\n`,
+    });
+    const keys = () => [1, 2, 3].map((home) => folder.lines(`image/home${home}/${KEYS}`));
+    folder.apply();
+    folder.apply("-var=v=2");
+    expect(keys()).toEqual([[KEY], [KEY], []]);
+    folder.apply("-var=v=3");
+    expect(keys()).toEqual([[KEY], [], [KEY]]);
+  });
+
+  test("an authorized key with a path stays there when the home moves", () => {
+    const folder = image({ "main.tf": authorized({ path: `"/old/${KEYS}"` }), "image/etc/passwd": passwd("/old") });
+    folder.apply();
+    folder.write({ "image/etc/passwd": passwd("/new") });
+    folder.settled();
+    expect(folder.lines(`image/old/${KEYS}`)).toEqual([KEY]);
   });
 
   test("a command runs as its guards say at its own turn, and its arguments stay text", () => {

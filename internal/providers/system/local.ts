@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { constants, createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
-import { join } from "node:path";
 import type { Readable } from "node:stream";
 import PQueue from "p-queue";
 import { Failure, fileFailure, systemWordsFor } from "./failure.ts";
 import { localShell } from "./local-shell.ts";
+import { decodeNames } from "./names.ts";
 import { supervise } from "./supervise.ts";
 import type { Access, Command, Content, Entry, Finished, System } from "./system.ts";
 
@@ -43,7 +43,10 @@ export class LocalSystem implements System {
 
   list(path: string): Promise<ReadonlyMap<string, Entry>> {
     return attempt("list", path, () => {
-      const entries = readdirSync(path).map((name) => [name, entryAt(join(path, name))] as const);
+      const folder = Buffer.from(`${path}/`);
+      const entries = readdirSync(path, "buffer").map(
+        (name) => [decodeNames(name), entryAt(Buffer.concat([folder, name]))] as const,
+      );
       return new Map(entries.filter((pair): pair is [string, Entry] => pair[1] !== undefined));
     });
   }
@@ -103,7 +106,7 @@ export class LocalSystem implements System {
   async close(): Promise<void> {}
 }
 
-function entryAt(path: string): Entry | undefined {
+function entryAt(path: string | Buffer): Entry | undefined {
   let stats;
   try {
     stats = lstatSync(path, { throwIfNoEntry: false });
@@ -112,7 +115,7 @@ function entryAt(path: string): Entry | undefined {
   }
   if (!stats) return undefined;
   const common = { mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid, size: stats.size };
-  if (stats.isSymbolicLink()) return { kind: "link", ...common, target: readlinkSync(path) };
+  if (stats.isSymbolicLink()) return { kind: "link", ...common, target: decodeNames(readlinkSync(path, "buffer")) };
   return { kind: stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "special file", ...common };
 }
 

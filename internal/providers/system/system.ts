@@ -53,7 +53,7 @@ export interface System {
   digest(path: string): Promise<string>;
   /** For small files. */
   read(path: string): Promise<Buffer>;
-  /** What is directly inside a folder, by name. */
+  /** What is directly inside a folder, by name. A name that is not UTF-8 is there too, as `decodeNames` gives it. */
   list(path: string): Promise<ReadonlyMap<string, Entry>>;
 
   /** Gives a file of any size to `consume`. */

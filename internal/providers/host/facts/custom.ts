@@ -5,6 +5,7 @@ import { ExactNumber, isJsonObject, parseJson, type Json } from "../../../values
 import { impliedValue } from "../../../values/json.ts";
 import type { Value } from "../../../values/value.ts";
 import { Failure } from "../../system/failure.ts";
+import { requireUtf8 } from "../../system/names.ts";
 import type { Machine } from "../machine.ts";
 
 const LARGEST_FILE = 16 * 2 ** 20;
@@ -40,6 +41,7 @@ async function filesIn(machine: Machine, directory: string): Promise<string[]> {
   if (!entry) return [];
   if (entry.kind !== "folder") throw new Failure("Cannot read facts", `${path} is not a folder.`, "directories");
   const names = [...(await machine.system.list(path)).keys()].filter((name) => !LEFTOVER.test(name));
+  for (const name of names) requireUtf8("read facts from", join(path, name));
   return names.sort(compareStrings).map((name) => join(directory, name));
 }
 

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, symlink } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Failure, systemWordsFor } from "../../system/failure.ts";
+import { requireUtf8 } from "../../system/names.ts";
 import type { Entry } from "../../system/system.ts";
 import type { Machine } from "../machine.ts";
 
@@ -23,6 +24,7 @@ export class Backups {
 
   async save(path: string, entry: Entry): Promise<void> {
     if (entry.kind !== "file" && entry.target === undefined) return;
+    requireUtf8("back up", path, entry.target);
     const { backupFolder, place, system } = this.machine;
     try {
       await mkdir(backupFolder, { recursive: true, mode: 0o700 });

@@ -1,6 +1,7 @@
 // Brings the inside of a folder in line with a source, and purges it. No link in either tree is followed.
 import { compareStrings } from "../../../addresses/order.ts";
 import { Failure } from "../../system/failure.ts";
+import { requireUtf8 } from "../../system/names.ts";
 import type { Entry } from "../../system/system.ts";
 import type { Provenance } from "../harness/memory.ts";
 import type { Step, Turn } from "../harness/resource-type.ts";
@@ -81,6 +82,7 @@ class Walk {
     // Another resource's path is its own. A folder of its still receives what the source has for it.
     if (isClaimed && (wanted?.kind !== "folder" || (found && found.kind !== "folder"))) return STAYS;
     if (!wanted) return this.#drop(node);
+    requireUtf8("copy", this.tree.source + inner, wanted.target);
     const clash = found !== undefined && (found.kind === "folder") !== (wanted.kind === "folder");
     const cleared = clash ? await this.#drop({ ...node, purge: node.purge || found.kind !== "folder" }) : undefined;
     if (cleared && !cleared.gone) throw inTheWay(below(this.tree.path, inner), found!, wanted.kind);
@@ -128,6 +130,7 @@ class Walk {
   async #drop(node: Node): Promise<TreeChanges> {
     const { inner, found, purge } = node;
     if (!purge && !this.#touched.has(inner)) return STAYS;
+    if (purge) requireUtf8("purge", below(this.tree.path, inner), found!.target);
     const target = this.#target(node);
     const isKept = this.turn.isManaged(this.turn.machine.place.passage(below(this.tree.full, inner)));
     const mayGo = (purge || target.provenance.created === true) && !isKept;

@@ -12,9 +12,9 @@ import { mapAttributes, withFindings } from "./values.ts";
 
 /** Compares once more, since earlier resources have had their turn by now, and then takes each step. */
 export async function applyResource(type: ResourceType, machine: Machine, request: ApplyRequest): Promise<ApplyReply> {
-  const { prior, planned } = request;
+  const { prior, planned, config } = request;
   const isDelete = planned.value.kind === "null";
-  const occasion = { prior, wanted: planned.value, private: planned.private, request: request.machine };
+  const occasion = { prior, wanted: planned.value, config, private: planned.private, request: request.machine };
   const turn = await beginTurn(type, machine, occasion);
   const identity = identityOf(type, isDelete ? prior : planned.value, machine.place);
   // Under create_before_destroy, the successor may have taken over the very thing that its predecessor would remove.

@@ -17,6 +17,8 @@ export interface Memory extends Provenance {
   machine_id?: string;
   /** What a folder generated, or the file around a line, by path. */
   entries?: Record<string, Provenance>;
+  /** The file that an authorized key was last put in, if that follows from its user's home. */
+  home_file?: string;
   /** A service ran before cairn first saw it. */
   adopted?: boolean;
   /** A service was enabled by cairn. */

@@ -19,7 +19,7 @@ export async function planResource(type: ResourceType, machine: Machine, request
   const { prior, proposed, config } = request;
   const isDelete = config.kind === "null";
   const value = isDelete ? proposed : withAttributes(withComputed(type, request), machine.place.address);
-  const occasion = { prior: prior.value, wanted: value, private: prior.private, request: request.machine };
+  const occasion = { prior: prior.value, wanted: value, config, private: prior.private, request: request.machine };
   const turn = await beginTurn(type, machine, occasion);
   const planned = { value, private: prior.private };
   if (isDelete) return { messages: [], planned, replacePaths: [], preview: await previewDelete(type, turn) };

@@ -20,6 +20,8 @@ export interface Turn<Args = unknown> {
   readonly edited: boolean;
   /** A refresh is owed. */
   readonly refresh: boolean;
+  /** Whether the configuration sets a computed argument. Never in a refresh or a delete, which have none. */
+  isGiven(name: string): boolean;
   isManaged(claim: Claim): boolean;
   /** Like throwing, but the comparison goes on, so that the plan still shows the rest. */
   postpone(reason: Unready): void;

@@ -4,7 +4,7 @@ import { Failure, Unready } from "../../system/failure.ts";
 import { Backups } from "../files/backups.ts";
 import type { Machine } from "../machine.ts";
 import { addressOf, Place } from "../place.ts";
-import { decode, type Arguments, type Fields } from "./fields.ts";
+import { decode, isGiven, type Arguments, type Fields } from "./fields.ts";
 import { identityOf } from "./footprint.ts";
 import { readMemory, type Memory } from "./memory.ts";
 import type { ResourceType, Turn } from "./resource-type.ts";
@@ -15,6 +15,7 @@ export interface Occasion {
   readonly prior: Value;
   /** Null for one that is to be deleted. */
   readonly wanted: Value;
+  readonly config?: Value;
   readonly private: string | undefined;
   readonly request?: MachineRequest;
 }
@@ -26,7 +27,7 @@ export interface OpenTurn extends Turn<Arguments<Fields>> {
 
 /** Every look at a resource starts here, so none can reach an object that state has on another machine. */
 export async function beginTurn(type: ResourceType, machine: Machine, occasion: Occasion): Promise<OpenTurn> {
-  const { prior, wanted, request } = occasion;
+  const { prior, wanted, config, request } = occasion;
   const memory = readMemory(occasion.private);
   const isNew = prior.kind === "null";
   if (!isNew) await checkMachine(type, machine, prior, memory);
@@ -39,6 +40,7 @@ export async function beginTurn(type: ResourceType, machine: Machine, occasion: 
     isNew,
     edited: isNew || wanted.kind === "null" || !sameArguments(type, prior, wanted),
     refresh: request?.refresh ?? false,
+    isGiven: (name) => config !== undefined && config.kind !== "null" && isGiven(config, name),
     isManaged: (claim) => request?.isManaged(claim) ?? false,
     postponed,
     postpone: (reason) => void postponed.push(reason),

@@ -2,7 +2,7 @@ import { join } from "node:path/posix";
 import { Unready } from "../../system/failure.ts";
 import { withOutput } from "../../system/transcript.ts";
 import type { Machine } from "../machine.ts";
-import type { ServiceManager } from "./manager.ts";
+import { ifInstalled, NotInstalled, type ServiceManager } from "./manager.ts";
 
 export const INIT_FOLDER = "/etc/init.d";
 
@@ -20,7 +20,7 @@ export function initScript(
     const found = candidates.find(({ entry }) => entry?.kind === "file");
     if (!found) {
       const detail = `There is no init script at ${candidates.map(({ path }) => path).join(" or ")}. Correct the name, or add the host_file or host_package that puts it there.`;
-      throw new Unready("The service is not installed", detail, "name");
+      throw new NotInstalled(detail);
     }
     if ((found.entry!.mode & 0o111) === 0) {
       throw new Unready("The init script is not executable", `Give ${found.path} a mode such as "0755".`);
@@ -54,7 +54,8 @@ export function initScript(
 
     async setEnabled(enabled) {
       const environment = { DPKG_ROOT: machine.place.root ?? "" };
-      for (const verb of enabled ? ["defaults", "enable"] : ["disable"]) {
+      // "disable" reads the script's header. Without a script, the links can only be removed.
+      for (const verb of enabled ? ["defaults", "enable"] : [(await ifInstalled(script())) ? "disable" : "remove"]) {
         await machine.must("update-rc.d", { argv: ["update-rc.d", name, verb], environment, output: "log", seconds });
       }
     },

@@ -1,8 +1,8 @@
-import { Failure, Unready } from "../../system/failure.ts";
+import { Failure } from "../../system/failure.ts";
 import type { Command } from "../../system/system.ts";
 import { withOutput } from "../../system/transcript.ts";
 import type { Machine } from "../machine.ts";
-import type { ServiceManager } from "./manager.ts";
+import { NotInstalled, type ServiceManager } from "./manager.ts";
 
 const UNIT_FOLDERS = ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"].map((top) => `${top}/systemd/system`);
 
@@ -33,14 +33,12 @@ export function systemd(
     output,
     seconds,
   });
-  const missing = (said: string): Unready =>
-    new Unready(
-      "The service is not installed",
+  const missing = (said: string): NotInstalled =>
+    new NotInstalled(
       withOutput(
         `systemd has no unit ${unit}. Correct the name, or add the host_file or host_package that brings it.`,
         said,
       ),
-      "name",
     );
 
   async function properties(): Promise<Record<string, string | undefined>> {

@@ -19,7 +19,7 @@ const FIELDS = {
   options: texts('As in sshd(8), such as `restrict` or `command="backup"`.', each(checkOption)),
   path: computed(
     text(
-      "The file. Without it, `.ssh/authorized_keys` in the user's home. After the home moves, use `-replace`.",
+      "The file. Without it, `.ssh/authorized_keys` in the user's home. The key follows when the home moves.",
       notEmpty,
     ),
   ),
@@ -30,9 +30,8 @@ type AuthorizedKey = Arguments<typeof FIELDS>;
 
 const usualPath = ({ home }: User): string => join(home, ".ssh/authorized_keys");
 
-function fileOf(turn: Turn<AuthorizedKey>, user: User): LineFile {
+function fileOf(turn: Turn<AuthorizedKey>, user: User, path: string): LineFile {
   const { args, machine } = turn;
-  const path = args.path ?? usualPath(user);
   const { blob } = parsePublicKey(args.key)!;
   const owner = { uid: user.uid, gid: user.gid };
   return {
@@ -56,9 +55,44 @@ function fileOf(turn: Turn<AuthorizedKey>, user: User): LineFile {
   };
 }
 
+function stepsIn(turn: Turn<AuthorizedKey>, user: User, path: string, line: string | undefined): Promise<Step[]> {
+  return lineSteps(turn, fileOf(turn, user, path), path, line);
+}
+
+/** Where to look for the key. A home may have moved with its files or without them. */
+async function presentPath(turn: Turn<AuthorizedKey>, user: User): Promise<string> {
+  const [last, usual] = [turn.memory.home_file, usualPath(user)];
+  if (last === undefined) return turn.args.path ?? usual;
+  return last !== usual && (await hasLine(turn, fileOf(turn, user, usual))) ? usual : last;
+}
+
 async function removal(turn: Turn<AuthorizedKey>): Promise<Step[]> {
   const user = await turn.machine.accounts.user(turn.args.user);
-  return user ? lineSteps(turn, fileOf(turn, user), turn.args.path ?? usualPath(user), undefined) : [];
+  return user ? stepsIn(turn, user, await presentPath(turn, user), undefined) : [];
+}
+
+async function presentSteps(turn: Turn<AuthorizedKey>): Promise<Step[]> {
+  const { args, machine, memory } = turn;
+  const user = await machine.accounts.requireUser(args.user, "user");
+  const line = `${args.options?.join(",") ?? ""} ${args.key.trim()}`.trim();
+  const path = turn.isGiven("path") ? args.path! : usualPath(user);
+  const last = memory.home_file ?? args.path ?? path;
+  const remember = (): void => void (memory.home_file = turn.isGiven("path") ? undefined : path);
+  const steps = await stepsIn(turn, user, path, line);
+  if (last === path) {
+    remember();
+    return steps;
+  }
+  // A key that came along with the home's files is still cairn's own, so the removal must not record otherwise.
+  const aside = { ...turn, memory: structuredClone(memory) };
+  const leaving = memory.created ? await stepsIn(aside, user, last, undefined) : [];
+  const run = async (): Promise<void> => {
+    memory.entries = undefined;
+    // Compared anew, since the old home may be a link to the new one.
+    for (const step of await stepsIn(turn, user, path, line)) await step.run();
+    remember();
+  };
+  return [...leaving, { note: "follows its user's home", part: steps[0]?.part, done: "moved to the new home", run }];
 }
 
 export const authorizedKey: ResourceType<typeof FIELDS> = {
@@ -79,16 +113,13 @@ export const authorizedKey: ResourceType<typeof FIELDS> = {
 
   async read(turn) {
     const user = await turn.machine.accounts.user(turn.args.user);
-    return user && (await hasLine(turn, fileOf(turn, user))) ? { path: turn.args.path ?? usualPath(user) } : undefined;
+    if (!user) return undefined;
+    const path = await presentPath(turn, user);
+    if (!(await hasLine(turn, fileOf(turn, user, path)))) return undefined;
+    return { path: turn.memory.home_file === undefined ? path : usualPath(user) };
   },
 
-  async steps(turn) {
-    const { args, machine } = turn;
-    if (args.ensure === "absent") return removal(turn);
-    const user = await machine.accounts.requireUser(args.user, "user");
-    const line = `${args.options?.join(",") ?? ""} ${args.key.trim()}`.trim();
-    return lineSteps(turn, fileOf(turn, user), args.path ?? usualPath(user), line);
-  },
+  steps: (turn) => (turn.args.ensure === "absent" ? removal(turn) : presentSteps(turn)),
 
   undo: async (turn) => (turn.memory.created ? removal(turn) : []),
 };

@@ -7,7 +7,7 @@ import { choice, flag, required, text, texts, withDefault, type Arguments } from
 import type { ResourceType, Step, Turn } from "../harness/resource-type.ts";
 import { firstWord, shellScript } from "../scripts.ts";
 import { INIT_FOLDER, initScript } from "../services/init.ts";
-import type { ServiceManager, Verb } from "../services/manager.ts";
+import { ifInstalled, NotInstalled, type ServiceManager, type Verb } from "../services/manager.ts";
 import { hasProcess } from "../services/processes.ts";
 import { systemd, unitPaths } from "../services/systemd.ts";
 
@@ -67,11 +67,15 @@ async function isRunning({ args, machine }: Turn<Service>, manager: ServiceManag
   );
 }
 
+function runOwnScript({ args, machine }: Turn<Service>, verb: Verb, script: string): Promise<string> {
+  return machine.must(`The ${verb} script`, { argv: shellScript(script), output: "log", seconds: args.timeout });
+}
+
 async function control(turn: Turn<Service>, manager: ServiceManager, verb: Verb): Promise<void> {
-  const { args, machine } = turn;
+  const { args } = turn;
   const script = args[verb];
   if (script !== undefined) {
-    await machine.must(`The ${verb} script`, { argv: shellScript(script), output: "log", seconds: args.timeout });
+    await runOwnScript(turn, verb, script);
   } else if (verb === "restart" && (args.start ?? args.stop) !== undefined) {
     await control(turn, manager, "stop");
     return control(turn, manager, "start");
@@ -102,6 +106,26 @@ function controlStep(turn: Turn<Service>, manager: ServiceManager, verb: Verb): 
     if (verb !== "restart") turn.memory.created = verb === "start" && !turn.memory.adopted;
   };
   return { note: `will be ${PAST[verb]}`, done: PAST[verb], run };
+}
+
+/** For a destroy. No earlier resource will bring back an init script that was deleted, so this does without one. */
+async function lastStop(turn: Turn<Service>, manager: ServiceManager): Promise<Step[]> {
+  const running = await ifInstalled(isRunning(turn, manager));
+  if (running === false) return [];
+  const step = controlStep(turn, manager, "stop");
+  const { stop } = turn.args;
+  if (running) return [{ ...step, run: () => step.run().catch(refuseToAbandon) }];
+  if (stop !== undefined) return [{ ...step, run: () => runOwnScript(turn, "stop", stop) }];
+  const advice = "its init script is gone, so stop it by hand if it still runs";
+  return [{ note: `only forgotten: ${advice}`, done: `forgotten: ${advice}`, run: async () => {} }];
+}
+
+function refuseToAbandon(error: unknown): never {
+  if (!(error instanceof NotInstalled)) throw error;
+  throw new Failure(
+    "Cannot stop the service",
+    "It is running, but its init script is gone. Stop it by hand, and try again.",
+  );
 }
 
 function enableStep({ memory }: Turn, manager: ServiceManager, enable: boolean): Step {
@@ -161,8 +185,8 @@ export const service: ResourceType<typeof FIELDS> = {
     const { created, enabled } = turn.memory;
     const manager = await managerOf(turn);
     return [
-      ...(created && (await isRunning(turn, manager)) ? [controlStep(turn, manager, "stop")] : []),
-      ...(enabled && (await manager.isEnabled()) ? [enableStep(turn, manager, false)] : []),
+      ...(created ? await lastStop(turn, manager) : []),
+      ...(enabled && (await ifInstalled(manager.isEnabled())) ? [enableStep(turn, manager, false)] : []),
     ];
   },
 };

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { PassThrough, type Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { fileFailure, systemWordsFor } from "../failure.ts";
+import { decodeNames } from "../names.ts";
 import type { Shell } from "../shell.ts";
 import type { Content } from "../system.ts";
 import { Transcript } from "../transcript.ts";
@@ -37,7 +38,7 @@ export async function runScript(
     else child.stdin.end(input);
     // A consumer may destroy its stream, and the channel has to outlive that.
     const bytes = child.stdout.pipe(new PassThrough());
-    const reading = consume ? consume(bytes).then(() => "") : buffer(bytes).then(String);
+    const reading = consume ? consume(bytes).then(() => "") : buffer(bytes).then(decodeNames);
     const [output, status] = await Promise.race([Promise.all([reading, child.exited, errors.ended]), unreadable]);
     return { status, output, errors: errors.text };
   } finally {
