@@ -2,7 +2,8 @@ import { createWriteStream } from "node:fs";
 import { mkdir, mkdtemp, symlink } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { causeOf, Failure } from "../../system/failure.ts";
+import { Failure, systemWordsFor } from "../../system/failure.ts";
+import { requireUtf8 } from "../../system/names.ts";
 import type { Entry } from "../../system/system.ts";
 import type { Machine } from "../machine.ts";
 
@@ -23,6 +24,7 @@ export class Backups {
 
   async save(path: string, entry: Entry): Promise<void> {
     if (entry.kind !== "file" && entry.target === undefined) return;
+    requireUtf8("back up", path, entry.target);
     const { backupFolder, place, system } = this.machine;
     try {
       await mkdir(backupFolder, { recursive: true, mode: 0o700 });
@@ -35,7 +37,7 @@ export class Backups {
         await system.download(path, (bytes) => pipeline(bytes, createWriteStream(copy, { mode: 0o600, flush: true })));
       this.#copies.push(copy);
     } catch (error) {
-      const cause = error instanceof Failure ? error.detail : `The system says: ${causeOf(error)}.`;
+      const cause = error instanceof Failure ? error.detail : `The system says: ${systemWordsFor(error)}.`;
       throw new Failure(`Cannot back up ${path}`, `${cause} It is left as it is. Backups go to ${backupFolder}.`);
     }
   }
