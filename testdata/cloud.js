@@ -1,8 +1,8 @@
 // A provider whose world is a map. Like a real cloud, it can refuse to delete what another object uses.
-import { blockSchema } from "../internal/schema/schema.ts";
 import { impliedType } from "../internal/schema/implied-type.ts";
+import { blockSchema } from "../internal/schema/schema.ts";
+import { valueFromJson, valueToJson } from "../internal/values/encodings/json.ts";
 import { identical } from "../internal/values/equality.ts";
-import { valueFromJson, valueToJson } from "../internal/values/json.ts";
 import { attributeStep } from "../internal/values/path.ts";
 import { listOf, mapOf, STRING } from "../internal/values/type.ts";
 import { attributeOf, nullValue, objectValue, stringValue, unknownValue } from "../internal/values/value.ts";

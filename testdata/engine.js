@@ -1,8 +1,8 @@
 // The planner and the executor in this process, on files and a state in memory.
 import { posix } from "node:path";
+import { parseInstanceAddress, parsePattern } from "../internal/addresses/parse.ts";
 import { TERRAFORM_PROVIDER } from "../internal/addresses/provider.ts";
 import { objectId } from "../internal/addresses/resource.ts";
-import { parseInstanceAddress, parsePattern } from "../internal/addresses/parse.ts";
 import { applyDefaults } from "../internal/config/defaults.ts";
 import { loadConfig } from "../internal/config/load.ts";
 import { providerRequirements } from "../internal/config/providers.ts";
@@ -14,7 +14,7 @@ import { execute } from "../internal/executor/execute.ts";
 import { plan } from "../internal/planner/plan.ts";
 import { terraformProvider } from "../internal/providers/builtin/index.ts";
 import { emptyState } from "../internal/state/state.ts";
-import { valueToJson } from "../internal/values/json.ts";
+import { valueToJson } from "../internal/values/encodings/json.ts";
 import { unmarkDeep } from "../internal/values/marks.ts";
 import { unknownAsNull } from "../internal/values/transform.ts";
 import { Cloud } from "./cloud.js";

@@ -2,9 +2,9 @@
 import { cpus } from "node:os";
 import { ROUNDS } from "./measure.ts";
 import { defaults, functions, growth } from "./suites/growth.ts";
-import { latency } from "./suites/latency.ts";
 import { host } from "./suites/host.ts";
 import { journal } from "./suites/journal.ts";
+import { latency } from "./suites/latency.ts";
 import { peers } from "./suites/peers.ts";
 import { review } from "./suites/review.ts";
 import { uploads } from "./suites/uploads.ts";

@@ -20,7 +20,6 @@ export function peer(name: string): readonly string[] | undefined {
 }
 
 export type Files = Readonly<Record<string, string>>;
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export function scratch(files: Files): string {
   const folder = mkdtempSync(join(SCRATCH, "case-"));
@@ -33,7 +32,7 @@ export function scratch(files: Files): string {
 
 export const cacheOf = (folder: string): string => join(folder, ".cache");
 
-export function environmentIn(folder: string): Environment {
+export function environmentIn(folder: string): NodeJS.ProcessEnv {
   return {
     ...process.env,
     XDG_CACHE_HOME: cacheOf(folder),
@@ -65,7 +64,7 @@ export async function run(
   command: readonly string[],
   folder: string,
   says = /(?:)/,
-  extra: Environment = {},
+  extra: NodeJS.ProcessEnv = {},
 ): Promise<Sample> {
   const began = performance.now();
   const child = spawn(command[0]!, command.slice(1), {

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { cacheOf, PLUGIN_DIR, run, scratch, type Environment, type Files, type Sample } from "./measure.ts";
+import { cacheOf, PLUGIN_DIR, run, scratch, type Files, type Sample } from "./measure.ts";
 
 export const PLAN = ["plan", "-input=false", "-no-color"];
 export const APPLY = ["apply", "-auto-approve", "-input=false", "-no-color"];
@@ -16,7 +16,7 @@ export interface Workload {
 }
 
 export interface Variation {
-  readonly environment?: Environment;
+  readonly environment?: NodeJS.ProcessEnv;
   /** Without what cairn keeps of providers between runs. */
   readonly cold?: boolean;
 }

@@ -1,8 +1,8 @@
 // usage: bundle.js [FOLDER]   Builds the cairn command in dist, or in FOLDER.
-import { build } from "esbuild";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { build } from "esbuild";
 import { libraryEntries, withoutLargeLibraries } from "./large-libraries.js";
 import { licenceNotices } from "./licences.js";
 

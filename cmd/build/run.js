@@ -1,6 +1,6 @@
 // usage: run.js PROGRAM [ARGUMENT...]   Runs cmd/demo or cmd/bench, which are not part of the package.
-import { build } from "esbuild";
 import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
 
 const [program] = process.argv.splice(2, 1);
 const outdir = `.build/${program}`;

@@ -9,9 +9,9 @@ import { convert } from "../values/convert.ts";
 import { STRING } from "../values/type.ts";
 import { checkTree } from "./loading/check-tree.ts";
 import { configurationFiles } from "./loading/files.ts";
-import type { Config, Module, ModuleCall } from "./module.ts";
 import { readModule } from "./loading/read-module.ts";
 import { StaticScope, type StaticInputs } from "./loading/static-scope.ts";
+import type { Config, Module, ModuleCall } from "./module.ts";
 import { checkConstraint, openEnded } from "./version-constraint.ts";
 
 /** Where the files come from: a folder, or a saved plan. Each method gives nothing after reporting why. */

@@ -5,8 +5,8 @@ import type { Expression } from "../syntax/tree.ts";
 import { UNKNOWN, type Value } from "../values/value.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { worstOf } from "./failure.ts";
-import { answered } from "./providers/functions.ts";
 import { referentOf } from "./graph/referent.ts";
+import { answered } from "./providers/functions.ts";
 
 /** Evaluates an expression that is no part of the configuration, in its root module. Nothing after an error. */
 export async function ask(

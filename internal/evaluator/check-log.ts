@@ -1,6 +1,6 @@
 import { compareStrings } from "../addresses/order.ts";
 import type { CheckResult } from "../state/state.ts";
-import { getOrAdd } from "../values/get-or-add.ts";
+import { getOrAdd } from "../values/maps.ts";
 import { combine, type Verdict } from "./conditions.ts";
 import { describeNode, nodesOf, type Graph, type Node } from "./graph/graph.ts";
 

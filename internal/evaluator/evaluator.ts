@@ -6,13 +6,13 @@ import { decodeBody } from "../lang/decode.ts";
 import { evaluate } from "../lang/evaluate.ts";
 import type { Provider } from "../providers/provider.ts";
 import { EMPTY_BLOCK } from "../schema/schema.ts";
-import { getOrAdd } from "../values/get-or-add.ts";
+import { getOrAdd } from "../values/maps.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { NULL, UNKNOWN, type Value } from "../values/value.ts";
-import { Ephemerals } from "./providers/ephemerals.ts";
 import { collect, expand, expandForValidation, type Each } from "./expansion.ts";
 import { failure, isFailure, worseOf, worstOf, type Failure } from "./failure.ts";
 import { localName, type ExpansionNode, type Graph, type Node, type ResourceNode } from "./graph/graph.ts";
+import { nodeNames } from "./graph/referent.ts";
 import { ModuleScope, type Surroundings } from "./module-scope.ts";
 import {
   anyValueOf,
@@ -24,9 +24,9 @@ import {
   type Context,
 } from "./named-values.ts";
 import { configureProvider } from "./providers/configure.ts";
+import { Ephemerals } from "./providers/ephemerals.ts";
 import { answered, ProviderFunctions } from "./providers/functions.ts";
 import type { ProviderPool } from "./providers/pool.ts";
-import { nodeNames } from "./graph/referent.ts";
 import { ResourceInstance } from "./resource-instance.ts";
 
 /** A resource block in one instance of its module. */

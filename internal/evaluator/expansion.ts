@@ -4,7 +4,7 @@ import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { evaluate } from "../lang/evaluate.ts";
 import type { Scope } from "../lang/scope.ts";
 import { convert } from "../values/convert.ts";
-import { isWhole, sign } from "../values/number.ts";
+import { isWhole, sign } from "../values/numbers/number.ts";
 import { problem, type Problem } from "../values/problem.ts";
 import { BOOL, describeType, NUMBER, STRING } from "../values/type.ts";
 import { isMapping, isWhollyKnown, NULL, numberValue, objectValue, SENSITIVE, stringValue } from "../values/value.ts";

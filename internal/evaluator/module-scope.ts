@@ -7,8 +7,8 @@ import type { Reference } from "../syntax/tree.ts";
 import { stringValue, type Value } from "../values/value.ts";
 import { ONLY, type Each } from "./expansion.ts";
 import type { Node } from "./graph/graph.ts";
-import type { ProviderFunctions } from "./providers/functions.ts";
 import { referentOf, type ContextName } from "./graph/referent.ts";
+import type { ProviderFunctions } from "./providers/functions.ts";
 
 /** What expressions can see of the world outside the configuration. */
 export interface Surroundings {

@@ -13,9 +13,9 @@ import type { CheckLog } from "./check-log.ts";
 import { judge } from "./conditions.ts";
 import { collect } from "./expansion.ts";
 import type { CallNode, CheckNode, Node, OutputNode, VariableNode } from "./graph/graph.ts";
+import { nodeNames } from "./graph/referent.ts";
 import type { ModuleScope } from "./module-scope.ts";
 import { addAsWarnings } from "./objects/read-data.ts";
-import { nodeNames } from "./graph/referent.ts";
 
 export interface Context {
   /** The root module's variables, as they were given. */

@@ -2,7 +2,7 @@ import { formatResource, formatResourceName, within } from "../addresses/resourc
 import { compareKeys } from "../addresses/resource.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import type { StateObject } from "../state/state.ts";
-import { groupBy } from "../values/group-by.ts";
+import { groupBy } from "../values/maps.ts";
 import { objectValue, tupleValue, UNKNOWN, unknownValue, NULL, type Value } from "../values/value.ts";
 import type { Phase } from "./evaluator.ts";
 import { worstOf, type Failure } from "./failure.ts";

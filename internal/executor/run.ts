@@ -2,11 +2,11 @@ import type { BlockId, ObjectAddress, ObjectId } from "../addresses/resource.ts"
 import { objectId } from "../addresses/resource.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { CheckLog } from "../evaluator/check-log.ts";
-import { createsBeforeDestroy } from "../evaluator/graph/create-before-destroy.ts";
 import { Evaluator, type EvaluatorOptions } from "../evaluator/evaluator.ts";
+import { createsBeforeDestroy } from "../evaluator/graph/create-before-destroy.ts";
+import { Targeting } from "../evaluator/graph/targeting.ts";
 import { managedClaims } from "../evaluator/objects/claims.ts";
 import { storedPhase } from "../evaluator/stored-phase.ts";
-import { Targeting } from "../evaluator/graph/targeting.ts";
 import type { Listener } from "../plan/events.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import type { Claim, MachineRequest } from "../providers/machine.ts";
@@ -22,7 +22,7 @@ export interface ApplyRequest extends Omit<EvaluatorOptions, "checks" | "defer">
   readonly listener: Listener;
   readonly parallelism: number;
   /** What provisioners inherit. */
-  readonly environment: Readonly<Record<string, string | undefined>>;
+  readonly environment: NodeJS.ProcessEnv;
   /** Once it aborts, nothing more is begun. */
   readonly stop: AbortSignal;
   /** Once it aborts, provisioners are ended. */

@@ -3,8 +3,9 @@ import { nestedBlockType } from "../schema/implied-type.ts";
 import type { BlockSchema } from "../schema/schema.ts";
 import type { Body, Expression } from "../syntax/tree.ts";
 import { convert } from "../values/convert.ts";
+import { copyOf } from "../values/maps.ts";
 import { deepMarks, withMarks } from "../values/marks.ts";
-import { copyOf, listOf, STRING } from "../values/type.ts";
+import { listOf, STRING } from "../values/type.ts";
 import {
   EPHEMERAL,
   objectOfType,

@@ -18,10 +18,10 @@ import { evaluateConditional } from "./expressions/conditional.ts";
 import { evaluateFor } from "./expressions/for-expression.ts";
 import { evaluateObject } from "./expressions/object-literal.ts";
 import { evaluateBinary, evaluateUnary } from "./expressions/operators.ts";
-import type { Scope } from "./scope.ts";
 import { evaluateSplat } from "./expressions/splat.ts";
 import { applySteps } from "./expressions/steps.ts";
 import { evaluateTemplate, evaluateTemplateFor } from "./expressions/template.ts";
+import type { Scope } from "./scope.ts";
 
 /** Everything that walks a value recurses, and locals that wrap one another could nest without end. */
 const DEEPEST_VALUE = 500;

@@ -1,7 +1,7 @@
 import type { BlockSchema } from "../schema/schema.ts";
-import { groupBy } from "../values/group-by.ts";
 import { sameContent } from "../values/equality.ts";
-import { compareNumbers, type Num } from "../values/number.ts";
+import { groupBy } from "../values/maps.ts";
+import { compareNumbers, type Num } from "../values/numbers/number.ts";
 import { attributeStep, childAt, valueAt, type Path } from "../values/path.ts";
 import { problem, under, type Problem } from "../values/problem.ts";
 import { fingerprint } from "../values/set.ts";

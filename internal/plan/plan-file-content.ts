@@ -6,7 +6,7 @@ import { SourceFile } from "../diagnostics/source.ts";
 import type { Preview } from "../providers/machine.ts";
 import { objectFromJson, objectToJson } from "../state/format/object.ts";
 import type { State, StateOutput } from "../state/state.ts";
-import { parseJson, stringifyJson, type JsonObject } from "../values/json-text.ts";
+import { parseJson, stringifyJson, type JsonObject } from "../values/encodings/json-text.ts";
 import { loadSchemas, storeSchemas, toMap, toPairs } from "./plan-file-schemas.ts";
 import type { Pairs, StoredSchemas, With } from "./plan-file-schemas.ts";
 import { ValueReader, ValueWriter, type StoredType, type StoredValue } from "./plan-file-values.ts";

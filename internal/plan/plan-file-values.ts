@@ -1,5 +1,5 @@
 // Values in a plan file. Unlike state JSON and msgpack, this form keeps marks, refinements and every bit of a number.
-import type { Num } from "../values/number.ts";
+import type { Num } from "../values/numbers/number.ts";
 import { survey } from "../values/survey.ts";
 import { BOOL, DYNAMIC, isCollection, NUMBER, objectOf, STRING, tupleOf, type Type } from "../values/type.ts";
 import { boolValue, NO_MARKS, numberValue, stringValue } from "../values/value.ts";

@@ -5,7 +5,7 @@ import {
   type InstanceAddress,
   type ModuleInstance,
 } from "../addresses/resource.ts";
-import { getOrAdd } from "../values/get-or-add.ts";
+import { getOrAdd } from "../values/maps.ts";
 
 const callsAbove = new WeakMap<ModuleInstance, string[]>();
 

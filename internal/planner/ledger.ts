@@ -8,7 +8,7 @@ import { locationOf } from "../plan/location.ts";
 import type { Change, Deferred, Unplanned } from "../plan/plan.ts";
 import type { Footprint } from "../providers/machine.ts";
 import type { StateObject } from "../state/state.ts";
-import { getOrAdd } from "../values/get-or-add.ts";
+import { getOrAdd } from "../values/maps.ts";
 import { AddressIndex } from "./address-index.ts";
 
 /** A change, with what the planner needs to order it. */

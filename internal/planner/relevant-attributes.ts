@@ -1,8 +1,8 @@
 import { formatKey, formatResourceName, within } from "../addresses/resource.ts";
 import { pathOf } from "../config/static-forms.ts";
 import type { Node } from "../evaluator/graph/graph.ts";
-import type { ModuleScope } from "../evaluator/module-scope.ts";
 import { nodeNames } from "../evaluator/graph/referent.ts";
+import type { ModuleScope } from "../evaluator/module-scope.ts";
 import type { OutputChange, Plan } from "../plan/plan.ts";
 import { formatPath, selector } from "../values/path.ts";
 import type { Walk } from "./walk.ts";

@@ -11,13 +11,13 @@ import { storedBlocks } from "../evaluator/stored-phase.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import type { StateObject } from "../state/state.ts";
 import { unknownValue, type Value } from "../values/value.ts";
-import type { ClaimGuess } from "./claims.ts";
 import { planData } from "./changes/data.ts";
 import { Imports } from "./changes/imports.ts";
 import { planLeftovers } from "./changes/leftovers.ts";
 import { ManagedPlanner } from "./changes/managed.ts";
-import { Notifications } from "./relationships/notifications.ts";
+import type { ClaimGuess } from "./claims.ts";
 import { checkRelationshipKeys } from "./relationships/ends.ts";
+import { Notifications } from "./relationships/notifications.ts";
 import type { PlanRequest } from "./request.ts";
 import { Walk, type Groundwork } from "./walk.ts";
 

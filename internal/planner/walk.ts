@@ -5,16 +5,16 @@ import { CheckLog } from "../evaluator/check-log.ts";
 import { Evaluator, type Phase } from "../evaluator/evaluator.ts";
 import { failure, isFailure, type Failure } from "../evaluator/failure.ts";
 import type { ResourceNode } from "../evaluator/graph/graph.ts";
+import type { Targeting } from "../evaluator/graph/targeting.ts";
 import { toStateObject } from "../evaluator/objects/stored.ts";
 import type { Connection } from "../evaluator/resource-instance.ts";
-import type { Targeting } from "../evaluator/graph/targeting.ts";
 import type { StateObject } from "../state/state.ts";
 import { identical } from "../values/equality.ts";
 import { AddressIndex } from "./address-index.ts";
+import type { Refresh, Refreshed, Refresher } from "./changes/refresh.ts";
 import type { ClaimGuess } from "./claims.ts";
 import { Ledger } from "./ledger.ts";
 import type { MovedState } from "./moves/apply-moves.ts";
-import type { Refresh, Refreshed, Refresher } from "./changes/refresh.ts";
 import type { PlanRequest } from "./request.ts";
 
 /** What stays the same when the configuration is walked a second time. */

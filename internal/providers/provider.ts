@@ -1,7 +1,7 @@
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { Mode } from "../addresses/resource.ts";
 import type { ProviderSchema } from "../schema/schema.ts";
-import type { Json } from "../values/json-text.ts";
+import type { Json } from "../values/encodings/json-text.ts";
 import type { Path } from "../values/path.ts";
 import type { Problem } from "../values/problem.ts";
 import type { Value } from "../values/value.ts";

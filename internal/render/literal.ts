@@ -1,4 +1,4 @@
-import { formatNumber } from "../values/number-text.ts";
+import { formatNumber } from "../values/numbers/number-text.ts";
 import type { BoolValue, NumberValue, StringValue } from "../values/value.ts";
 
 const NEEDS_ESCAPE = /["\\]|(?! )[\p{C}\p{Z}]/gu;

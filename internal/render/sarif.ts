@@ -3,8 +3,8 @@ import { pathToFileURL } from "node:url";
 import type { Diagnostic, Edit } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import { CAIRN_VERSION } from "../diagnostics/version.ts";
-import { groupBy } from "../values/group-by.ts";
-import type { Json } from "../values/json-text.ts";
+import type { Json } from "../values/encodings/json-text.ts";
+import { groupBy } from "../values/maps.ts";
 import { pathUnder } from "./path-under.ts";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -2,7 +2,7 @@ import { schemaSensitivePaths } from "../lifecycle/sensitive.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import type { BlockSchema } from "../schema/schema.ts";
 import type { StateObject } from "../state/state.ts";
-import { impliedValue, valueFromJson } from "../values/json.ts";
+import { impliedValue, valueFromJson } from "../values/encodings/json.ts";
 import { markPaths } from "../values/marks.ts";
 import { SENSITIVE, type Value } from "../values/value.ts";
 

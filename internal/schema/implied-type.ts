@@ -1,4 +1,4 @@
-import { getOrAdd } from "../values/get-or-add.ts";
+import { getOrAdd } from "../values/maps.ts";
 import { setValue } from "../values/set.ts";
 import { DYNAMIC, hasDynamic, objectOf, type ObjectType, type Type } from "../values/type.ts";
 import { listValue, mapValue, nullValue, objectValue, tupleValue, type Value } from "../values/value.ts";

@@ -1,5 +1,5 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
-import type { JsonObject } from "../values/json-text.ts";
+import type { JsonObject } from "../values/encodings/json-text.ts";
 import type { Intent, State, StateWriter } from "./state.ts";
 
 /** Which backend, and its complete configuration. It may hold credentials. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ProviderAddress } from "../addresses/provider.ts";
 import type { BlockId, ObjectAddress, ObjectId } from "../addresses/resource.ts";
 import type { Identity } from "../providers/provider.ts";
-import type { Json, JsonObject } from "../values/json-text.ts";
+import type { Json, JsonObject } from "../values/encodings/json-text.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 

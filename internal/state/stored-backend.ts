@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { compareStrings } from "../addresses/order.ts";
 import { causeOf, type Diagnostics } from "../diagnostics/diagnostic.ts";
 import { DEFAULT_WORKSPACE, type Backend, type LockOptions, type StoredState } from "./backend.ts";
-import { acquire } from "./lock.ts";
 import { digestOf, recover } from "./journal/recover.ts";
+import { acquire } from "./lock.ts";
 import type { Slot, Storage } from "./storage.ts";
 import { lockLost, release, Store } from "./store.ts";
 

@@ -1,6 +1,6 @@
 // What an update does to a state, and what it would really change.
 import { objectId, type ObjectId } from "../addresses/resource.ts";
-import { stringifyJson, type Json } from "../values/json-text.ts";
+import { stringifyJson, type Json } from "../values/encodings/json-text.ts";
 import { objectToJson } from "./format/object.ts";
 import { checksToJson, outputsToJson } from "./format/results.ts";
 import type { State, StateObject, StateUpdate } from "./state.ts";

@@ -1,8 +1,8 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { sourceText, type SourceFile } from "../diagnostics/source.ts";
-import { readBody } from "./native/body.ts";
 import { jsonBody } from "./json/forms.ts";
 import { readJson } from "./json/parse.ts";
+import { readBody } from "./native/body.ts";
 import { readWhole } from "./native/fragments.ts";
 import { Parser } from "./native/parser.ts";
 import type { Body, Expression } from "./tree.ts";

@@ -4,7 +4,7 @@ import { evaluateText } from "../../testdata/functions/answers.js";
 import { knownValues, partlyKnownValues } from "../../testdata/functions/values.js";
 import { convert } from "./convert.ts";
 import { identical } from "./equality.ts";
-import { equals } from "./equals.ts";
+import { equals } from "./equals-operator.ts";
 import { markedPaths, markPaths, unmarkDeep } from "./marks.ts";
 import { formatPath } from "./path.ts";
 import { describeProblem } from "./problem.ts";

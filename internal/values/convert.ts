@@ -1,5 +1,5 @@
 import { withMarks } from "./marks.ts";
-import { formatNumber, parseNumber } from "./number-text.ts";
+import { formatNumber, parseNumber } from "./numbers/number-text.ts";
 import { attributeStep, indexStep, keyStep, type PathStep } from "./path.ts";
 import { problem, under, type Problem } from "./problem.ts";
 import { lengthRange, refinedValue } from "./refinements.ts";

@@ -1,5 +1,6 @@
-import { numbersEqual } from "./number-text.ts";
-import { sameEntries, typesEqual } from "./type.ts";
+import { sameEntries } from "./maps.ts";
+import { numbersEqual } from "./numbers/number-text.ts";
+import { typesEqual } from "./type.ts";
 import type { Mapping, NumberValue, Sequence, StringValue, Value } from "./value.ts";
 
 /** Same type and same content, marks aside. Unlike the `==` operator, it takes two unknowns for the same. */

@@ -1,5 +1,5 @@
-import { getOrAdd } from "./get-or-add.ts";
-import { formatNumber } from "./number-text.ts";
+import { getOrAdd } from "./maps.ts";
+import { formatNumber } from "./numbers/number-text.ts";
 import { attributeStep, childAt, indexStep, keyStep, selector, type Path, type PathStep } from "./path.ts";
 import { deepMarks } from "./survey.ts";
 import {

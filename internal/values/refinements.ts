@@ -1,5 +1,5 @@
 import { graphemes } from "./graphemes.ts";
-import { compareNumbers } from "./number.ts";
+import { compareNumbers } from "./numbers/number.ts";
 import { setValue } from "./set.ts";
 import { isCollection, type Type } from "./type.ts";
 import { childrenOf, isWhollyKnown, listValue, mapValue, numberValue, unknownValue } from "./value.ts";

@@ -1,7 +1,7 @@
 import { sortedStrings } from "../addresses/order.ts";
 import { deepMarks, unmarkDeep } from "./marks.ts";
-import { formatNumber } from "./number-text.ts";
-import { compareNumbers, toDouble, type Num } from "./number.ts";
+import { formatNumber } from "./numbers/number-text.ts";
+import { compareNumbers, toDouble, type Num } from "./numbers/number.ts";
 import { survey } from "./survey.ts";
 import { setOf, type Type } from "./type.ts";
 import { isWhollyKnown, NO_MARKS, type SetValue, type Value } from "./value.ts";

@@ -1,6 +1,7 @@
-import type { Num } from "./number.ts";
+import { sortedMap } from "./maps.ts";
+import type { Num } from "./numbers/number.ts";
 import { survey, type Survey } from "./survey.ts";
-import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, sortedMap, STRING, tupleOf, typesEqual } from "./type.ts";
+import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, STRING, tupleOf, typesEqual } from "./type.ts";
 import type { CollectionType, ObjectType, TupleType, Type } from "./type.ts";
 
 export { isWhollyKnown } from "./survey.ts";

@@ -8,7 +8,7 @@ import { readLocks } from "../install/providers/lock-file.ts";
 import { terraformProvider } from "../providers/builtin/index.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { State } from "../state/state.ts";
-import { getOrAdd } from "../values/get-or-add.ts";
+import { getOrAdd } from "../values/maps.ts";
 import type { Problem } from "../values/problem.ts";
 import { readRemoteState } from "./backend/remote-state.ts";
 import { configuredName } from "./registry-names.ts";

@@ -10,7 +10,7 @@ export interface Site {
   readonly dataDirectory: string;
   /** For what can be rebuilt, shared by all runs of one user. */
   readonly cacheDirectory: string;
-  readonly environment: Readonly<Record<string, string | undefined>>;
+  readonly environment: NodeJS.ProcessEnv;
 }
 
 export function siteAt(directory: string, startDirectory: string, environment: Site["environment"]): Site {

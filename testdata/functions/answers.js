@@ -3,10 +3,10 @@ import { Diagnostics } from "../../internal/diagnostics/diagnostic.ts";
 import { SourceFile } from "../../internal/diagnostics/source.ts";
 import { evaluate } from "../../internal/lang/evaluate.ts";
 import { parseExpression } from "../../internal/syntax/parse.ts";
-import { typeToJson } from "../../internal/values/json.ts";
+import { typeToJson } from "../../internal/values/encodings/json.ts";
 import { withMarks } from "../../internal/values/marks.ts";
-import { formatNumber } from "../../internal/values/number-text.ts";
-import { compareNumbers, fromDouble, isWhole, toDouble, truncate } from "../../internal/values/number.ts";
+import { formatNumber } from "../../internal/values/numbers/number-text.ts";
+import { compareNumbers, fromDouble, isWhole, toDouble, truncate } from "../../internal/values/numbers/number.ts";
 import { EPHEMERAL, objectValue, SENSITIVE, stringValue, unknownValue } from "../../internal/values/value.ts";
 import { REFUSED, spellType, spellUnknown, UNKNOWNS, WORKING_FOLDER } from "./cases.js";
 

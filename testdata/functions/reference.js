@@ -1,13 +1,13 @@
 // Asks OpenTofu for the values of many expressions at once. Only its plan file holds all that there is to compare:
 // the types of unknown values, and what is certain about them.
-import { BinaryReader } from "@bufbuild/protobuf/wire";
-import { decode, ExtData } from "@msgpack/msgpack";
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
+import { BinaryReader } from "@bufbuild/protobuf/wire";
+import { decode, ExtData } from "@msgpack/msgpack";
 import yauzl from "yauzl";
 import { peerProgram } from "../harness.js";
 import { REFUSED, spellType, spellUnknown, UNKNOWNS, WORKING_FOLDER } from "./cases.js";

@@ -1,6 +1,6 @@
 // Arbitrary values for fast-check, each of a type that was chosen first.
 import fc from "fast-check";
-import { parseNumber } from "../../internal/values/number-text.ts";
+import { parseNumber } from "../../internal/values/numbers/number-text.ts";
 import { setValue } from "../../internal/values/set.ts";
 import { BOOL, NUMBER, objectOf, STRING, tupleOf } from "../../internal/values/type.ts";
 import * as values from "../../internal/values/value.ts";

@@ -1,7 +1,7 @@
 // Plans written by hand, for tests of what draws them.
 import { parseInstanceAddress } from "../../internal/addresses/parse.ts";
 import { emptyState } from "../../internal/state/state.ts";
-import { impliedValue } from "../../internal/values/json.ts";
+import { impliedValue } from "../../internal/values/encodings/json.ts";
 import { markPaths } from "../../internal/values/marks.ts";
 import { attributeStep } from "../../internal/values/path.ts";
 import { SENSITIVE } from "../../internal/values/value.ts";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { causeOf } from "../../../internal/diagnostics/diagnostic.ts";
 import { fileAsJson } from "../../../internal/lang/as-json/index.ts";
 import { readSource } from "../../../internal/syntax/read.ts";
-import { stringifyJson } from "../../../internal/values/json-text.ts";
+import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Command } from "../command.ts";
 
 export const convert: Command = {

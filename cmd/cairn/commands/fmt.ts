@@ -1,7 +1,7 @@
-import { structuredPatch } from "diff";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { structuredPatch } from "diff";
 import { compareStrings } from "../../../internal/addresses/order.ts";
 import { causeOf } from "../../../internal/diagnostics/diagnostic.ts";
 import { formatFile } from "../../../internal/syntax/format/format.ts";

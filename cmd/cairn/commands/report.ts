@@ -2,7 +2,7 @@
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { causeOf } from "../../../internal/diagnostics/diagnostic.ts";
 import type { ApplyResult } from "../../../internal/plan/results.ts";
-import { stringifyJson } from "../../../internal/values/json-text.ts";
+import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Invocation } from "../command.ts";
 
 const START_OF_REPORT = /^\{\s*"format_version": "[\d.]+",\s*"success":/;

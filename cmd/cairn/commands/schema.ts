@@ -5,9 +5,9 @@ import { schemasToJson } from "../../../internal/render/json/schemas.ts";
 import { listed } from "../../../internal/render/prose.ts";
 import { renderSchema } from "../../../internal/render/text/schema.ts";
 import type { ProviderSchema } from "../../../internal/schema/schema.ts";
-import { stringifyJson } from "../../../internal/values/json-text.ts";
+import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import { loadFolder } from "../../../internal/workspace/load.ts";
-import { Providers, requirementsOf } from "../../../internal/workspace/providers.ts";
+import { requirementsOf, withProviders } from "../../../internal/workspace/providers.ts";
 import type { Command, Invocation } from "../command.ts";
 import { VARIABLE_FLAGS, variableFlags } from "../common-flags.ts";
 
@@ -56,15 +56,12 @@ async function openSchemas(
   const { site, diagnostics } = invocation;
   const folder = await loadFolder(site, { variables: variableFlags(invocation) }, diagnostics);
   if (!folder) return undefined;
-  const providers = new Providers(site);
-  try {
+  return withProviders(site, async (providers) => {
     const wanted = new Map([
       ...others.map((source) => [source, { constraints: [] }] as const),
       ...requirementsOf(folder.config),
     ]);
     if (!(await providers.open(wanted, diagnostics))) return undefined;
     return new Map(Array.from(providers.packages, ([source, opened]) => [source, opened.schema]));
-  } finally {
-    await providers.close();
-  }
+  });
 }

@@ -11,7 +11,7 @@ import { holdsSecret } from "../../../internal/render/stored-echoes.ts";
 import { renderObject, renderState } from "../../../internal/render/text/state.ts";
 import { DEFAULT_WORKSPACE } from "../../../internal/state/backend.ts";
 import type { State } from "../../../internal/state/state.ts";
-import { stringifyJson } from "../../../internal/values/json-text.ts";
+import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import { readBytes } from "../../../internal/workspace/files.ts";
 import { loadFolder, loadSaved } from "../../../internal/workspace/load.ts";
 import { schemasOfState } from "../../../internal/workspace/schemas.ts";

@@ -5,8 +5,8 @@ import { applyEdits, withoutOverlaps } from "../../../internal/diagnostics/edits
 import { toGithubAnnotations } from "../../../internal/render/github.ts";
 import { validationToJson } from "../../../internal/render/json/diagnostic.ts";
 import { toSarif } from "../../../internal/render/sarif.ts";
-import { groupBy } from "../../../internal/values/group-by.ts";
-import { stringifyJson } from "../../../internal/values/json-text.ts";
+import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
+import { groupBy } from "../../../internal/values/maps.ts";
 import { validateFolder } from "../../../internal/workspace/validate.ts";
 import type { Command, Invocation } from "../command.ts";
 import { VARIABLE_FLAGS, variableFlags, WARNINGS_FLAG } from "../common-flags.ts";

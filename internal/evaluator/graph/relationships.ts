@@ -1,7 +1,7 @@
 import type { Config, Relationships, Target } from "../../config/module.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { sourceText, type Range } from "../../diagnostics/source.ts";
-import { getOrAdd } from "../../values/get-or-add.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import { localName, type CallNode, type End, type ExpansionNode, type Node, type Origin } from "./graph.ts";
 import type { Relationship, ResourceNode } from "./graph.ts";
 import { nodeNames, referentOf } from "./referent.ts";

@@ -5,7 +5,7 @@ import type { RemoteObject } from "../../providers/provider.ts";
 import { impliedType } from "../../schema/implied-type.ts";
 import type { BlockSchema, ResourceSchema } from "../../schema/schema.ts";
 import type { StateObject } from "../../state/state.ts";
-import { valueFromJson, valueToJson } from "../../values/json.ts";
+import { valueFromJson, valueToJson } from "../../values/encodings/json.ts";
 import { markedPaths, markPaths, unmarkDeep } from "../../values/marks.ts";
 import { unknownAsNull } from "../../values/transform.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";

@@ -6,8 +6,8 @@ import { unmarkDeep, withMarks } from "../../values/marks.ts";
 import { EPHEMERAL, isWhollyKnown, unknownValue, type Value } from "../../values/value.ts";
 import { failure, isFailure, type Failure } from "../failure.ts";
 import { markLike } from "../objects/marks.ts";
-import { accept } from "./messages.ts";
 import type { ResourceInstance } from "../resource-instance.ts";
+import { accept } from "./messages.ts";
 
 /** A longer delay would make Node fire the timer at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;

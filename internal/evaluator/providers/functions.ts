@@ -2,9 +2,9 @@ import type { Module } from "../../config/module.ts";
 import { providerSourceOf } from "../../config/providers.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import type { ProviderFunction } from "../../lang/scope.ts";
-import { DYNAMIC } from "../../values/type.ts";
-import { valueToMsgpack } from "../../values/msgpack.ts";
+import { valueToMsgpack } from "../../values/encodings/msgpack.ts";
 import { problem, type Problem } from "../../values/problem.ts";
+import { DYNAMIC } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
 import type { ProviderPool } from "./pool.ts";
 

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { quote } from "shlex";
 import { Refusal, systemCode } from "../failure.ts";
 import type { Installation } from "../installation.ts";
-import type { Environment } from "../site.ts";
 import { invalidSource, optionLike, withoutSecrets, type RemoteSource } from "./source.ts";
 
 /** A git hook sets these, and they would point every command here at the user's own repository. */
@@ -52,13 +51,13 @@ function writeKey(base64: string, scratch: string): string {
   return path;
 }
 
-function gitEnvironment(outer: Environment, keyPath: string | undefined): Environment {
+function gitEnvironment(outer: NodeJS.ProcessEnv, keyPath: string | undefined): NodeJS.ProcessEnv {
   const inherited = Object.fromEntries(Object.entries(outer).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
   const ssh = keyPath && { GIT_SSH_COMMAND: `${outer.GIT_SSH_COMMAND ?? "ssh"} -i ${quote(keyPath)}` };
   return { ...inherited, ...ssh };
 }
 
-function run(args: readonly string[], cwd: string, env: Environment, signal: AbortSignal): Promise<void> {
+function run(args: readonly string[], cwd: string, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     const child = execFile("git", args, { cwd, env }, (error, _stdout, stderr) => {
       signal.removeEventListener("abort", stop);

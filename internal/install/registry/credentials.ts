@@ -8,12 +8,15 @@ import { parseDocument, textField } from "../documents.ts";
 import { Refusal } from "../failure.ts";
 import { namesIn, readText } from "../files.ts";
 import { THIS_PLATFORM } from "../providers/layout.ts";
-import type { Environment } from "../site.ts";
 
 const TOKEN_PREFIX = "TF_TOKEN_";
 
 /** A host's token: from `TF_TOKEN_*`, else a `credentials` block, else the credentials helper. */
-export async function tokenFor(host: string, config: CliConfig, environment: Environment): Promise<string | undefined> {
+export async function tokenFor(
+  host: string,
+  config: CliConfig,
+  environment: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
   const variable = Object.keys(environment).find((name) => name.startsWith(TOKEN_PREFIX) && hostIn(name) === host);
   const token = (variable && environment[variable]) || config.tokens.get(host);
   return token ?? (config.credentialsHelper && askHelper(config.credentialsHelper, host, environment));
@@ -27,7 +30,7 @@ function hostIn(variable: string): string {
 async function askHelper(
   { name, args }: NonNullable<CliConfig["credentialsHelper"]>,
   host: string,
-  environment: Environment,
+  environment: NodeJS.ProcessEnv,
 ): Promise<string | undefined> {
   const wanted = `terraform-credentials-${name}`;
   const [program] = pluginFolders(environment)
@@ -44,7 +47,7 @@ async function askHelper(
 }
 
 /** The login that `.netrc` has for exactly this machine. */
-export function netrcLogin(url: URL, environment: Environment): Headers {
+export function netrcLogin(url: URL, environment: NodeJS.ProcessEnv): Headers {
   const words = readText(environment.NETRC || join(homeFolder(environment), ".netrc"))?.split(/\s+/) ?? [];
   const start = words.findIndex((word, at) => words[at - 1] === "machine" && [url.host, url.hostname].includes(word));
   if (start < 0) return {};

@@ -7,7 +7,6 @@ import type { CliConfig } from "../cli-config/config.ts";
 import { entriesOf, parseDocument } from "../documents.ts";
 import { Refusal } from "../failure.ts";
 import type { Reporter } from "../installation.ts";
-import type { Environment } from "../site.ts";
 import { netrcLogin, tokenFor } from "./credentials.ts";
 
 const MAX_DOCUMENT_BYTES = 64 * 2 ** 20;
@@ -27,7 +26,7 @@ export class Web {
 
   constructor(
     private readonly config: CliConfig,
-    private readonly environment: Environment,
+    private readonly environment: NodeJS.ProcessEnv,
     private readonly reporter: Reporter,
     signal: AbortSignal,
   ) {

@@ -1,8 +1,8 @@
 // JSON holds a body's blocks by type and then by each label. That leaves no room for some bodies, and reorders others.
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { place } from "../../diagnostics/source.ts";
-import { groupBy } from "../../values/group-by.ts";
 import type { Block, Body } from "../../syntax/tree.ts";
+import { groupBy } from "../../values/maps.ts";
 
 export const CANNOT_CONVERT = "Cannot convert to JSON";
 

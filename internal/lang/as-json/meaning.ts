@@ -5,7 +5,7 @@ import { sourceText } from "../../diagnostics/source.ts";
 import { asTemplate } from "../../syntax/json/forms.ts";
 import type { Expression, Step } from "../../syntax/tree.ts";
 import { convert } from "../../values/convert.ts";
-import { negate } from "../../values/number.ts";
+import { negate } from "../../values/numbers/number.ts";
 import { STRING } from "../../values/type.ts";
 import { boolValue, numberValue, type Value } from "../../values/value.ts";
 

@@ -1,7 +1,7 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { AttributeSchema, NestedAttributes } from "../../schema/schema.ts";
 import { convert } from "../../values/convert.ts";
-import { getOrAdd } from "../../values/get-or-add.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import { deepMarks } from "../../values/marks.ts";
 import { attributeStep, formatPath, indexStep, keyStep, type Path } from "../../values/path.ts";
 import { objectOf, type Type } from "../../values/type.ts";

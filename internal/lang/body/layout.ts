@@ -5,7 +5,7 @@ import { emptyValue, impliedType } from "../../schema/implied-type.ts";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../schema/schema.ts";
 import { blocksOf } from "../../syntax/json/forms.ts";
 import type { Attribute, Block, Body } from "../../syntax/tree.ts";
-import { getOrAdd } from "../../values/get-or-add.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import { hasDynamic } from "../../values/type.ts";
 import type { ObjectValue } from "../../values/value.ts";
 import { readDynamicBlock, type DynamicBlock } from "./dynamic-block.ts";

@@ -9,10 +9,10 @@ import { invoke } from "../functions/call.ts";
 import type { CallContext } from "../functions/context.ts";
 import { callFunction, functionNames, hasFunction } from "../functions/index.ts";
 import { providerDefinition } from "../functions/provider.ts";
-import { callOwnFunction, evaluateReduce, findOwnFunction } from "./own-functions.ts";
 import { OWN_PREFIX } from "../references.ts";
 import { renderTemplate } from "../render-template.ts";
 import { aType } from "../wording.ts";
+import { callOwnFunction, evaluateReduce, findOwnFunction } from "./own-functions.ts";
 
 /** The functions that take their arguments unevaluated. */
 const SPECIAL_FORMS = new Map([

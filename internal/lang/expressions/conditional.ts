@@ -1,7 +1,7 @@
 import type { Conditional, Expression } from "../../syntax/tree.ts";
 import { convert } from "../../values/convert.ts";
 import { deepMarks, withMarks } from "../../values/marks.ts";
-import { compareNumbers } from "../../values/number.ts";
+import { compareNumbers } from "../../values/numbers/number.ts";
 import { attributeStep, formatPath, indexStep, type Path } from "../../values/path.ts";
 import { describeProblem } from "../../values/problem.ts";
 import { isNotNull, lengthRange, numberRange, refinedValue } from "../../values/refinements.ts";

@@ -1,7 +1,7 @@
 import { quote } from "../../addresses/quote.ts";
 import type { Expression, For } from "../../syntax/tree.ts";
+import { inKeyOrder } from "../../values/maps.ts";
 import { withMarks } from "../../values/marks.ts";
-import { inKeyOrder } from "../../values/type.ts";
 import {
   sortedObjectValue,
   tupleValue,
@@ -10,11 +10,11 @@ import {
   type StringValue,
   type Value,
 } from "../../values/value.ts";
-import { evaluateCondition } from "./conditional.ts";
 import { forEachElement, isIterable } from "../elements.ts";
 import type { Binding, Evaluation } from "../evaluation.ts";
-import { evaluateKey } from "./object-literal.ts";
 import { aType } from "../wording.ts";
+import { evaluateCondition } from "./conditional.ts";
+import { evaluateKey } from "./object-literal.ts";
 
 /** What a loop has gathered so far. */
 interface Harvest {

@@ -1,8 +1,9 @@
 import { quote } from "../../addresses/quote.ts";
 import type { Expression, ObjectLiteral } from "../../syntax/tree.ts";
 import { convert } from "../../values/convert.ts";
+import { inKeyOrder } from "../../values/maps.ts";
 import { withMarks } from "../../values/marks.ts";
-import { inKeyOrder, STRING } from "../../values/type.ts";
+import { STRING } from "../../values/type.ts";
 import {
   NO_MARKS,
   sortedObjectValue,

@@ -1,8 +1,17 @@
 import type { Binary, BinaryOperator, Expression, Unary } from "../../syntax/tree.ts";
 import { convert } from "../../values/convert.ts";
-import { equals } from "../../values/equals.ts";
+import { equals } from "../../values/equals-operator.ts";
 import { deepMarks, withMarks } from "../../values/marks.ts";
-import { add, compareNumbers, divide, multiply, negate, remainder, subtract, type Num } from "../../values/number.ts";
+import {
+  add,
+  compareNumbers,
+  divide,
+  multiply,
+  negate,
+  remainder,
+  subtract,
+  type Num,
+} from "../../values/numbers/number.ts";
 import { NOT_NULL, numberRange } from "../../values/refinements.ts";
 import { BOOL, NUMBER, type Type } from "../../values/type.ts";
 import { boolValue, numberValue, unknownValue, type Value } from "../../values/value.ts";

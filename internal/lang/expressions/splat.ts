@@ -5,8 +5,8 @@ import { listOf, tupleOf, typesEqual, type Type } from "../../values/type.ts";
 import { isSequence, listValue, tupleValue, UNKNOWN, unknownValue } from "../../values/value.ts";
 import type { Sequence, UnknownValue, Value } from "../../values/value.ts";
 import type { Evaluation } from "../evaluation.ts";
-import { splatOverKeyedObjects } from "./shape-hints.ts";
 import { excerpt } from "../wording.ts";
+import { splatOverKeyedObjects } from "./shape-hints.ts";
 
 /** Each instance of a block may write `element(a.b[*].id, count.index)`, so a long result is kept for the next. */
 const WORTH_REMEMBERING = 32;

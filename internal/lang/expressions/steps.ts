@@ -3,13 +3,13 @@ import { didYouMean } from "../../diagnostics/suggest.ts";
 import type { Access, Reference, Step } from "../../syntax/tree.ts";
 import { convert } from "../../values/convert.ts";
 import { withMarks } from "../../values/marks.ts";
-import { formatNumber } from "../../values/number-text.ts";
-import { isWhole, sign, type Num } from "../../values/number.ts";
+import { formatNumber } from "../../values/numbers/number-text.ts";
+import { isWhole, sign, type Num } from "../../values/numbers/number.ts";
 import { isCollection, NUMBER, STRING } from "../../values/type.ts";
 import { isMapping, UNKNOWN, unknownValue, type Value } from "../../values/value.ts";
 import type { Evaluation } from "../evaluation.ts";
-import { attributeOfKeyedObjects, attributeOfSequence } from "./shape-hints.ts";
 import { aType, counted, excerpt } from "../wording.ts";
+import { attributeOfKeyedObjects, attributeOfSequence } from "./shape-hints.ts";
 
 /** Why a step leads nowhere. `text` names the value that it was applied to; with `secret`, nothing may be quoted. */
 type Miss = (text: string, secret: boolean) => string;

@@ -1,4 +1,4 @@
-import type { Num } from "../../values/number.ts";
+import type { Num } from "../../values/numbers/number.ts";
 import { indexStep, type PathStep } from "../../values/path.ts";
 import { problem, type Problem } from "../../values/problem.ts";
 import { describeType, DYNAMIC, NUMBER, STRING, type Type } from "../../values/type.ts";

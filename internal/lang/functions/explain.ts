@@ -1,6 +1,6 @@
 import { quote } from "../../addresses/quote.ts";
 import { deepMarks } from "../../values/marks.ts";
-import { formatNumber } from "../../values/number-text.ts";
+import { formatNumber } from "../../values/numbers/number-text.ts";
 import { formatPath, valueAt } from "../../values/path.ts";
 import { problem, type Problem } from "../../values/problem.ts";
 import { describeType } from "../../values/type.ts";

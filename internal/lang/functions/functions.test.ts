@@ -1,9 +1,9 @@
 // What recorded answers cannot show: messages, limits, and the functions that depend on the run or the machine.
-import { compareSync } from "bcryptjs";
-import fc from "fast-check";
 import { constants, generateKeyPairSync, createPublicKey, publicEncrypt } from "node:crypto";
 import { symlinkSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { compareSync } from "bcryptjs";
+import fc from "fast-check";
 import ssh2 from "ssh2";
 import { describe, expect, test } from "vitest";
 import { answerOf, evaluateText, SCOPE } from "../../../testdata/functions/answers.js";

@@ -1,6 +1,14 @@
 import { convert } from "../../values/convert.ts";
-import { add, compareNumbers, fromBigInt, fromDouble, isInfinite, isWhole, negate } from "../../values/number.ts";
-import { sign, toDouble, truncate, type Num } from "../../values/number.ts";
+import {
+  add,
+  compareNumbers,
+  fromBigInt,
+  fromDouble,
+  isInfinite,
+  isWhole,
+  negate,
+} from "../../values/numbers/number.ts";
+import { sign, toDouble, truncate, type Num } from "../../values/numbers/number.ts";
 import { indexStep } from "../../values/path.ts";
 import { problem, type Problem } from "../../values/problem.ts";
 import { describeType, DYNAMIC, NUMBER } from "../../values/type.ts";

@@ -1,6 +1,6 @@
 import { SourceFile } from "../../diagnostics/source.ts";
-import { isIdentifier } from "../../syntax/native/characters.ts";
 import { MAX_FILE_BYTES } from "../../syntax/limits.ts";
+import { isIdentifier } from "../../syntax/native/characters.ts";
 import { deepMarks, unmarkDeep, withMarks } from "../../values/marks.ts";
 import { problem, type Problem } from "../../values/problem.ts";
 import { DYNAMIC } from "../../values/type.ts";

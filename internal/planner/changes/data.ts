@@ -1,11 +1,11 @@
 // Whether a data source is read now or during apply.
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import { failure, isFailure, type Failure } from "../../evaluator/failure.ts";
+import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import type { Edge, Graph, Node, ResourceNode } from "../../evaluator/graph/graph.ts";
+import { nodeNames } from "../../evaluator/graph/referent.ts";
 import { markLike } from "../../evaluator/objects/marks.ts";
 import { addAsWarnings, dataObject, readData } from "../../evaluator/objects/read-data.ts";
-import { nodeNames } from "../../evaluator/graph/referent.ts";
 import type { ResourceInstance } from "../../evaluator/resource-instance.ts";
 import { deferredRead } from "../../lifecycle/proposed-state.ts";
 import { locationOf } from "../../plan/location.ts";

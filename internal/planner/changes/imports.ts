@@ -20,8 +20,8 @@ import type { RemoteObject } from "../../providers/provider.ts";
 import { convert } from "../../values/convert.ts";
 import { STRING } from "../../values/type.ts";
 import { NULL, numberValue } from "../../values/value.ts";
-import { tidy } from "./refresh.ts";
 import type { Walk } from "../walk.ts";
+import { tidy } from "./refresh.ts";
 
 export interface Wanted {
   readonly address: InstanceAddress;

@@ -14,8 +14,8 @@ import { impliedType } from "../../schema/implied-type.ts";
 import type { StateObject } from "../../state/state.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { nullValue } from "../../values/value.ts";
-import { refuseDestroy } from "./prevent-destroy.ts";
 import type { Walk } from "../walk.ts";
+import { refuseDestroy } from "./prevent-destroy.ts";
 
 interface Orphaned {
   readonly reason?: Reason;

@@ -11,11 +11,11 @@ import type { Change, Reason } from "../../plan/plan.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
 import { impliedType } from "../../schema/implied-type.ts";
 import { nullValue, unknownValue, type Value } from "../../values/value.ts";
-import type { Imports } from "./imports.ts";
 import type { Notifications } from "../relationships/notifications.ts";
+import type { Walk } from "../walk.ts";
+import type { Imports } from "./imports.ts";
 import { refuseDestroy } from "./prevent-destroy.ts";
 import { isTriggered } from "./triggers.ts";
-import type { Walk } from "../walk.ts";
 
 interface Start {
   /** Absent when there is no object. */

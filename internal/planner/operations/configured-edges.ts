@@ -2,7 +2,7 @@ import { formatProvider } from "../../addresses/provider.ts";
 import { leavesFirst } from "../../evaluator/graph/digraph.ts";
 import { awaited, nodesOf, type Graph, type Node } from "../../evaluator/graph/graph.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
-import { groupBy } from "../../values/group-by.ts";
+import { groupBy } from "../../values/maps.ts";
 import type { Draft, Step } from "./draft.ts";
 
 /**

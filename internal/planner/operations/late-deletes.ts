@@ -3,7 +3,7 @@ import { createsBeforeDestroy } from "../../evaluator/graph/create-before-destro
 import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import type { Graph } from "../../evaluator/graph/graph.ts";
 import { isReplace } from "../../plan/plan.ts";
-import { groupBy } from "../../values/group-by.ts";
+import { groupBy } from "../../values/maps.ts";
 import type { Planned } from "../ledger.ts";
 
 export const blockIdOf = ({ node, change }: Planned): BlockId => node?.id ?? blockId(blockOf(change.address));

@@ -1,7 +1,7 @@
 // The edges that resources on a machine get from what they claim and need.
 import { reachable } from "../../evaluator/graph/digraph.ts";
 import type { Claim, Footprint } from "../../providers/machine.ts";
-import { groupBy } from "../../values/group-by.ts";
+import { groupBy } from "../../values/maps.ts";
 import type { Planned } from "../ledger.ts";
 import type { Draft, Step } from "./draft.ts";
 

@@ -1,4 +1,4 @@
-import { groupBy } from "../../values/group-by.ts";
+import { groupBy } from "../../values/maps.ts";
 import type { Planned } from "../ledger.ts";
 import type { Draft, Step } from "./draft.ts";
 import { blockIdOf } from "./late-deletes.ts";

@@ -1,7 +1,7 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { cycleError, type Link } from "../../evaluator/graph/cycles.ts";
 import { reachable, shortestPath, tangles } from "../../evaluator/graph/digraph.ts";
-import { groupBy } from "../../values/group-by.ts";
+import { groupBy } from "../../values/maps.ts";
 import { GROUNDS, type Draft, type SoftEdge, type Step } from "./draft.ts";
 
 /** Adds every soft edge that closes no loop, the strongest first. The configured edges have none by themselves. */

@@ -3,14 +3,14 @@ import { objectId } from "../../addresses/resource.ts";
 import type { InstanceAddress, InstanceKey, ObjectId } from "../../addresses/resource.ts";
 import { ONLY, type Each } from "../../evaluator/expansion.ts";
 import type { Graph, Node, Relationship, ResourceNode } from "../../evaluator/graph/graph.ts";
-import type { ModuleScope } from "../../evaluator/module-scope.ts";
 import { nodeNames } from "../../evaluator/graph/referent.ts";
+import type { ModuleScope } from "../../evaluator/module-scope.ts";
 import type { ResourceInstance } from "../../evaluator/resource-instance.ts";
-import { groupBy } from "../../values/group-by.ts";
-import type { Planned } from "../ledger.ts";
+import { groupBy } from "../../values/maps.ts";
 import { planLeftovers } from "../changes/leftovers.ts";
-import { holderOf, instancesAt, isComputed, keyAt, keyIn, placedRelationships } from "./ends.ts";
+import type { Planned } from "../ledger.ts";
 import type { Walk } from "../walk.ts";
+import { holderOf, instancesAt, isComputed, keyAt, keyIn, placedRelationships } from "./ends.ts";
 
 /** Sources, and the targets that a change in any of them refreshes. */
 export interface Channel {

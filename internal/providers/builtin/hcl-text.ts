@@ -2,7 +2,7 @@
 import { quote } from "../../addresses/quote.ts";
 import { isIdentifier } from "../../syntax/native/characters.ts";
 import { countGraphemes } from "../../values/graphemes.ts";
-import { formatNumber } from "../../values/number-text.ts";
+import { formatNumber } from "../../values/numbers/number-text.ts";
 import type { Value } from "../../values/value.ts";
 
 export function expressionText(value: Value): string {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { impliedType } from "../../schema/implied-type.ts";
 import { blockSchema, type ResourceSchema } from "../../schema/schema.ts";
+import { isJsonObject, sameJson } from "../../values/encodings/json-text.ts";
+import { impliedValue, valueFromJson } from "../../values/encodings/json.ts";
 import { identical } from "../../values/equality.ts";
-import { isJsonObject, sameJson } from "../../values/json-text.ts";
-import { impliedValue, valueFromJson } from "../../values/json.ts";
 import { attributeStep } from "../../values/path.ts";
 import { describeProblem } from "../../values/problem.ts";
 import { NOT_NULL } from "../../values/refinements.ts";

@@ -12,7 +12,7 @@ import type { Settings, SshSettings } from "./settings.ts";
 /** Where cairn runs. */
 export interface HostSite {
   readonly directory: string;
-  readonly environment: Readonly<Record<string, string | undefined>>;
+  readonly environment: NodeJS.ProcessEnv;
 }
 
 /** The machines of one run. Its plan, its apply and all configurations with one login share a connection. */

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Mode } from "../../addresses/resource.ts";
-import { valueFromJson } from "../../values/json.ts";
+import { valueFromJson } from "../../values/encodings/json.ts";
 import { describeProblem } from "../../values/problem.ts";
 import { isWhollyKnown, NULL, type Value } from "../../values/value.ts";
 import { errorMessage } from "../error-message.ts";

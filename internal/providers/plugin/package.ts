@@ -6,7 +6,6 @@ import type { Provider, ProviderPackage } from "../provider.ts";
 import { Client } from "./client.ts";
 import { Fault } from "./fault.ts";
 import { Connection, type Launch } from "./process/connection.ts";
-import type { Environment } from "./process/logging.ts";
 import { GET_IDENTITY_SCHEMAS, GET_SCHEMA } from "./protocol/methods.ts";
 import { PluginProvider } from "./provider.ts";
 import { SchemaCache } from "./schema-cache.ts";
@@ -22,7 +21,7 @@ export interface InstalledPlugin {
 export interface PluginOptions {
   readonly cacheDirectory: string;
   /** What the plugin's process inherits. */
-  readonly environment: Environment;
+  readonly environment: NodeJS.ProcessEnv;
   /** How long a plugin may give no sign of life; a minute unless given. */
   readonly patienceMs?: number;
 }
@@ -32,7 +31,7 @@ const NO_REQUEST = new Uint8Array();
 const SMALL_BINARY_BYTES = 64 * 2 ** 20;
 
 /** A small Go program has so small a heap that it collects garbage all the time. A large one cannot spare the memory. */
-function environmentFor({ executable }: InstalledPlugin, environment: Environment): Environment {
+function environmentFor({ executable }: InstalledPlugin, environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return statSync(executable).size > SMALL_BINARY_BYTES ? environment : { GOGC: "400", ...environment };
 }
 

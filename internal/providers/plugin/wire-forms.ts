@@ -1,7 +1,7 @@
 // Between cairn's data and the fields of the protocol's messages. What cannot be read throws a `Fault`.
-import { parseJson, stringifyJson, type Json } from "../../values/json-text.ts";
-import { valueFromJson, valueToJson } from "../../values/json.ts";
-import { valueFromMsgpack, valueToMsgpack } from "../../values/msgpack.ts";
+import { parseJson, stringifyJson, type Json } from "../../values/encodings/json-text.ts";
+import { valueFromJson, valueToJson } from "../../values/encodings/json.ts";
+import { valueFromMsgpack, valueToMsgpack } from "../../values/encodings/msgpack.ts";
 import { attributeStep, indexStep, keyStep, type Path } from "../../values/path.ts";
 import { describeProblem, problem, type Problem } from "../../values/problem.ts";
 import type { Type } from "../../values/type.ts";

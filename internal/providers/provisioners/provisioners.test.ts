@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Folder } from "../../../testdata/harness.js";
-import { impliedValue } from "../../values/json.ts";
+import { impliedValue } from "../../values/encodings/json.ts";
 import { runProvisioner } from "./index.ts";
 
 async function run(

@@ -1,4 +1,4 @@
-import { valueToJson } from "../../values/json.ts";
+import { valueToJson } from "../../values/encodings/json.ts";
 import { isMapping, type Value } from "../../values/value.ts";
 import { Failure } from "../system/failure.ts";
 import type { ProvisionerType } from "./schemas.ts";
@@ -10,7 +10,7 @@ export interface ProvisionerRequest {
   readonly connection: Value | undefined;
   /** Where relative paths start. */
   readonly directory: string;
-  readonly environment: Readonly<Record<string, string | undefined>>;
+  readonly environment: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
   /** Gets each line unredacted. */
   readonly onLine: (line: string) => void;

@@ -1,9 +1,8 @@
 import { blockId, blockOf, formatResource, instanceId } from "../../addresses/resource.ts";
 import type { Change, Plan } from "../../plan/plan.ts";
 import { sameContent } from "../../values/equality.ts";
-import { groupBy } from "../../values/group-by.ts";
+import { groupBy, sortedMap } from "../../values/maps.ts";
 import type { Path } from "../../values/path.ts";
-import { sortedMap } from "../../values/type.ts";
 import { attributeOf, isMapping, NULL, withEntries, type Value } from "../../values/value.ts";
 import { isSecret, pathsBelow } from "./pair.ts";
 

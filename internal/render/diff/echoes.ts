@@ -3,7 +3,7 @@
 import type { BlockSchema } from "../../schema/schema.ts";
 import { sameContent } from "../../values/equality.ts";
 import { hasSensitive, markedPaths, markPaths, secretsIn, withMarks } from "../../values/marks.ts";
-import { formatNumber } from "../../values/number-text.ts";
+import { formatNumber } from "../../values/numbers/number-text.ts";
 import { attributeStep, childAt } from "../../values/path.ts";
 import { mapChildren } from "../../values/transform.ts";
 import { attributeOf, childrenOf, isMapping, SENSITIVE, type Value } from "../../values/value.ts";

@@ -1,5 +1,5 @@
-import { parseJson } from "../../values/json-text.ts";
-import { impliedValue } from "../../values/json.ts";
+import { parseJson } from "../../values/encodings/json-text.ts";
+import { impliedValue } from "../../values/encodings/json.ts";
 import { depthOf } from "../../values/survey.ts";
 import type { Value } from "../../values/value.ts";
 

@@ -1,6 +1,6 @@
 import { formatModule, formatPattern, instanceId } from "../../addresses/resource.ts";
 import type { Action, Change, Deferred, OutputChange } from "../../plan/plan.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
+import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
 import { hasSensitive } from "../../values/marks.ts";
 import { selector } from "../../values/path.ts";
 import { isWhollyKnown } from "../../values/value.ts";

@@ -2,7 +2,7 @@ import { compareStrings } from "../../addresses/order.ts";
 import { parseInstanceAddress } from "../../addresses/parse.ts";
 import { formatModule } from "../../addresses/resource.ts";
 import type { CheckResult } from "../../state/state.ts";
-import type { Json } from "../../values/json-text.ts";
+import type { Json } from "../../values/encodings/json-text.ts";
 import { listOrNothing } from "./omit-empty.ts";
 
 export function checksToJson(checks: readonly CheckResult[]): readonly Json[] | undefined {

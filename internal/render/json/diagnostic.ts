@@ -1,6 +1,6 @@
 import { isError, type Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
-import type { Json } from "../../values/json-text.ts";
+import type { Json } from "../../values/encodings/json-text.ts";
 
 export function diagnosticToJson({ severity, summary, detail, address, range }: Diagnostic): Json {
   return { severity, summary, detail, address, range: range && rangeToJson(range), snippet: range && snippet(range) };

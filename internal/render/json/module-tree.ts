@@ -1,7 +1,7 @@
 import { compareStrings } from "../../addresses/order.ts";
-import { formatModule, instanceId, type InstanceAddress, type ModuleInstance } from "../../addresses/resource.ts";
 import type { ProviderAddress } from "../../addresses/provider.ts";
-import type { JsonObject } from "../../values/json-text.ts";
+import { formatModule, instanceId, type InstanceAddress, type ModuleInstance } from "../../addresses/resource.ts";
+import type { JsonObject } from "../../values/encodings/json-text.ts";
 import { listOrNothing } from "./omit-empty.ts";
 
 /** The fields that name a resource instance, wherever plan and state JSON list one. */

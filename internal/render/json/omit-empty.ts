@@ -1,5 +1,5 @@
 import { compareStrings } from "../../addresses/order.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
+import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
 
 // OpenTofu's formats leave out a field that would be empty, and tools test for its presence.
 

@@ -1,6 +1,6 @@
 import type { StateOutput } from "../../state/state.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
-import { typeToJson, valueToJson } from "../../values/json.ts";
+import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
+import { typeToJson, valueToJson } from "../../values/encodings/json.ts";
 import { objectOrNothing } from "./omit-empty.ts";
 
 export function outputToJson({ value, sensitive }: StateOutput): JsonObject {

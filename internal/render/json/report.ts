@@ -1,8 +1,8 @@
 import { REDACTED } from "../../diagnostics/safe-text.ts";
 import type { ApplyResult, ResourceResult } from "../../plan/results.ts";
+import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
+import { valueToJson } from "../../values/encodings/json.ts";
 import { sameContent } from "../../values/equality.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
-import { valueToJson } from "../../values/json.ts";
 import { attributeOf, isMapping, isSequence, NULL, type Value } from "../../values/value.ts";
 import { echoedSecrets, maskEchoes, maskOutputLikeInput } from "../diff/echoes.ts";
 import { isSecret } from "../diff/pair.ts";

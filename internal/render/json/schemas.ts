@@ -2,8 +2,8 @@ import type { ProviderSource } from "../../addresses/provider.ts";
 import type { Mode } from "../../addresses/resource.ts";
 import type { AttributeSchema, BlockSchema, FunctionSchema, NestedBlockSchema } from "../../schema/schema.ts";
 import type { ParameterSchema, ProviderSchema, ResourceSchema } from "../../schema/schema.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
-import { typeToJson } from "../../values/json.ts";
+import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
+import { typeToJson } from "../../values/encodings/json.ts";
 import { listOrNothing, named, objectOrNothing } from "./omit-empty.ts";
 
 /** `providers schema -json`. */

@@ -1,6 +1,6 @@
 // Plan JSON writes a value as three trees of one shape: what is known, what is unknown, and what is sensitive.
-import type { Json } from "../../values/json-text.ts";
-import { valueToJson } from "../../values/json.ts";
+import type { Json } from "../../values/encodings/json-text.ts";
+import { valueToJson } from "../../values/encodings/json.ts";
 import { isMapping, isSequence, SENSITIVE, type Mapping, type Value } from "../../values/value.ts";
 
 /** An unknown attribute is left out; an unknown element is null, so that the others keep their positions. */

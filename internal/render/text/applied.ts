@@ -1,6 +1,6 @@
 import type { Plan } from "../../plan/plan.ts";
 import type { ApplyResult, ResourceResult } from "../../plan/results.ts";
-import { groupBy } from "../../values/group-by.ts";
+import { groupBy } from "../../values/maps.ts";
 import { applySummary, isComplete } from "../headings.ts";
 import { clipped, oneLine } from "../prose.ts";
 import { paint, type Style } from "./style.ts";

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
-import * as providers from "@aws-sdk/credential-providers";
 import type { S3ClientConfig } from "@aws-sdk/client-s3";
 import type { STSClientConfig } from "@aws-sdk/client-sts";
+import * as providers from "@aws-sdk/credential-providers";
 import { causeOf } from "../../diagnostics/diagnostic.ts";
 import { secondsIn } from "../../values/duration.ts";
 import type { Options } from "./options.ts";

@@ -1,12 +1,10 @@
-import { isJsonArray, isJsonObject, type JsonObject } from "../../values/json-text.ts";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import { isJsonArray, isJsonObject, type JsonObject } from "../../values/encodings/json-text.ts";
 
 /** A backend's arguments. Where one is not set, the first of the named environment variables that is stands in. */
 export class Options {
   constructor(
     private readonly config: JsonObject,
-    readonly environment: Environment,
+    readonly environment: NodeJS.ProcessEnv,
   ) {}
 
   text(name: string, ...variables: readonly string[]): string | undefined {

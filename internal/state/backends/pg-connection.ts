@@ -2,7 +2,6 @@
 import { readFileSync } from "node:fs";
 import type { ConnectionOptions } from "node:tls";
 import type { ClientConfig } from "pg";
-import type { Environment } from "./options.ts";
 
 const PAIR = /\s*(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s'\\]|\\.)*))\s*/gy;
 /** As in `postgres://kim@/states?host=/run/postgresql`, which `URL` takes only with a stand-in for the host. */
@@ -10,7 +9,7 @@ const NO_HOST = /^\w+:\/\/(?:[^/?]*@)?(?=(?::\d*)?(?:[/?]|$))/;
 const SSL_MODES = ["disable", "require", "verify-ca", "verify-full"];
 const USUAL_TIMEOUT_SECONDS = 30;
 
-export function connectionConfig(text: string, environment: Environment): ClientConfig {
+export function connectionConfig(text: string, environment: NodeJS.ProcessEnv): ClientConfig {
   const given = /^postgres(?:ql)?:\/\//.test(text) ? fromUrl(text) : fromPairs(text);
   const setting = (name: string, variable = `PG${name.toUpperCase()}`): string | undefined =>
     given.get(name) || environment[variable] || undefined;

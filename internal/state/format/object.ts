@@ -9,11 +9,11 @@ import {
   type ObjectAddress,
 } from "../../addresses/resource.ts";
 import { isIdentifier } from "../../syntax/native/characters.ts";
-import { getOrAdd } from "../../values/get-or-add.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../values/json-text.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import { attributeStep, indexStep, keyStep, selector, type Path, type PathStep } from "../../values/path.ts";
-import { asCount, asFlag, asList, asOneOf, asRecord, asRecords, asText, asTexts, invalid } from "./shape.ts";
 import type { StateObject } from "../state.ts";
+import { asCount, asFlag, asList, asOneOf, asRecord, asRecords, asText, asTexts, invalid } from "./shape.ts";
 
 type ResourceAddress = Omit<InstanceAddress, "key">;
 

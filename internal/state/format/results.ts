@@ -1,10 +1,10 @@
 // Root outputs and check results in format 4.
 import { compareStrings } from "../../addresses/order.ts";
-import type { Json, JsonObject } from "../../values/json-text.ts";
-import { typeFromJson, typeToJson, valueFromJson, valueToJson } from "../../values/json.ts";
-import { sortedMap } from "../../values/type.ts";
-import { asFlag, asOneOf, asRecord, asRecords, asText, asTexts, inside, invalid } from "./shape.ts";
+import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
+import { typeFromJson, typeToJson, valueFromJson, valueToJson } from "../../values/encodings/json.ts";
+import { sortedMap } from "../../values/maps.ts";
 import type { CheckResult, StateOutput } from "../state.ts";
+import { asFlag, asOneOf, asRecord, asRecords, asText, asTexts, inside, invalid } from "./shape.ts";
 
 const STATUSES = ["pass", "fail", "error", "unknown"] as const;
 const CHECK_KINDS = ["resource", "output", "check", "var"] as const;

@@ -1,5 +1,5 @@
 // Checked reading of stored JSON. A message names the field at fault and never quotes it, since it may be a secret.
-import { isJsonArray, isJsonObject, parseJson, type Json, type JsonObject } from "../../values/json-text.ts";
+import { isJsonArray, isJsonObject, parseJson, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 
 /** Ends the reading of one document. Whoever began the reading turns it into a diagnostic. */
 export class Malformed extends Error {}

@@ -3,13 +3,13 @@ import { formatProvider } from "../../addresses/provider.ts";
 import { compareAddresses, formatResource, objectId, type ObjectId } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { LANGUAGE_VERSION } from "../../diagnostics/version.ts";
-import { groupBy } from "../../values/group-by.ts";
-import { stringifyJson, type JsonObject } from "../../values/json-text.ts";
+import { stringifyJson, type JsonObject } from "../../values/encodings/json-text.ts";
+import { groupBy } from "../../values/maps.ts";
+import type { State, StateObject } from "../state.ts";
 import { instanceFromJson, instanceToJson, providerFromJson } from "./object.ts";
 import { resourceFromJson, resourceToJson } from "./object.ts";
 import { checksFromJson, checksToJson, outputsFromJson, outputsToJson } from "./results.ts";
 import { asCount, asRecords, asText, inside, Malformed, parseRecord } from "./shape.ts";
-import type { State, StateObject } from "../state.ts";
 
 const STATE_VERSION = 4;
 

@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from "node:fs";
 import type { Agent } from "node:http";
 import { createSecureContext, rootCertificates, type ConnectionOptions, type SecureContext } from "node:tls";
 import { getProxyForUrl } from "proxy-from-env";
-import type { Environment } from "../backends/options.ts";
 
 const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
@@ -34,7 +33,7 @@ export async function agentFor(url: URL, { tls, signal }: AgentOptions): Promise
 }
 
 /** Node trusts only its own list, but a company's authority is in the system's, where OpenTofu finds it. */
-export function trustedAuthorities({ SSL_CERT_FILE, NODE_EXTRA_CA_CERTS }: Environment): string[] {
+export function trustedAuthorities({ SSL_CERT_FILE, NODE_EXTRA_CA_CERTS }: NodeJS.ProcessEnv): string[] {
   const bundles = [SSL_CERT_FILE || SYSTEM_BUNDLES.find(existsSync), NODE_EXTRA_CA_CERTS];
   return [
     ...rootCertificates,
@@ -42,10 +41,10 @@ export function trustedAuthorities({ SSL_CERT_FILE, NODE_EXTRA_CA_CERTS }: Envir
   ];
 }
 
-const contexts = new WeakMap<Environment, SecureContext>();
+const contexts = new WeakMap<NodeJS.ProcessEnv, SecureContext>();
 
 /** Parsing the authorities takes longer than a request, so it is done once. */
-export function usualTrust(environment: Environment): SecureContext {
+export function usualTrust(environment: NodeJS.ProcessEnv): SecureContext {
   if (!contexts.has(environment))
     contexts.set(environment, createSecureContext({ ca: trustedAuthorities(environment) }));
   return contexts.get(environment)!;

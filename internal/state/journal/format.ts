@@ -1,5 +1,5 @@
 // The journal is one JSON object a line: a header, then entries in the order in which they happened.
-import { stringifyJson, type JsonObject } from "../../values/json-text.ts";
+import { stringifyJson, type JsonObject } from "../../values/encodings/json-text.ts";
 import { addressFromJson, addressToJson, objectFromJson, objectToJson } from "../format/object.ts";
 import { checksFromJson, checksToJson, outputsFromJson, outputsToJson } from "../format/results.ts";
 import { asCount, asOneOf, asRecord, asRecords, asText, inside, Malformed, parseRecord } from "../format/shape.ts";

@@ -4,12 +4,12 @@ import { objectId, type ObjectId } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { StoredState } from "../backend.ts";
 import { readIfPresent } from "../durable-files.ts";
-import { parseState, stringifyState } from "../format/state-file.ts";
-import { parseJournal, type Entry, type Journal } from "./format.ts";
 import { Malformed } from "../format/shape.ts";
+import { parseState, stringifyState } from "../format/state-file.ts";
 import { emptyState, type Intent, type State, type StateUpdate } from "../state.ts";
 import type { Slot } from "../storage.ts";
 import { applyUpdate, changesContent, draftOf, netUpdate, replacement } from "../updates.ts";
+import { parseJournal, type Entry, type Journal } from "./format.ts";
 
 /** The digest of a snapshot that does not exist. */
 export const ABSENT = "absent";

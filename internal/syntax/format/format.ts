@@ -3,10 +3,10 @@ import { quote } from "../../addresses/quote.ts";
 import { Diagnostics, withoutLine, type Edit } from "../../diagnostics/diagnostic.ts";
 import { applyEdits } from "../../diagnostics/edits.ts";
 import { SourceFile, sourceText } from "../../diagnostics/source.ts";
-import { layOut } from "./lines.ts";
-import { tokensOf } from "./tokens.ts";
 import { parseFile } from "../parse.ts";
 import type { Body, Expression } from "../tree.ts";
+import { layOut } from "./lines.ts";
+import { tokensOf } from "./tokens.ts";
 
 /** The types of Terraform 0.11, and those without an element type. */
 const MODERN_TYPES = new Map([

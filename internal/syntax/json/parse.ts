@@ -1,6 +1,6 @@
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Range, SourceFile } from "../../diagnostics/source.ts";
-import { parseNumber } from "../../values/number-text.ts";
+import { parseNumber } from "../../values/numbers/number-text.ts";
 import { numberValue } from "../../values/value.ts";
 import { abandon, attempt } from "../abandon.ts";
 import { KEYWORDS } from "../keywords.ts";

@@ -1,13 +1,13 @@
-import { parseNumber } from "../../values/number-text.ts";
+import { parseNumber } from "../../values/numbers/number-text.ts";
 import { numberValue, stringValue } from "../../values/value.ts";
 import { KEYWORDS } from "../keywords.ts";
 import { MAX_OPERATORS } from "../limits.ts";
+import type { BinaryOperator, Expression, Literal, ObjectLiteral } from "../tree.ts";
 import type { Parser } from "./parser.ts";
 import type { Opening, TokenKind } from "./scanner.ts";
 import { readSteps } from "./steps.ts";
 import type { LoopHead } from "./template-pieces.ts";
 import { readTemplate } from "./template.ts";
-import type { BinaryOperator, Expression, Literal, ObjectLiteral } from "../tree.ts";
 
 const LEVELS: readonly (readonly BinaryOperator[])[] = [
   ["||"],

@@ -1,5 +1,5 @@
-import { isDigit, matchEnd, nameEnd, trimEnd, trimStart } from "./characters.ts";
 import type { BinaryOperator } from "../tree.ts";
+import { isDigit, matchEnd, nameEnd, trimEnd, trimStart } from "./characters.ts";
 
 type Punctuation = BinaryOperator | "!" | "=" | "=>" | "?" | ":" | "::" | "," | "." | "...";
 

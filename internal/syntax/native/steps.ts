@@ -1,7 +1,7 @@
 import { span } from "../../diagnostics/source.ts";
+import type { Expression, Step } from "../tree.ts";
 import { readExpression, readNumber } from "./expression.ts";
 import type { Parser } from "./parser.ts";
-import type { Expression, Step } from "../tree.ts";
 
 /** Reads the attributes, indexes and splats that follow a term. */
 export function readSteps(parser: Parser, term: Expression): Expression {

@@ -1,7 +1,7 @@
 import { span, type Range } from "../../diagnostics/source.ts";
 import { stringValue } from "../../values/value.ts";
-import { trimStart } from "./characters.ts";
 import type { Expression, For } from "../tree.ts";
+import { trimStart } from "./characters.ts";
 
 export type LoopHead = Pick<For, "keyName" | "valueName" | "collection">;
 

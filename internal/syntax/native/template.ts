@@ -1,11 +1,11 @@
 import { didYouMean } from "../../diagnostics/suggest.ts";
+import type { Expression } from "../tree.ts";
 import { trimEnd, trimStart } from "./characters.ts";
 import { takeText } from "./escapes.ts";
 import { readExpression, readLoopHead } from "./expression.ts";
 import type { Parser } from "./parser.ts";
 import type { Opening } from "./scanner.ts";
 import { assembleTemplate, removeIndentation, type Piece } from "./template-pieces.ts";
-import type { Expression } from "../tree.ts";
 
 /** Reads what follows a template's opening token, up to and including its end. */
 export function readTemplate(parser: Parser, opening: Opening): Expression {

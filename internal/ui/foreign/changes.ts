@@ -1,8 +1,8 @@
 import { parseInstanceAddress } from "../../addresses/parse.ts";
 import type { ProviderSource } from "../../addresses/provider.ts";
 import type { Action, Change, OutputChange, Reason } from "../../plan/plan.ts";
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../values/json-text.ts";
-import { impliedValue } from "../../values/json.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
+import { impliedValue } from "../../values/encodings/json.ts";
 import { withMarks } from "../../values/marks.ts";
 import { attributeStep, indexStep, type Path } from "../../values/path.ts";
 import { objectValue, SENSITIVE, tupleValue, UNKNOWN, type Value } from "../../values/value.ts";

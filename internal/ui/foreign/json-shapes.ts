@@ -1,5 +1,5 @@
 // Reads JSON from another program, where any part may be missing or of the wrong kind.
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../values/json-text.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 
 type Maybe = Json | undefined;
 

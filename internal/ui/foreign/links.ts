@@ -1,6 +1,6 @@
 // Which blocks depend on which, as far as plan JSON tells. It leaves out local values, so a link that is new and
 // leads through one is missed.
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../values/json-text.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import { fieldOf, fieldsOf, itemsOf, textOf, textsOf } from "./json-shapes.ts";
 
 /** A module of `configuration`. */

@@ -4,7 +4,7 @@ import { blockId, blockOf, type ObjectAddress } from "../../addresses/resource.t
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Change, Deferred } from "../../plan/plan.ts";
 import { secretsOfPlan } from "../../render/diff/lines.ts";
-import { isJsonArray, parseJson, type Json, type JsonObject } from "../../values/json-text.ts";
+import { isJsonArray, parseJson, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import type { Subject } from "../review/subject.ts";
 import { changeFrom, hasSecrets, outputChangeFrom, pathOf } from "./changes.ts";
 import { fieldsOf, itemsOf, NotAPlan, textOf } from "./json-shapes.ts";

@@ -11,7 +11,7 @@ import {
 import { forcedBy, remarksOn, SYMBOLS, warningsOn } from "../../render/headings.ts";
 import { counted, listed, oneLine } from "../../render/prose.ts";
 import { shownParts, type ShownPlan } from "../../render/shown-plan.ts";
-import { groupBy } from "../../values/group-by.ts";
+import { groupBy } from "../../values/maps.ts";
 import type { Tone } from "../line.ts";
 import { changedAttributes } from "./differences.ts";
 

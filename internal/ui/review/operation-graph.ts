@@ -1,5 +1,6 @@
 import type { ObjectId } from "../../addresses/resource.ts";
 import type { Operation } from "../../plan/plan.ts";
+import { getOrAdd } from "../../values/maps.ts";
 
 /** A plan's operations, to be walked in both directions. */
 export class OperationGraph {
@@ -10,7 +11,7 @@ export class OperationGraph {
     this.#followers = operations.map(() => []);
     for (const [at, { object, after }] of operations.entries()) {
       for (const earlier of after) this.#followers[earlier]!.push(at);
-      if (object !== undefined && !this.#ofObject.get(object)?.push(at)) this.#ofObject.set(object, [at]);
+      if (object !== undefined) getOrAdd(this.#ofObject, object, () => []).push(at);
     }
   }
 

@@ -5,7 +5,7 @@ import { causeOf, type Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { BackendSettings } from "../../state/backend.ts";
 import { readIfPresent, replaceFile } from "../../state/durable-files.ts";
 import { asRecord, asText, parseRecord } from "../../state/format/shape.ts";
-import { stringifyJson, type JsonObject } from "../../values/json-text.ts";
+import { stringifyJson, type JsonObject } from "../../values/encodings/json-text.ts";
 import type { Site } from "../site.ts";
 
 const RECORD_VERSION = 3;

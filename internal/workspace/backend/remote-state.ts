@@ -4,8 +4,8 @@ import type { RemoteStateRequest } from "../../providers/builtin/remote-state.ts
 import type { BackendSettings } from "../../state/backend.ts";
 import type { BackendKind } from "../../state/backends/kinds.ts";
 import { convert } from "../../values/convert.ts";
-import type { Json } from "../../values/json-text.ts";
-import { valueToJson } from "../../values/json.ts";
+import type { Json } from "../../values/encodings/json-text.ts";
+import { valueToJson } from "../../values/encodings/json.ts";
 import { problem, type Problem } from "../../values/problem.ts";
 import { formatType } from "../../values/type.ts";
 import { isMapping, type Value } from "../../values/value.ts";

@@ -8,8 +8,8 @@ import type { Scope } from "../../lang/scope.ts";
 import type { BackendSettings } from "../../state/backend.ts";
 import { BACKEND_KINDS, type BackendKind } from "../../state/backends/kinds.ts";
 import type { Body } from "../../syntax/tree.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../values/json-text.ts";
-import { valueToJson } from "../../values/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
+import { valueToJson } from "../../values/encodings/json.ts";
 import { hasSensitive } from "../../values/marks.ts";
 import { isWhollyKnown } from "../../values/value.ts";
 

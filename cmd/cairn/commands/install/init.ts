@@ -1,6 +1,6 @@
 import type { Config } from "../../../../internal/config/module.ts";
-import { installProviders } from "../../../../internal/install/providers/install.ts";
 import type { Installation } from "../../../../internal/install/installation.ts";
+import { installProviders } from "../../../../internal/install/providers/install.ts";
 import { emptyState, type State } from "../../../../internal/state/state.ts";
 import { initialiseBackend, type BackendOptions } from "../../../../internal/workspace/backend/initialise.ts";
 import { selectedWorkspace } from "../../../../internal/workspace/backend/selection.ts";

@@ -16,8 +16,8 @@ import { loadFolder } from "../../../../internal/workspace/load.ts";
 import type { Flags } from "../../arguments.ts";
 import type { Command, Invocation } from "../../command.ts";
 import { VARIABLE_FLAGS, variableFlags } from "../../common-flags.ts";
-import { installing } from "./installing.ts";
 import { readState } from "../state/access.ts";
+import { installing } from "./installing.ts";
 
 const PLATFORM_FLAG: Flags = {
   platform: { value: "OS_ARCH", help: "For this platform, as in darwin_arm64, and not the one here. May repeat." },

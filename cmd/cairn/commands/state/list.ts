@@ -1,7 +1,7 @@
 import { formatPattern, instanceId } from "../../../../internal/addresses/resource.ts";
 import { inAddressOrder, selectedByEach } from "../../../../internal/state/select.ts";
 import type { StateObject } from "../../../../internal/state/state.ts";
-import { isJsonObject } from "../../../../internal/values/json-text.ts";
+import { isJsonObject } from "../../../../internal/values/encodings/json-text.ts";
 import type { Command } from "../../command.ts";
 import { addressOperands, READ_FLAGS, readState } from "./access.ts";
 

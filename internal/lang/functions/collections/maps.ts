@@ -1,19 +1,9 @@
 import { convert } from "../../../values/convert.ts";
-import { getOrAdd } from "../../../values/get-or-add.ts";
+import { getOrAdd, inKeyOrder } from "../../../values/maps.ts";
 import { withMarks } from "../../../values/marks.ts";
 import { indexStep, keyStep } from "../../../values/path.ts";
 import type { Problem } from "../../../values/problem.ts";
-import {
-  DYNAMIC,
-  inKeyOrder,
-  listOf,
-  mapOf,
-  objectOf,
-  STRING,
-  tupleOf,
-  typesEqual,
-  type Type,
-} from "../../../values/type.ts";
+import { DYNAMIC, listOf, mapOf, objectOf, STRING, tupleOf, typesEqual, type Type } from "../../../values/type.ts";
 import {
   isMapping,
   isWhollyKnown,

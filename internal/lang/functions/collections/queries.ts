@@ -1,7 +1,8 @@
 import { convert } from "../../../values/convert.ts";
-import { equals } from "../../../values/equals.ts";
+import { equals } from "../../../values/equals-operator.ts";
+import { countGraphemes } from "../../../values/graphemes.ts";
 import { withMarks } from "../../../values/marks.ts";
-import { truncate, type Num } from "../../../values/number.ts";
+import { truncate, type Num } from "../../../values/numbers/number.ts";
 import { indexStep } from "../../../values/path.ts";
 import { problem, under, type Problem } from "../../../values/problem.ts";
 import { lengthRange, refinedValue } from "../../../values/refinements.ts";
@@ -12,7 +13,6 @@ import { isSequence, isWhollyKnown, nullValue, numberValue, unknownValue } from 
 import type { Bound, ListValue, Sequence, Value } from "../../../values/value.ts";
 import { badArgument, define, isProblem, number, readInteger, value, wrongType } from "../definition.ts";
 import type { Family, Outcome } from "../definition.ts";
-import { countGraphemes } from "../../../values/graphemes.ts";
 import { hasOpenLength, isMappingType, isSequenceType } from "./shapes.ts";
 
 const including = (count: number): Bound => ({ value: count, inclusive: true });

@@ -1,4 +1,4 @@
-import { add, compareNumbers, sign, type Num } from "../../../values/number.ts";
+import { add, compareNumbers, sign, type Num } from "../../../values/numbers/number.ts";
 import { problem, type Problem } from "../../../values/problem.ts";
 import { listOf, NUMBER } from "../../../values/type.ts";
 import { listValue, numberValue, type Value } from "../../../values/value.ts";

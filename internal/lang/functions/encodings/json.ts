@@ -1,8 +1,8 @@
 import { quoteJson } from "../../../diagnostics/safe-text.ts";
-import { parseJson } from "../../../values/json-text.ts";
-import { impliedValue } from "../../../values/json.ts";
-import { formatNumber } from "../../../values/number-text.ts";
-import { isInfinite } from "../../../values/number.ts";
+import { parseJson } from "../../../values/encodings/json-text.ts";
+import { impliedValue } from "../../../values/encodings/json.ts";
+import { formatNumber } from "../../../values/numbers/number-text.ts";
+import { isInfinite } from "../../../values/numbers/number.ts";
 import { problem, type Problem } from "../../../values/problem.ts";
 import { BOOL, DYNAMIC, NUMBER, STRING, type Type } from "../../../values/type.ts";
 import { isMapping, isSequence, isWhollyKnown, unknownValue } from "../../../values/value.ts";

@@ -1,4 +1,4 @@
-import { isWhole, truncate } from "../../../values/number.ts";
+import { isWhole, truncate } from "../../../values/numbers/number.ts";
 import { problem, type Problem } from "../../../values/problem.ts";
 import { BOOL, listOf, STRING } from "../../../values/type.ts";
 import { listValue, stringValue, type NumberValue, type StringValue, type Value } from "../../../values/value.ts";

@@ -1,5 +1,5 @@
-import { shortestDigits } from "../../../values/number-text.ts";
-import { isInfinite, roundedQuotient, sign, widen, type Num } from "../../../values/number.ts";
+import { shortestDigits } from "../../../values/numbers/number-text.ts";
+import { isInfinite, roundedQuotient, sign, widen, type Num } from "../../../values/numbers/number.ts";
 
 /** The number 0.DIGITS × 10^point, without trailing zeros. Zero has no digits. */
 interface Decimal {

@@ -1,7 +1,7 @@
 import { quoteJson } from "../../../diagnostics/safe-text.ts";
 import { convert } from "../../../values/convert.ts";
 import { countGraphemes, graphemes } from "../../../values/graphemes.ts";
-import { isInfinite, isWhole, truncate, type Num } from "../../../values/number.ts";
+import { isInfinite, isWhole, truncate, type Num } from "../../../values/numbers/number.ts";
 import { problem, type Problem } from "../../../values/problem.ts";
 import { BOOL, NUMBER, STRING } from "../../../values/type.ts";
 import type { Value } from "../../../values/value.ts";

@@ -1,7 +1,7 @@
 import { SECOND } from "../../../values/duration.ts";
 import { problem, type Problem } from "../../../values/problem.ts";
-import { text, type Parameter } from "../definition.ts";
 import type { StringValue } from "../../../values/value.ts";
+import { text, type Parameter } from "../definition.ts";
 
 /** A moment, and the zone that it is shown in. */
 export interface Timestamp {

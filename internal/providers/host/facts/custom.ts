@@ -1,8 +1,8 @@
 import { extname, join } from "node:path/posix";
 import { parse } from "yaml";
 import { compareStrings } from "../../../addresses/order.ts";
-import { ExactNumber, isJsonObject, parseJson, type Json } from "../../../values/json-text.ts";
-import { impliedValue } from "../../../values/json.ts";
+import { ExactNumber, isJsonObject, parseJson, type Json } from "../../../values/encodings/json-text.ts";
+import { impliedValue } from "../../../values/encodings/json.ts";
 import type { Value } from "../../../values/value.ts";
 import { Failure } from "../../system/failure.ts";
 import { requireUtf8 } from "../../system/names.ts";

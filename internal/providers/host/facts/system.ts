@@ -1,5 +1,5 @@
 import { networkInterfaces } from "node:os";
-import type { JsonObject } from "../../../values/json-text.ts";
+import type { JsonObject } from "../../../values/encodings/json-text.ts";
 import type { Machine } from "../machine.ts";
 
 /** One line for each fact, led by its name. */

@@ -1,4 +1,4 @@
-import { groupBy } from "../../../values/group-by.ts";
+import { groupBy } from "../../../values/maps.ts";
 import { unknownAsNull } from "../../../values/transform.ts";
 import { attributeOf, isWhollyKnown, type Value } from "../../../values/value.ts";
 import type { ApplyReply, ApplyRequest } from "../../provider.ts";

@@ -1,8 +1,8 @@
 // Declares an argument once, for its schema, its type in code, its default, its check and its documentation.
 import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { blockSchema, type AttributeSchema, type BlockSchema } from "../../../schema/schema.ts";
-import { isJsonArray, isJsonObject, type Json } from "../../../values/json-text.ts";
-import { valueToJson } from "../../../values/json.ts";
+import { isJsonArray, isJsonObject, type Json } from "../../../values/encodings/json-text.ts";
+import { valueToJson } from "../../../values/encodings/json.ts";
 import { BOOL, listOf, mapOf, NUMBER, setOf, STRING, type Type } from "../../../values/type.ts";
 import { attributeOf, isWhollyKnown, type Value } from "../../../values/value.ts";
 import { Failure } from "../../system/failure.ts";

@@ -1,12 +1,12 @@
 // A resource's value: its arguments, and the address of the machine that it is on.
 import { impliedType } from "../../../schema/implied-type.ts";
 import { blockSchema, type BlockSchema } from "../../../schema/schema.ts";
+import type { Json } from "../../../values/encodings/json-text.ts";
+import { valueFromJson } from "../../../values/encodings/json.ts";
 import { sameContent } from "../../../values/equality.ts";
-import type { Json } from "../../../values/json-text.ts";
-import { valueFromJson } from "../../../values/json.ts";
+import { selector } from "../../../values/path.ts";
 import { mapChildren } from "../../../values/transform.ts";
 import type { Type } from "../../../values/type.ts";
-import { selector } from "../../../values/path.ts";
 import { attributeOf, type Value } from "../../../values/value.ts";
 import { Failure } from "../../system/failure.ts";
 import { ADDRESS_ATTRIBUTES } from "../place.ts";

@@ -3,7 +3,6 @@ import type { Socket } from "node:net";
 import { causeOf } from "../../../diagnostics/diagnostic.ts";
 import { Fault } from "../fault.ts";
 import { HANDSHAKE_VARIABLES, LONGEST_HANDSHAKE } from "./handshake.ts";
-import type { Environment } from "./logging.ts";
 import type { Output } from "./output.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -19,7 +18,7 @@ export class Child {
   readonly #process: ChildProcess;
 
   /** Throws a `Fault` when the process cannot even be attempted. */
-  constructor(executable: string, environment: Environment, output: Output) {
+  constructor(executable: string, environment: NodeJS.ProcessEnv, output: Output) {
     const watcher = new Watcher();
     try {
       watcher.makeFolder();

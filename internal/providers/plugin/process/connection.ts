@@ -9,13 +9,13 @@ import { selfSigned, type Credentials } from "./certificate.ts";
 import { Channel, Disconnected, prepareTls } from "./channel.ts";
 import { Child } from "./child.ts";
 import { parseHandshake } from "./handshake.ts";
-import { loggingFor, type Environment } from "./logging.ts";
+import { loggingFor } from "./logging.ts";
 import { Output } from "./output.ts";
 
 export interface Launch {
   readonly source: ProviderSource;
   readonly executable: string;
-  readonly environment: Environment;
+  readonly environment: NodeJS.ProcessEnv;
   /** How long a plugin may give no sign of life, at its start or later. A call itself may take any time. */
   readonly patienceMs?: number;
 }
@@ -73,7 +73,7 @@ export class Connection {
     return (this.#closed ??= this.#holding(this.#shutDown()).finally(() => clearInterval(this.#pulse)));
   }
 
-  async #start(executable: string, environment: Environment): Promise<Protocol> {
+  async #start(executable: string, environment: NodeJS.ProcessEnv): Promise<Protocol> {
     credentials ??= selfSigned();
     const child = new Child(executable, { ...environment, PLUGIN_CLIENT_CERT: credentials.cert }, this.#output);
     this.#child = child;

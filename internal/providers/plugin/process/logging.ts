@@ -2,19 +2,17 @@ import { appendFileSync } from "node:fs";
 import { providerType, type ProviderSource } from "../../../addresses/provider.ts";
 import { printable } from "../../../diagnostics/safe-text.ts";
 
-export type Environment = Readonly<Record<string, string | undefined>>;
-
 const LEVELS = ["off", "error", "warn", "info", "debug", "trace"];
 
 export interface Logging {
   /** What to add to the plugin's environment. */
-  readonly variables: Environment;
+  readonly variables: NodeJS.ProcessEnv;
   /** Takes the plugin's lines, when the user asked for them. */
   readonly write?: (line: string) => void;
 }
 
 /** Left to themselves, providers log everything, and spend most of their time on it. */
-export function loggingFor(source: ProviderSource, environment: Environment): Logging {
+export function loggingFor(source: ProviderSource, environment: NodeJS.ProcessEnv): Logging {
   const type = providerType(source);
   const asked = (environment.TF_LOG_PROVIDER || environment.TF_LOG || "off").toLowerCase();
   const level = LEVELS.includes(asked) ? asked : "trace";

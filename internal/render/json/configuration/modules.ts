@@ -3,10 +3,10 @@ import { formatResourceName } from "../../../addresses/resource.ts";
 import type { Config, ModuleCall, Output, Repetition, Resource, Target, Variable } from "../../../config/module.ts";
 import type { Schemas } from "../../../plan/plan.ts";
 import { PROVISIONER_SCHEMAS } from "../../../providers/provisioners/schemas.ts";
-import type { Json, JsonObject } from "../../../values/json-text.ts";
-import { typeToJson, valueToJson } from "../../../values/json.ts";
-import { bodyToJson, expressionToJson, formatReference } from "./expressions.ts";
+import type { Json, JsonObject } from "../../../values/encodings/json-text.ts";
+import { typeToJson, valueToJson } from "../../../values/encodings/json.ts";
 import { listOrNothing, named } from "../omit-empty.ts";
+import { bodyToJson, expressionToJson, formatReference } from "./expressions.ts";
 import { ProviderConfigs, sourceIn } from "./providers.ts";
 
 interface Context {

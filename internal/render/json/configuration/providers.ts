@@ -4,9 +4,9 @@ import { formatModulePath } from "../../../addresses/resource.ts";
 import type { Config, ProviderReference } from "../../../config/module.ts";
 import { canonicalConstraint } from "../../../config/version-constraint.ts";
 import type { Schemas } from "../../../plan/plan.ts";
-import type { JsonObject } from "../../../values/json-text.ts";
-import { bodyToJson } from "./expressions.ts";
+import type { JsonObject } from "../../../values/encodings/json-text.ts";
 import { objectOrNothing } from "../omit-empty.ts";
+import { bodyToJson } from "./expressions.ts";
 
 type Name = Pick<ProviderReference, "localName" | "alias">;
 

@@ -1,7 +1,7 @@
 // The messages that follow one provider call from its start to its end.
 import { instanceId, type ObjectAddress } from "../../../addresses/resource.ts";
 import type { Activity, Event, Label } from "../../../plan/events.ts";
-import type { JsonObject } from "../../../values/json-text.ts";
+import type { JsonObject } from "../../../values/encodings/json-text.ts";
 import { duration, skippedSentence } from "../../progress.ts";
 import { logMessage, resourceToJson, type Message } from "./messages.ts";
 

@@ -6,7 +6,7 @@ import { CAIRN_VERSION, LANGUAGE_VERSION } from "../../../diagnostics/version.ts
 import { isReplace, totalsOf, type Change, type Plan, type Reason, type Totals } from "../../../plan/plan.ts";
 import type { ApplyResult } from "../../../plan/results.ts";
 import type { StateOutput } from "../../../state/state.ts";
-import type { Json, JsonObject } from "../../../values/json-text.ts";
+import type { Json, JsonObject } from "../../../values/encodings/json-text.ts";
 import { applySummary, planSummary } from "../../headings.ts";
 import { isSensitiveChange } from "../changes.ts";
 import { diagnosticToJson } from "../diagnostic.ts";

@@ -3,7 +3,7 @@ import type { Event } from "../../../plan/events.ts";
 import type { Plan } from "../../../plan/plan.ts";
 import type { ApplyResult } from "../../../plan/results.ts";
 import type { StateOutput } from "../../../state/state.ts";
-import { stringifyJson } from "../../../values/json-text.ts";
+import { stringifyJson } from "../../../values/encodings/json-text.ts";
 import { Batch } from "../../batch.ts";
 import { applySummary, deferredSentence, isComplete } from "../../headings.ts";
 import { isQuietRecheck, Progress } from "../../progress.ts";

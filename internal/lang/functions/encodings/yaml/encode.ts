@@ -1,5 +1,5 @@
 // OpenTofu's layout, byte for byte: providers compare this text, so a line folded elsewhere would be a change.
-import { formatNumber } from "../../../../values/number-text.ts";
+import { formatNumber } from "../../../../values/numbers/number-text.ts";
 import type { Problem } from "../../../../values/problem.ts";
 import { isMapping, isSequence, type Mapping, type Sequence, type Value } from "../../../../values/value.ts";
 import { checkLength } from "../../limits.ts";

@@ -1,10 +1,10 @@
 // What a scalar means to OpenTofu: mostly YAML 1.2, with the booleans and timestamps of YAML 1.1.
-import { parseNumber } from "../../../../values/number-text.ts";
-import { fromBigInt } from "../../../../values/number.ts";
+import { parseNumber } from "../../../../values/numbers/number-text.ts";
+import { fromBigInt } from "../../../../values/numbers/number.ts";
 import { boolValue, NULL, numberValue, stringValue, type Value } from "../../../../values/value.ts";
+import { isProblem } from "../../definition.ts";
 import { formatTimestamp, timestampOf } from "../../time/timestamp.ts";
 import { decodeBase64 } from "../bytes.ts";
-import { isProblem } from "../../definition.ts";
 
 export const CORE_TAGS = "tag:yaml.org,2002:";
 

@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { knownValues, partlyKnownValues } from "../../testdata/functions/values.js";
-import { identical } from "./equality.ts";
+import { knownValues, partlyKnownValues } from "../../../testdata/functions/values.js";
+import { identical } from "../equality.ts";
+import { parseNumber } from "../numbers/number-text.ts";
+import { describeProblem } from "../problem.ts";
+import { DYNAMIC, listOf, NUMBER, objectOf, STRING, typesEqual } from "../type.ts";
+import { numberValue, stringValue, unknownValue } from "../value.ts";
 import { parseJson, stringifyJson } from "./json-text.ts";
 import { typeFromJson, typeToJson, valueFromJson, valueToJson } from "./json.ts";
 import { valueFromMsgpack, valueToMsgpack } from "./msgpack.ts";
-import { parseNumber } from "./number-text.ts";
-import { describeProblem } from "./problem.ts";
-import { DYNAMIC, listOf, NUMBER, objectOf, STRING, typesEqual } from "./type.ts";
-import { numberValue, stringValue, unknownValue } from "./value.ts";
 
 const RUNS = { seed: 1, numRuns: 500 };
 const number = (text: string) => numberValue(parseNumber(text)!);

@@ -1,10 +1,9 @@
-import { convert } from "./convert.ts";
-import { getOrAdd } from "./get-or-add.ts";
-import { ExactNumber, isJsonArray, isJsonObject, type Json, type JsonObject } from "./json-text.ts";
-import { formatNumber, parseNumber } from "./number-text.ts";
-import { attributeStep, indexStep, keyStep, type PathStep } from "./path.ts";
-import { problem, under, type Problem } from "./problem.ts";
-import { setValue } from "./set.ts";
+import { convert } from "../convert.ts";
+import { getOrAdd } from "../maps.ts";
+import { formatNumber, parseNumber } from "../numbers/number-text.ts";
+import { attributeStep, indexStep, keyStep, type PathStep } from "../path.ts";
+import { problem, under, type Problem } from "../problem.ts";
+import { setValue } from "../set.ts";
 import {
   BOOL,
   describeType,
@@ -16,10 +15,11 @@ import {
   STRING,
   tupleOf,
   typeAt,
-} from "./type.ts";
-import { typesEqual, type ObjectType, type Type } from "./type.ts";
-import { boolValue, listValue, mapValue, NULL, nullValue, numberValue, objectValue, stringValue } from "./value.ts";
-import { objectOfType, sortedObjectValue, tupleValue, type Value } from "./value.ts";
+} from "../type.ts";
+import { typesEqual, type ObjectType, type Type } from "../type.ts";
+import { boolValue, listValue, mapValue, NULL, nullValue, numberValue, objectValue, stringValue } from "../value.ts";
+import { objectOfType, sortedObjectValue, tupleValue, type Value } from "../value.ts";
+import { ExactNumber, isJsonArray, isJsonObject, type Json, type JsonObject } from "./json-text.ts";
 
 /** A type as state files and providers write it: `["list","string"]`. */
 export function typeToJson(type: Type): Json {

@@ -1,15 +1,13 @@
 // Values as providers exchange them. A type from the schema says how to read the bytes.
 import { Decoder, Encoder, ExtData } from "@msgpack/msgpack";
-import { causeOf } from "../diagnostics/diagnostic.ts";
-import type { Json } from "./json-text.ts";
-import { typeFromJson, typeToJson } from "./json.ts";
-import { formatNumber, parseNumber } from "./number-text.ts";
-import { compareNumbers, fromBigInt, fromDouble, isWhole, toDouble, truncate, type Num } from "./number.ts";
-import { attributeStep, indexStep, keyStep } from "./path.ts";
-import { problem, under, type Problem } from "./problem.ts";
-import { refinedValue, safePrefix } from "./refinements.ts";
-import { setValue } from "./set.ts";
-import { describeType, isCollection, typeAt, typesEqual, type ObjectType, type Type } from "./type.ts";
+import { causeOf } from "../../diagnostics/diagnostic.ts";
+import { formatNumber, parseNumber } from "../numbers/number-text.ts";
+import { compareNumbers, fromBigInt, fromDouble, isWhole, toDouble, truncate, type Num } from "../numbers/number.ts";
+import { attributeStep, indexStep, keyStep } from "../path.ts";
+import { problem, under, type Problem } from "../problem.ts";
+import { refinedValue, safePrefix } from "../refinements.ts";
+import { setValue } from "../set.ts";
+import { describeType, isCollection, typeAt, typesEqual, type ObjectType, type Type } from "../type.ts";
 import {
   boolValue,
   listValue,
@@ -19,8 +17,10 @@ import {
   objectOfType,
   objectValue,
   stringValue,
-} from "./value.ts";
-import { tupleValue, unknownValue, type Bound, type Refinements, type Value } from "./value.ts";
+} from "../value.ts";
+import { tupleValue, unknownValue, type Bound, type Refinements, type Value } from "../value.ts";
+import type { Json } from "./json-text.ts";
+import { typeFromJson, typeToJson } from "./json.ts";
 
 const PLAIN_UNKNOWN = new ExtData(0, Uint8Array.of(0));
 const REFINED_UNKNOWN = 12;
