@@ -1,6 +1,7 @@
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import type { BlockSchema } from "../schema/schema.ts";
+import { withMarks } from "../values/marks.ts";
 import { childAt, selector, type Path, type PathStep } from "../values/path.ts";
 import { problem, type Problem } from "../values/problem.ts";
 import { describeType, DYNAMIC, typesEqual, type Type } from "../values/type.ts";
@@ -30,23 +31,36 @@ function asConfiguration(schema: BlockSchema, object: Value): Value {
   });
 }
 
-/** A path counts only where both sides have it, except that its last step may name a key that one side lacks. */
-function keepPrior(prior: Value, config: Value, [step, ...rest]: Path): Value {
+/**
+ * A path counts only where both sides have it, except that its last step may name a key that one side lacks.
+ * `exact` says that the way here had brackets for each map and a dot for each object, which OpenTofu needs.
+ */
+function keepPrior(prior: Value, config: Value, [step, ...rest]: Path, exact = true): Value {
   if (!step) return prior;
-  if (rest.length === 0 && step.kind !== "index") return keepPriorKey(prior, config, step.name);
+  if (rest.length === 0 && step.kind !== "index") {
+    // OpenTofu takes only maps apart, and ignores all of anything else. Ignoring less could replace what it leaves alone.
+    if (exact && step.kind === "key" && config.type.kind !== "map") return prior;
+    return withMarks(keepPriorKey(prior, config, step.name), config.marks);
+  }
   const [before, given] = [childAt(prior, step), childAt(config, step)];
   if (!before || !given) return config;
-  const kept = keepPrior(before, given, rest);
-  return kept === given ? config : withChild(config, step, kept);
+  const fitsHolder = (step.kind === "key") === (config.kind === "map");
+  const kept = keepPrior(withMarks(before, prior.marks), given, rest, exact && fitsHolder);
+  return kept === given ? config : withMarks(withChild(config, step, kept), config.marks);
 }
 
 function keepPriorKey(prior: Value, config: Value, name: string): Value {
   const key: PathStep = { kind: "key", name };
   const before = childAt(prior, key);
-  if (config.kind === "null") return before && prior.kind === "map" ? mapValue(before.type, [[name, before]]) : config;
+  if (config.kind === "null") {
+    const isMap = prior.kind === "map" || config.type.kind === "map";
+    return before && isMap ? mapValue(before.type, [[name, before]]) : config;
+  }
+  // As in OpenTofu, an attribute of a sensitive object stays sensitive, and an element of a map does not.
+  const kept = before && config.kind === "object" ? withMarks(before, prior.marks) : before;
   // An object that did not exist has no attribute to keep: the configured one is new as a whole.
   const comparable = isMapping(prior) || (prior.kind === "null" && config.kind === "map");
-  return comparable && isMapping(config) ? withChild(config, key, before) : config;
+  return comparable && isMapping(config) ? withChild(config, key, kept) : config;
 }
 
 /** Under a dynamic attribute the prior child may be of another type, which only a tuple or an object can hold. */
