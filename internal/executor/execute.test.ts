@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { World } from "../../testdata/engine.js";
+import { Folder } from "../../testdata/harness.js";
 import { objectValue, stringValue } from "../values/value.ts";
 
 const thing = (name, ...lines) =>
@@ -189,4 +190,16 @@ describe("a notification", () => {
     );
     expect(world.errors).toMatch(/main.tf:4: .*does not exist.*"web"/);
   });
+});
+
+test("an update that turns out to have nothing to do is not announced", () => {
+  const folder = new Folder(`
+resource "terraform_data" "a" { input = "x" }
+resource "terraform_data" "b" { input = terraform_data.a.output }`);
+  folder.apply();
+  const replace = (...flags) => folder.apply("-replace=terraform_data.a", ...flags).stdout;
+  const text = replace();
+  expect(text).toContain("terraform_data.b will be updated in-place");
+  expect(text).toContain("1 added, 0 changed, 1 destroyed");
+  expect(text + replace("-json")).not.toMatch(/terraform_data.b: Modif/);
 });

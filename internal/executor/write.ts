@@ -1,7 +1,7 @@
 // Creates or updates one object.
 import { randomBytes } from "node:crypto";
 import type { Provisioner } from "../config/module.ts";
-import type { Diagnostics } from "../diagnostics/diagnostic.ts";
+import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { dependenciesOf } from "../evaluator/graph/dependencies.ts";
 import { Activity } from "../evaluator/objects/activity.ts";
 import { footprintOf } from "../evaluator/objects/claims.ts";
@@ -28,14 +28,20 @@ import { replan } from "./replan.ts";
 import { failed, type Ending } from "./results.ts";
 import type { Run } from "./run.ts";
 
+interface Written {
+  readonly value: Value;
+  readonly changed: boolean;
+  readonly comment?: string;
+}
+
 export class Write {
   readonly #creating: boolean;
   /** What state holds at its address when the write begins. */
   readonly #old: StateObject | undefined;
   readonly #machine: MachineRequest | undefined;
   readonly #meta: Value | undefined;
-  readonly #activity: Activity;
-  readonly #said: Diagnostics;
+  readonly #said = new Diagnostics();
+  #activity?: Activity;
 
   constructor(
     private readonly change: Change,
@@ -43,21 +49,19 @@ export class Write {
     private readonly connection: Connection,
     private readonly run: Run,
   ) {
-    const { action, address, before } = change;
-    this.#creating = action !== "update" && action !== "no-op";
+    this.#creating = change.action !== "update" && change.action !== "no-op";
     this.#old = run.records.objects.get(instance.id);
     this.#machine = run.machineRequest(change, owedTo(this.#old).length > 0);
     this.#meta = run.evaluator.providerMeta(instance.node.config, connection.address.source);
-    const kind = this.#creating ? "create" : action === "update" ? "update" : "recheck";
-    this.#activity = new Activity(address, kind, run.request.listener, this.#creating ? undefined : before);
-    this.#said = this.#activity.diagnostics;
   }
 
   async perform(): Promise<Ending> {
     const { instance, run, change } = this;
+    // An update may turn out to have nothing to do, so it starts only once it is planned again.
+    if (change.action !== "update") this.#start();
     const done = await this.#write();
     if (done) await instance.checkPostconditions(done.value, this.#said);
-    if (!this.#activity.end(done?.value, run.request.diagnostics, done) || !done) return failed(this.#said.all);
+    if (!this.#end(done) || !done) return failed(this.#said.all);
     run.values.give(instance.id, done.value);
     if (!done.changed) return { result: "unchanged", comment: done.comment ?? "" };
     const comment = done.comment ?? (change.action === "create" ? "created" : this.#creating ? "replaced" : "updated");
@@ -68,7 +72,24 @@ export class Write {
     };
   }
 
-  async #write(): Promise<{ value: Value; changed: boolean; comment?: string } | undefined> {
+  #start(): Activity {
+    const { action, address, before } = this.change;
+    const kind = this.#creating ? "create" : action === "update" ? "update" : "recheck";
+    const existing = this.#creating ? undefined : before;
+    return (this.#activity ??= new Activity(address, kind, this.run.request.listener, existing, this.#said));
+  }
+
+  /** Tells whether it succeeded. */
+  #end(done: Written | undefined): boolean {
+    const { diagnostics, listener } = this.run.request;
+    if (this.#activity || !done || this.#said.hasErrors) return this.#start().end(done?.value, diagnostics, done);
+    diagnostics.addAll(this.#said.all);
+    const { address } = this.change;
+    listener({ type: "finished", address, activity: "update", milliseconds: 0, changed: false, unneeded: true });
+    return true;
+  }
+
+  async #write(): Promise<Written | undefined> {
     const { instance, connection, run, change } = this;
     const config = await instance.validConfig(connection.provider, this.#said);
     const prior = this.#creating
@@ -83,6 +104,7 @@ export class Write {
     };
     const proposal = config && (await replan(change, { ...question, config }, run, this.#said));
     if (!proposal) return undefined;
+    if (proposal.action !== "no-op") this.#start();
     if (proposal.action === "no-op" || proposal.marksOnly) {
       run.records.record({ put: [this.#stateObject({ ...prior, value: proposal.after }, true)] });
       if (this.#machine) run.debts.serve(instance.id);
@@ -97,7 +119,7 @@ export class Write {
     const changed = reply.outcome?.changed ?? true;
     if (this.#creating && this.#provisioners.length > 0) {
       const scope = instance.module.scope(instance.each, value);
-      if (!(await provision(this.#provisioners, scope, instance.id, this.#activity, run))) return undefined;
+      if (!(await provision(this.#provisioners, scope, instance.id, this.#start(), run))) return undefined;
       run.records.record({ put: [{ ...run.records.objects.get(instance.id)!, tainted: false }] });
     }
     if (this.#creating) run.results.totals.add++;

@@ -24,6 +24,8 @@ export type Event =
       /** False when the object turned out to need nothing. */
       readonly changed: boolean;
       readonly comment?: string;
+      /** An update that had nothing to do once its configuration was known, and so never started. */
+      readonly unneeded?: boolean;
     })
   | (About & { readonly type: "failed"; readonly milliseconds: number; readonly diagnostics: readonly Diagnostic[] })
   /** A line that a provisioner wrote, already redacted. */

@@ -42,8 +42,9 @@ export function duration(seconds: number): string {
   return `${hours > 0 ? `${hours}h` : ""}${minutes > 0 ? `${minutes % 60}m` : ""}${seconds % 60}s`;
 }
 
-/** A recheck is worth a word only if it turns out to do something, which shows at its end. */
-export function isQuietRecheck(event: Event): boolean {
+/** A recheck is worth a word only if it turns out to do something, which shows at its end. So is an update. */
+export function isQuiet(event: Event): boolean {
+  if (event.type === "finished" && event.unneeded) return true;
   return event.activity === "recheck" && (event.type === "started" || (event.type === "finished" && !event.changed));
 }
 

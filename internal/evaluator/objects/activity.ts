@@ -6,7 +6,6 @@ import { attributeOf, type Value } from "../../values/value.ts";
 
 /** Work on one object, from its `started` event to its `finished` or `failed`. */
 export class Activity {
-  readonly diagnostics = new Diagnostics();
   readonly #began = performance.now();
 
   constructor(
@@ -14,6 +13,7 @@ export class Activity {
     private readonly activity: Kind,
     private readonly listener: Listener,
     before?: Value,
+    readonly diagnostics = new Diagnostics(),
   ) {
     listener({ type: "started", address, activity, label: labelOf(before) });
   }

@@ -5,7 +5,7 @@ import type { Plan } from "../../plan/plan.ts";
 import type { ApplyResult } from "../../plan/results.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { Batch } from "../batch.ts";
-import { isQuietRecheck, Progress } from "../progress.ts";
+import { isQuiet, Progress } from "../progress.ts";
 import type { View, Write } from "../view.ts";
 import { renderApplied } from "./applied.ts";
 import { renderDiagnostics } from "./diagnostic.ts";
@@ -54,7 +54,7 @@ class TextView implements View {
   event(event: Event): void {
     this.#progress.follow(event);
     if (event.type === "failed") this.#failures.push(...event.diagnostics);
-    if (isQuietRecheck(event)) return;
+    if (isQuiet(event)) return;
     const routine = event.type === "started" || (event.type === "finished" && event.activity === "read");
     if (!(routine && this.#options.concise)) this.#out.write(renderEvent(event, this.#options.style));
   }

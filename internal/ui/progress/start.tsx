@@ -1,6 +1,6 @@
 import type { Event } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { isQuietRecheck } from "../../render/progress.ts";
+import { isQuiet } from "../../render/progress.ts";
 import { renderEvent } from "../../render/text/events.ts";
 import { Lines } from "../lines.tsx";
 import { footer, terminalSize } from "../screen.ts";
@@ -27,7 +27,7 @@ export function startProgress({ color, plan }: { readonly color: boolean; readon
   function catchUp(): void {
     const events = pending.splice(0);
     state = advance(state, events);
-    const lasting = events.filter(({ event }) => plan && event.type !== "started" && !isQuietRecheck(event));
+    const lasting = events.filter(({ event }) => plan && event.type !== "started" && !isQuiet(event));
     if (lasting.length > 0) screen.print(lasting.map(({ event }) => renderEvent(event, { color })).join(""));
   }
 

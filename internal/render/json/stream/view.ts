@@ -6,7 +6,7 @@ import type { StateOutput } from "../../../state/state.ts";
 import { stringifyJson } from "../../../values/encodings/json-text.ts";
 import { Batch } from "../../batch.ts";
 import { applySummary, deferredSentence, isComplete } from "../../headings.ts";
-import { isQuietRecheck, Progress } from "../../progress.ts";
+import { isQuiet, Progress } from "../../progress.ts";
 import type { View, Write } from "../../view.ts";
 import { eventMessage, progressMessage } from "./hooks.ts";
 import { appliedMessage, appliedOutputsMessage, diagnosticMessage, logMessage, planMessages } from "./messages.ts";
@@ -36,7 +36,7 @@ class JsonView implements View {
   }
 
   event(event: Event): void {
-    if (isQuietRecheck(event)) return;
+    if (isQuiet(event)) return;
     if (event.activity === "recheck" && (event.type === "finished" || event.type === "failed")) {
       this.#send(eventMessage({ ...event, type: "started" }));
     }
