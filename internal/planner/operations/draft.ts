@@ -10,7 +10,16 @@ export interface Step {
 }
 
 /** Why an edge that the configuration does not spell out exists. In a loop, the last of these gives way first. */
-export const GROUNDS = ["succession", "stored", "automatic", "release", "notification", "provider", "check"] as const;
+export const GROUNDS = [
+  "succession",
+  "stored",
+  "automatic",
+  "release",
+  "notification",
+  "provider",
+  "unapplied",
+  "check",
+] as const;
 
 export interface SoftEdge {
   /** `from` waits for `to`. */

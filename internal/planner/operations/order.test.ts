@@ -117,3 +117,16 @@ test("a cycle is told edge by edge", async () => {
   expect(world.errors).toContain("cloud_plain.a waits for cloud_plain.b: a reference, at main.tf:1");
   expect(world.errors).toContain("cloud_plain.b waits for cloud_plain.a: before, from a defaults block, at main.tf:4");
 });
+
+test.each([
+  ["a destroy", "destroy"],
+  ["a replacement", "normal"],
+])("a depends_on that was never applied orders the deletes of %s", async (_name, mode) => {
+  const text = (zone, line) => `
+    resource "cloud_thing" "user" {\nzone = ${zone}\n${line}\n}
+    resource "cloud_thing" "used" { zone = ${zone} }`;
+  const world = new World();
+  await world.apply(text(1, ""));
+  await world.apply(text(2, "depends_on = [cloud_thing.used]"), { mode });
+  expect(world.began.slice(0, 2)).toEqual(["delete cloud_thing.user", "delete cloud_thing.used"]);
+});

@@ -1,3 +1,5 @@
+import type { BlockId } from "../../addresses/resource.ts";
+import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import { groupBy } from "../../values/maps.ts";
 import type { Planned } from "../ledger.ts";
 import type { Draft, Step } from "./draft.ts";
@@ -76,5 +78,16 @@ export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>): void {
         if (from.has(waits) && to.has(awaited)) draft.prefer(from.entry(waits), to.exit(awaited), "stored");
       }
     }
+    if (!object.has("delete")) continue;
+    for (const id of unappliedDependencies(members[0]!)) {
+      const dependency = blocks.get(id);
+      if (dependency?.has("delete")) draft.prefer(dependency.entry("delete"), object.exit("delete"), "unapplied");
+    }
   }
+}
+
+/** Those that only the configuration has, such as a `depends_on` that was added to make a destroy succeed. */
+function unappliedDependencies({ node, prior }: Planned): BlockId[] {
+  const stored = new Set(prior?.dependencies);
+  return node ? dependenciesOf(node).filter((id) => !stored.has(id)) : [];
 }
