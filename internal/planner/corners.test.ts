@@ -1,6 +1,9 @@
 // Corners in which cairn once differed from OpenTofu. The expected values are OpenTofu's.
 import { expect, test } from "vitest";
+import { World } from "../../testdata/engine.js";
 import { Folder } from "../../testdata/harness.js";
+
+const RENAMED = `resource "cloud_thing" "b" {}\nmoved {\nfrom = cloud_thing.a\nto = cloud_thing.b\n}`;
 
 function planOf(folder, ...flags) {
   folder.cairn("plan", "-out=saved", ...flags);
@@ -95,4 +98,39 @@ data "terraform_remote_state" "s" {
     "terraform_data.far": "delete create replace_by_request",
     "terraform_data.near": "no-op",
   });
+});
+
+test("a moved object cannot be excluded by its old address", async () => {
+  const world = new World();
+  await world.apply(`resource "cloud_thing" "a" {}`);
+  await world.tryPlan(RENAMED, { exclude: ["cloud_thing.a"] });
+  expect(world.errors).toMatch(/Moved resource instances excluded by targeting/);
+});
+
+test("a moved object that is gone is created, and keeps its previous address", async () => {
+  const world = new World();
+  await world.apply(`resource "cloud_thing" "a" {}`);
+  world.cloud.things.clear();
+  expect((await world.plan(RENAMED)).changes).toMatchObject([{ action: "create", previousAddress: { name: "a" } }]);
+});
+
+test.each([
+  ["normal", ["delete"]],
+  ["destroy", []],
+])("in a %s plan, an undeclared object that is gone has the drift %j", async (mode, actions) => {
+  const world = new World();
+  await world.apply(`resource "cloud_thing" "a" {}`);
+  world.cloud.things.clear();
+  const { drift } = await world.plan(`resource "cloud_thing" "a" { count = 0 }`, { mode });
+  expect(drift.map(({ action }) => action)).toEqual(actions);
+});
+
+test("a trigger cannot name an attribute of all instances at once", async () => {
+  const world = new World();
+  await world.tryPlan(`
+resource "terraform_data" "a" { count = 2 }
+resource "terraform_data" "b" {
+  lifecycle { replace_triggered_by = [terraform_data.a.input] }
+}`);
+  expect(world.errors).toMatch(/main.tf:4: Invalid replace_triggered_by entry/);
 });

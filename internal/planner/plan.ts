@@ -1,5 +1,5 @@
 import { compareStrings } from "../addresses/order.ts";
-import { compareAddresses, formatPattern, objectId, type ObjectId } from "../addresses/resource.ts";
+import { compareAddresses, covers, formatPattern, objectId, type ObjectId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { createsBeforeDestroy } from "../evaluator/graph/create-before-destroy.ts";
 import { dependenciesOf } from "../evaluator/graph/dependencies.ts";
@@ -66,7 +66,7 @@ export async function surveyed(request: PlanRequest): Promise<Survey | undefined
   const moved = applyMoves(state.objects, statements, graph.root, diagnostics);
   const targeting = new Targeting(request, graph, moved.objects.values(), request.mode === "destroy");
   const ground = { moved, targeting, refresher: new Refresher(request) };
-  if (refuseUntargetedMoves(ground, diagnostics)) return undefined;
+  if (refuseUntargetedMoves(ground, request)) return undefined;
   if (!request.importing) targeting.reportUnmatched(diagnostics);
 
   const survey = await surveyUntilSure(request, ground);
@@ -76,12 +76,16 @@ export async function surveyed(request: PlanRequest): Promise<Survey | undefined
   return diagnostics.hasErrors || request.signal.aborted ? undefined : survey;
 }
 
-function refuseUntargetedMoves({ moved, targeting }: Groundwork, diagnostics: Diagnostics): boolean {
-  const missed = [...moved.origins.keys()].filter((id) => !targeting.wants(moved.objects.get(id)!.address));
+function refuseUntargetedMoves({ moved, targeting }: Groundwork, { excludes, diagnostics }: PlanRequest): boolean {
+  const missed = [...moved.origins].flatMap(([id, origin]) => {
+    // Whoever excludes an object by its old address does not want it changed under its new one.
+    const excluded = excludes.some((pattern) => covers(pattern, origin.address));
+    return excluded || !targeting.wants(moved.objects.get(id)!.address) ? [`${objectId(origin.address)} to ${id}`] : [];
+  });
   if (missed.length === 0) return false;
   const detail = [
     "These objects have moved, and the plan must include them:",
-    ...missed.slice(0, 20).map((id) => `  ${id}`),
+    ...missed.slice(0, 20).map((move) => `  ${move}`),
   ];
   diagnostics.error("Moved resource instances excluded by targeting", detail.join("\n"));
   return true;

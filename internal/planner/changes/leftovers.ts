@@ -100,7 +100,8 @@ async function planDelete(
   const { current, schema } = refreshed;
   if (request.mode === "refresh-only") return undefined;
   if (current.value.kind === "null") {
-    if (request.mode === "normal") ledger.drift.delete(id);
+    // As in OpenTofu, a destroy does not report what is gone already.
+    if (request.mode === "destroy") ledger.drift.delete(id);
     return undefined;
   }
 

@@ -121,7 +121,7 @@ export class ManagedPlanner {
     const refreshes = causes.length > 0 && action !== "no-op" && (onMachine || action !== "create");
     const change: Change = {
       address,
-      previousAddress: current && ground.moved.origins.get(id)?.address,
+      previousAddress: ground.moved.origins.get(id)?.address,
       importing,
       provider: connection.address,
       action,

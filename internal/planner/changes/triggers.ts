@@ -20,8 +20,13 @@ export async function isTriggered(
     const trigger = readTrigger(expression, node, diagnostics)!;
     const scope = module.scope(each);
     const resource = within(module.id, formatResourceName(trigger.source.resource));
-    const key: InstanceKey =
-      trigger.key && (await evaluateKey(trigger.key, trigger.source.resource.repetition, scope, diagnostics));
+    const { repetition } = trigger.source.resource;
+    if (repetition && repetition.kind !== "enabled" && !trigger.key && trigger.steps.length > 0) {
+      const detail = `${resource} has ${repetition.kind}, so a key must come before the attribute.`;
+      diagnostics.error("Invalid replace_triggered_by entry", detail, expression.range);
+      continue;
+    }
+    const key: InstanceKey = trigger.key && (await evaluateKey(trigger.key, repetition, scope, diagnostics));
     const id = resource + formatKey(key);
     const watched = trigger.key ? [ledger.planned.get(id as ObjectId) ?? []].flat() : ledger.byAddress.under(resource);
     if (key !== undefined && watched.length === 0 && !ledger.instances.has(id)) {
