@@ -4,6 +4,7 @@ import { impliedType } from "../schema/implied-type.ts";
 import { withMarks } from "../values/marks.ts";
 import { EPHEMERAL, NO_MARKS, UNKNOWN, unknownValue, type Value } from "../values/value.ts";
 import { CheckLog } from "./check-log.ts";
+import { judge } from "./conditions.ts";
 import { Evaluator, type EvaluatorOptions, type Phase } from "./evaluator.ts";
 import { answered } from "./providers/functions.ts";
 import { decodeProvisioner } from "./provisioners.ts";
@@ -29,8 +30,9 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
     const marks = address.mode === "ephemeral" ? EPHEMERAL : NO_MARKS;
     const unknown = withMarks(unknownValue(impliedType(instance.schema.block)), marks);
     const config = await instance.config(diagnostics);
-    await instance.checkPreconditions(diagnostics);
-    await instance.checkPostconditions(unknown, diagnostics);
+    // A false condition is no fault yet: the block may have no instance, or be on its way out.
+    await answered(() => judge(node.resource.preconditions, module.scope(each), diagnostics, () => {}));
+    await answered(() => judge(node.resource.postconditions, module.scope(each, unknown), diagnostics, () => {}));
     for (const provisioner of node.resource.provisioners) {
       await decodeProvisioner(provisioner, module.scope(each, unknown), diagnostics);
     }

@@ -1,5 +1,5 @@
 // Corners in which cairn once differed from OpenTofu. The expected values are OpenTofu's.
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { World } from "../../testdata/engine.js";
 import { Folder } from "../../testdata/harness.js";
 
@@ -133,4 +133,35 @@ resource "terraform_data" "b" {
   lifecycle { replace_triggered_by = [terraform_data.a.input] }
 }`);
   expect(world.errors).toMatch(/main.tf:4: Invalid replace_triggered_by entry/);
+});
+
+describe.each(["precondition", "postcondition"])("a false %s", (word) => {
+  const text = (holds, mode = "resource", count = 1) => `
+locals { holds = ${holds} }
+${mode} "cloud_plain" "a" {
+  count = ${count}
+  name  = "a"
+  lifecycle {
+    ${word} {
+      condition     = local.holds
+      error_message = "It does not hold."
+    }
+  }
+}`;
+
+  test("stops neither a destroy, nor a block without instances", async () => {
+    const world = new World();
+    await world.apply(text(true));
+    expect(await world.tryPlan(text(false))).toBeUndefined();
+    expect(await world.actions(text(false), { mode: "destroy" })).toEqual({ "cloud_plain.a[0]": "delete" });
+    expect(Object.keys(await world.actions(text(false, "resource", 0)))).toEqual(["cloud_plain.a[0]"]);
+  });
+
+  test.each(["resource", "data"])("of a %s block only warns in a refresh alone", async (mode) => {
+    const world = new World();
+    await world.apply(text(true, mode));
+    const { checks } = await world.plan(text(false, mode), { mode: "refresh-only" });
+    expect(checks.map(({ status }) => status)).toEqual(["fail"]);
+    expect(world.warnings).toContain("It does not hold.");
+  });
 });

@@ -14,6 +14,7 @@ import { impliedType } from "../../schema/implied-type.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { isWhollyKnown, nullValue, unknownValue, type Value } from "../../values/value.ts";
 import type { Walk } from "../walk.ts";
+import { warnOfConditions } from "./conditions.ts";
 
 export async function planData(instance: ResourceInstance, walk: Walk): Promise<Value | Failure> {
   const { diagnostics } = walk.request;
@@ -30,8 +31,10 @@ async function planRead(instance: ResourceInstance, walk: Walk, diagnostics: Dia
   const { block } = instance.schema;
   const connection = await instance.connect(diagnostics);
   if (isFailure(connection)) return connection;
-  const config = request.signal.aborted ? undefined : await instance.validConfig(connection.provider, diagnostics);
-  if (!config) return failure(id);
+  const enforced = request.mode !== "refresh-only";
+  if (request.signal.aborted || (enforced && !(await instance.checkPreconditions(diagnostics)))) return failure(id);
+  const config = await instance.config(diagnostics);
+  if (!config || !(await instance.validate(connection.provider, config, diagnostics))) return failure(id);
 
   const readLater = (reason: Reason, after: Value): void => {
     const [before, location] = [nullValue(impliedType(block)), locationOf(node.resource.range)];
@@ -66,7 +69,9 @@ async function planRead(instance: ResourceInstance, walk: Walk, diagnostics: Dia
     if (!value) return failure(id);
     ledger.objects.set(id, dataObject(instance, connection, value));
   }
-  return (await instance.checkPostconditions(value, diagnostics)) ? value : failure(id);
+  if (enforced) return (await instance.checkPostconditions(value, diagnostics)) ? value : failure(id);
+  await warnOfConditions(instance, value, diagnostics);
+  return value;
 }
 
 function waitsForChange({ node, module }: ResourceInstance, { ledger, request }: Walk): boolean {

@@ -13,6 +13,7 @@ import { impliedType } from "../../schema/implied-type.ts";
 import { nullValue, unknownValue, type Value } from "../../values/value.ts";
 import type { Notifications } from "../relationships/notifications.ts";
 import type { Walk } from "../walk.ts";
+import { warnOfConditions } from "./conditions.ts";
 import type { Imports } from "./imports.ts";
 import { refuseDestroy } from "./prevent-destroy.ts";
 import { isTriggered } from "./triggers.ts";
@@ -40,8 +41,11 @@ export class ManagedPlanner {
     if (isFailure(connection)) return connection;
     const start = await this.#start(instance, connection);
     if (isFailure(start)) return start;
-    if (request.mode === "refresh-only")
-      return start.current?.value ?? unknownValue(impliedType(instance.schema.block));
+    if (request.mode === "refresh-only") {
+      const value = start.current?.value ?? unknownValue(impliedType(instance.schema.block));
+      await warnOfConditions(instance, value, request.diagnostics);
+      return value;
+    }
 
     const said = new Diagnostics();
     const after = await this.#change(instance, connection, start, said);
