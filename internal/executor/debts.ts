@@ -1,9 +1,11 @@
 import { parseInstanceAddress } from "../addresses/parse.ts";
-import { blockId, blockOf, type ObjectId } from "../addresses/resource.ts";
+import type { ObjectId } from "../addresses/resource.ts";
 import type { EvaluatorOptions } from "../evaluator/evaluator.ts";
+import { resourceNodeOf } from "../evaluator/graph/graph.ts";
 import { isPlaceholder, owedTo, withDebt } from "../evaluator/objects/debt.ts";
 import type { Notification } from "../plan/plan.ts";
 import type { StateObject } from "../state/state.ts";
+import { getOrAdd } from "../values/maps.ts";
 import type { Records } from "./records.ts";
 
 /** State names a few of the causes. One is enough to keep the debt. */
@@ -32,7 +34,7 @@ export class Debts {
     private readonly options: Pick<EvaluatorOptions, "graph" | "providers">,
   ) {
     for (const { sources, targets } of notifications) {
-      for (const source of sources) if (!this.#targets.get(source)?.push(targets)) this.#targets.set(source, [targets]);
+      for (const source of sources) getOrAdd(this.#targets, source, () => []).push(targets);
     }
   }
 
@@ -62,16 +64,18 @@ export class Debts {
     for (const id of this.#targets.get(source)?.flat() ?? []) {
       if (this.#served.has(id)) continue;
       const object = this.records.objects.get(id);
-      if (!this.#accounts.has(id))
-        this.#accounts.set(id, { causes: new Set(), inherited: owedTo(object), wasTainted: object?.tainted ?? false });
-      const account = this.#accounts.get(id)!;
+      const account = getOrAdd(this.#accounts, id, () => ({
+        causes: new Set<string>(),
+        inherited: owedTo(object),
+        wasTainted: object?.tainted ?? false,
+      }));
       if (change(account.causes)) this.#store(id, object, account);
     }
   }
 
   #store(id: ObjectId, object: StateObject | undefined, { causes, inherited, wasTainted }: Account): void {
     const address = parseInstanceAddress(id)!;
-    const { providerAddress: provider } = this.options.graph.resources.get(blockId(blockOf(address)))!;
+    const { providerAddress: provider } = resourceNodeOf(this.options.graph, address)!;
     if (!this.options.providers.packageOf(provider.source).machineRules) {
       const tainted = wasTainted || causes.size > 0;
       if (object && object.tainted !== tainted) this.records.record({ put: [{ ...object, tainted }] });

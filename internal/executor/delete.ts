@@ -1,6 +1,7 @@
-import { blockId, blockOf, objectId, type InstanceKey } from "../addresses/resource.ts";
+import { blockOf, objectId, type InstanceKey } from "../addresses/resource.ts";
 import type { Config, Provisioner } from "../config/module.ts";
 import { removalOf } from "../config/removals.ts";
+import { resourceNodeOf } from "../evaluator/graph/graph.ts";
 import { Activity } from "../evaluator/objects/activity.ts";
 import { owedTo } from "../evaluator/objects/debt.ts";
 import { markLike } from "../evaluator/objects/marks.ts";
@@ -44,7 +45,7 @@ async function remove(
   const { address } = object;
   const { source } = change.provider;
   const id = objectId(address);
-  const node = run.request.graph.resources.get(blockId(blockOf(address)));
+  const node = resourceNodeOf(run.request.graph, address);
   const subject = { address: id, block: node?.resource, values: [change.before] };
   const prior = unmarkDeep(change.before);
   const config = nullValue(prior.type);
@@ -97,7 +98,7 @@ async function provisionFirst(
   if (address.deposed !== undefined || (tainted && run.request.plan.priorState.objects.get(objectId(address))?.tainted))
     return true;
   const { graph } = run.request;
-  const node = graph.resources.get(blockId(blockOf(address)));
+  const node = resourceNodeOf(graph, address);
   const holder: { config: Config; provisioners: readonly Provisioner[] } | undefined = node
     ? { config: node.config, provisioners: node.resource.provisioners }
     : removalOf(graph.root, blockOf(address));

@@ -4,8 +4,10 @@ import { failure, isFailure } from "../evaluator/failure.ts";
 import type { Activity } from "../plan/events.ts";
 import type { Change, Operation } from "../plan/plan.ts";
 import type { Provider } from "../providers/provider.ts";
+import { getOrAdd } from "../values/maps.ts";
 import { performDelete } from "./delete.ts";
-import { departure, instanceOf } from "./instance-of.ts";
+import { departure } from "./departure.ts";
+import { instanceOf } from "./instance-of.ts";
 import { performRead } from "./read.ts";
 import { failed, skipped, type Ending } from "./results.ts";
 import type { Run } from "./run.ts";
@@ -89,9 +91,7 @@ export class Operations implements Worker {
 
   #laneOf({ provider }: Change): { capacity: number } | undefined {
     if (!this.run.request.providers.packageOf(provider.source).machineRules) return undefined;
-    const id = formatProvider(provider);
-    if (!this.#lanes.has(id)) this.#lanes.set(id, { capacity: 1 });
-    return this.#lanes.get(id);
+    return getOrAdd(this.#lanes, formatProvider(provider), () => ({ capacity: 1 }));
   }
 }
 

@@ -3,7 +3,7 @@ import { failure } from "../evaluator/failure.ts";
 import { addAsWarnings, dataObject, readData } from "../evaluator/objects/read-data.ts";
 import type { Connection, ResourceInstance } from "../evaluator/resource-instance.ts";
 import { isWhollyKnown } from "../values/value.ts";
-import { departure } from "./instance-of.ts";
+import { departure, STILL_UNKNOWN } from "./departure.ts";
 import { failed, type Ending } from "./results.ts";
 import type { Run } from "./run.ts";
 
@@ -13,7 +13,7 @@ export async function performRead(instance: ResourceInstance, connection: Connec
   const { diagnostics, listener } = run.request;
   const said = new Diagnostics();
   const config = await instance.validConfig(connection.provider, said);
-  if (config && !isWhollyKnown(config)) said.add(departure(id, ["A part of its configuration is still unknown."], run));
+  if (config && !isWhollyKnown(config)) said.add(departure(id, [STILL_UNKNOWN], run));
   const meta = run.evaluator.providerMeta(node.config, connection.address.source);
   const value =
     config && !said.hasErrors

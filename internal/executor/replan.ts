@@ -6,7 +6,7 @@ import { unmarkDeep } from "../values/marks.ts";
 import { formatPath } from "../values/path.ts";
 import { describeProblem } from "../values/problem.ts";
 import { isWhollyKnown } from "../values/value.ts";
-import { departure } from "./instance-of.ts";
+import { departure, STILL_UNKNOWN } from "./departure.ts";
 import type { Run } from "./run.ts";
 
 /** Plans an object again, now that its configuration is known. Nothing unless that fulfils the approved change. */
@@ -20,7 +20,7 @@ export async function replan(
   const refuse = (faults: string[]): undefined => {
     diagnostics.add({ ...departure(instance.id, faults, run), range: instance.node.resource.range });
   };
-  if (!isWhollyKnown(config)) return refuse(["A part of its configuration is still unknown."]);
+  if (!isWhollyKnown(config)) return refuse([STILL_UNKNOWN]);
   const proposal = await propose(question, diagnostics);
   if (!proposal) return undefined;
   if (proposal.action === "replace") {

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import PQueue from "p-queue";
 import TinyQueue from "tinyqueue";
 import type { Operation } from "../plan/plan.ts";
+import { getOrAdd } from "../values/maps.ts";
 
 /** Operations that take turns, such as those on one machine. */
 export interface Lane {
@@ -94,8 +95,7 @@ export class Scheduler {
     const lane = this.worker.laneOf(this.operations[at]!);
     if (!lane) return this.#release(await this.#perform(at));
 
-    if (!this.#lanes.has(lane)) this.#lanes.set(lane, { running: 0, parked: new TinyQueue() });
-    const traffic = this.#lanes.get(lane)!;
+    const traffic = getOrAdd(this.#lanes, lane, () => ({ running: 0, parked: new TinyQueue<number>() }));
     if (traffic.running >= lane.capacity) return traffic.parked.push(at);
     traffic.running++;
     const freed = await this.#perform(at, () => this.#release(unpark(lane, traffic)));

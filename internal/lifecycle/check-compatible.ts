@@ -2,12 +2,12 @@ import type { BlockSchema } from "../schema/schema.ts";
 import { sameContent } from "../values/equality.ts";
 import { groupBy } from "../values/maps.ts";
 import { compareNumbers, type Num } from "../values/numbers/number.ts";
-import { attributeStep, childAt, valueAt, type Path } from "../values/path.ts";
+import { attributeStep, childAt, type Path } from "../values/path.ts";
 import { problem, under, type Problem } from "../values/problem.ts";
-import { fingerprint } from "../values/set.ts";
 import { describeType, isCollection, type Type } from "../values/type.ts";
 import { attributeOf, isMapping, isSequence, isWhollyKnown, NULL } from "../values/value.ts";
 import type { Bound, Refinements, SetValue, Value } from "../values/value.ts";
+import { fingerprintAt } from "./fingerprint-at.ts";
 import { normalizeLegacy } from "./legacy.ts";
 import { membersOf, stepsInto } from "./members.ts";
 
@@ -97,7 +97,7 @@ function checkSet(planned: SetValue, actual: SetValue): Problem[] {
   const unexplained = new Set(actual.items);
   let vanished = false;
   for (const { paths, items } of byKnownPaths(planned.items)) {
-    const keyOf = (item: Value): string => paths.map((path) => fingerprint(valueAt(item, path) ?? NULL)).join();
+    const keyOf = fingerprintAt(paths);
     const candidates = groupBy(actual.items, keyOf);
     for (const [key, alike] of groupBy(items, keyOf)) {
       const found = candidates.get(key) ?? [];

@@ -1,9 +1,10 @@
 // A set's elements have no index or key, so a configured one is paired with a prior one by content.
 import type { BlockSchema } from "../schema/schema.ts";
 import { sameContent } from "../values/equality.ts";
-import { attributeStep, childAt, valueAt, type Path, type PathStep } from "../values/path.ts";
-import { fingerprint } from "../values/set.ts";
+import { groupBy } from "../values/maps.ts";
+import { attributeStep, childAt, type Path, type PathStep } from "../values/path.ts";
 import { attributeOf, isMapping, NULL, type Value } from "../values/value.ts";
+import { fingerprintAt } from "./fingerprint-at.ts";
 import { holdsOne, membersOf, stepsInto, type Member } from "./members.ts";
 
 /**
@@ -16,13 +17,9 @@ export function priorFinder(
   configs: readonly Value[],
 ): (config: Value) => Value | undefined {
   const paths = decisivePaths(schema, priors.filter(isMapping), configs.filter(isMapping), []);
-  const keyOf = (element: Value): string => paths.map((path) => fingerprint(valueAt(element, path) ?? NULL)).join();
+  const keyOf = fingerprintAt(paths);
   // Each list is in reverse, so that claiming the first candidate costs nothing.
-  const unclaimed = new Map<string, Value[]>();
-  for (const prior of priors.toReversed()) {
-    const key = keyOf(prior);
-    if (!unclaimed.get(key)?.push(prior)) unclaimed.set(key, [prior]);
-  }
+  const unclaimed = groupBy(priors.toReversed(), keyOf);
   return (config) => {
     const candidates = unclaimed.get(keyOf(config)) ?? [];
     const at = candidates.findLastIndex((prior) => couldComeFrom(schema, prior, config));

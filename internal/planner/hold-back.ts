@@ -25,24 +25,20 @@ export function holdBack(ledger: Ledger, late: ReadonlySet<Planned>): Set<Planne
       if (because === undefined) continue;
       candidates.delete(planned);
       for (const block of planned.prior!.dependencies) if (!needed.has(block)) needed.set(block, because);
-      const {
-        id,
-        change: { action, address, location },
-      } = planned;
-      if (action === "delete") ledger.planned.delete(id);
+      if (planned.change.action === "delete") postpone(planned, because, ledger);
       else lingering.add(planned);
-      if (action !== "delete") continue;
-      if (ledger.deferred.length === 0) ledger.unplanned.push({ address: id, diagnostics: [], because });
-      else {
-        const detail = `it is to be destroyed once ${because} no longer depends on it`;
-        ledger.deferred.push({
-          address: { module: address.module, resource: address },
-          reason: "deferred_prereq",
-          detail,
-          location,
-        });
-      }
     }
   }
   return lingering;
+}
+
+function postpone({ id, change: { address, location } }: Planned, because: string, ledger: Ledger): void {
+  ledger.planned.delete(id);
+  if (ledger.deferred.length === 0) return void ledger.unplanned.push({ address: id, diagnostics: [], because });
+  ledger.deferred.push({
+    address: { module: address.module, resource: address },
+    reason: "deferred_prereq",
+    detail: `it is to be destroyed once ${because} no longer depends on it`,
+    location,
+  });
 }

@@ -1,10 +1,10 @@
 import type { ProviderSource } from "../addresses/provider.ts";
-import { blockId, blockOf, objectId, type ObjectId } from "../addresses/resource.ts";
+import { objectId, type ObjectId } from "../addresses/resource.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { CheckLog } from "../evaluator/check-log.ts";
 import { Evaluator, type Phase } from "../evaluator/evaluator.ts";
 import { failure, isFailure, type Failure } from "../evaluator/failure.ts";
-import type { ResourceNode } from "../evaluator/graph/graph.ts";
+import { resourceNodeOf, type ResourceNode } from "../evaluator/graph/graph.ts";
 import type { Targeting } from "../evaluator/graph/targeting.ts";
 import { toStateObject } from "../evaluator/objects/stored.ts";
 import type { Connection } from "../evaluator/resource-instance.ts";
@@ -46,7 +46,7 @@ export class Walk {
   }
 
   nodeOf({ address }: StateObject): ResourceNode | undefined {
-    return this.request.graph.resources.get(blockId(blockOf(address)));
+    return resourceNodeOf(this.request.graph, address);
   }
 
   /** The provider of an object that has no instance to ask: its block's, or else the one that wrote it. */

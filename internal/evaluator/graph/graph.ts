@@ -1,5 +1,6 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
-import { formatModulePath, formatResourceName, within, type BlockId } from "../../addresses/resource.ts";
+import { blockId, blockOf, formatModulePath, formatResourceName, within } from "../../addresses/resource.ts";
+import type { BlockId, InstanceAddress } from "../../addresses/resource.ts";
 import type {
   Check,
   Config,
@@ -105,6 +106,11 @@ export interface Graph {
   readonly providers: ReadonlyMap<string, ProviderNode>;
   /** Every `before`, `notify`, `subscribe` and `chain`, by the entry of its later end. */
   readonly relationships: ReadonlyMap<Node, readonly Relationship[]>;
+}
+
+/** The block that an instance or object belongs to, if that is still declared. */
+export function resourceNodeOf({ resources }: Graph, address: InstanceAddress): ResourceNode | undefined {
+  return resources.get(blockId(blockOf(address)));
 }
 
 export function nodesOf(graph: Pick<Graph, "modules">): Node[] {

@@ -1,26 +1,20 @@
 import { HOST_PROVIDER } from "../../addresses/provider.ts";
-import { instanceId, objectId, type InstanceAddress, type InstanceKey } from "../../addresses/resource.ts";
-import { formatResourceName } from "../../addresses/resource.ts";
-import type { Config, Import } from "../../config/module.ts";
-import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { instanceId, objectId, type InstanceAddress } from "../../addresses/resource.ts";
+import type { Import } from "../../config/module.ts";
 import { place, type Range } from "../../diagnostics/source.ts";
-import { expand, ONLY, type Each } from "../../evaluator/expansion.ts";
 import { failure, type Failure } from "../../evaluator/failure.ts";
 import type { ImportNode, Node } from "../../evaluator/graph/graph.ts";
-import { evaluateKey } from "../../evaluator/instance-key.ts";
 import { Activity } from "../../evaluator/objects/activity.ts";
 import { markLike } from "../../evaluator/objects/marks.ts";
 import { toStateObject } from "../../evaluator/objects/stored.ts";
 import { answered } from "../../evaluator/providers/functions.ts";
 import { accept } from "../../evaluator/providers/messages.ts";
 import type { Connection, ResourceInstance } from "../../evaluator/resource-instance.ts";
-import { evaluate } from "../../lang/evaluate.ts";
-import type { Scope } from "../../lang/scope.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
-import { convert } from "../../values/convert.ts";
-import { STRING } from "../../values/type.ts";
-import { NULL, numberValue } from "../../values/value.ts";
+import { getOrAdd } from "../../values/maps.ts";
+import { NULL } from "../../values/value.ts";
 import type { Walk } from "../walk.ts";
+import { addressOf, idOf, instancesOf } from "./import-blocks.ts";
 import { tidy } from "./refresh.ts";
 
 export interface Wanted {
@@ -114,8 +108,7 @@ export class Imports {
   }
 
   #evaluate(node: ImportNode): Promise<boolean> {
-    if (!this.#evaluated.has(node)) this.#evaluated.set(node, this.#register(node.block));
-    return this.#evaluated.get(node)!;
+    return getOrAdd(this.#evaluated, node, () => this.#register(node.block));
   }
 
   async #register(block: Import): Promise<boolean> {
@@ -139,44 +132,4 @@ export class Imports {
     }
     return instances !== undefined;
   }
-}
-
-/** Unlike a resource, an import block takes a list too. */
-function instancesOf({ forEach }: Import, scope: Scope, diagnostics: Diagnostics): Each[] | undefined {
-  if (!forEach) return [ONLY];
-  const value = evaluate(forEach, scope, diagnostics);
-  if ((value.kind === "tuple" || value.kind === "list") && !value.marks) {
-    return value.items.map((eachValue, key) => ({ key, eachKey: numberValue(key), eachValue }));
-  }
-  const instances = expand({ kind: "for_each", expression: forEach }, scope, false, diagnostics);
-  return instances === "unknown" ? undefined : instances;
-}
-
-async function addressOf(
-  { to }: Import,
-  root: Config,
-  scope: Scope,
-  diagnostics: Diagnostics,
-): Promise<InstanceAddress | undefined> {
-  const module: { name: string; key: InstanceKey }[] = [];
-  let config = root;
-  for (const { name, key: expression } of to.module) {
-    config = config.children.get(name)!;
-    const key = expression && (await evaluateKey(expression, config.parent!.call.repetition, scope, diagnostics));
-    if (expression && key === undefined) return undefined;
-    module.push({ name, key });
-  }
-  const { repetition } = config.module.resources.get(formatResourceName(to))!;
-  const key = to.key && (await evaluateKey(to.key, repetition, scope, diagnostics));
-  return to.key && key === undefined ? undefined : { module, mode: to.mode, type: to.type, name: to.name, key };
-}
-
-function idOf({ id }: Import, scope: Scope, diagnostics: Diagnostics): string | undefined {
-  const errors = diagnostics.errorsSeen;
-  const value = convert(evaluate(id, scope, diagnostics), STRING);
-  if (value.kind === "string" && !value.marks && value.value !== "") return value.value;
-  if (diagnostics.errorsSeen > errors) return undefined;
-  const detail = "The id must be a string that is known during the plan, and is not empty, sensitive or ephemeral.";
-  diagnostics.error("Invalid import id", detail, id.range);
-  return undefined;
 }

@@ -6,7 +6,7 @@ import type { Graph, Node, Relationship, ResourceNode } from "../../evaluator/gr
 import { nodeNames } from "../../evaluator/graph/referent.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
 import type { ResourceInstance } from "../../evaluator/resource-instance.ts";
-import { groupBy } from "../../values/maps.ts";
+import { getOrAdd, groupBy } from "../../values/maps.ts";
 import { planLeftovers } from "../changes/leftovers.ts";
 import type { Planned } from "../ledger.ts";
 import type { Walk } from "../walk.ts";
@@ -84,10 +84,8 @@ export class Notifications {
   }
 
   #router(relationship: Relationship, scope: ModuleScope): Promise<Router> {
-    const routers = this.#routers.get(relationship) ?? new Map<ModuleScope, Promise<Router>>();
-    this.#routers.set(relationship, routers);
-    if (!routers.has(scope)) routers.set(scope, this.#route(relationship, scope));
-    return routers.get(scope)!;
+    const routers = getOrAdd(this.#routers, relationship, () => new Map());
+    return getOrAdd(routers, scope, () => this.#route(relationship, scope));
   }
 
   async #route({ first, later }: Relationship, scope: ModuleScope): Promise<Router> {
