@@ -25,7 +25,7 @@ export async function watching<T>(
     ? (await import("../../internal/ui/index.ts")).startProgress({ ...terminal.style, plan })
     : undefined;
   const explain = (): void =>
-    view.note("\nStopping once the operations under way have ended. Interrupt again to stop at once.");
+    (progress ?? view).note("\nStopping once the operations under way have ended. Interrupt again to stop at once.");
   try {
     return await whileWatching(engine.parts.interruption.stop, explain, () =>
       phase((event) => (progress ?? view).event(event)),

@@ -34,7 +34,8 @@ export class Interruption {
     if (!this.stop.aborted) return this.#stop.abort(new Interrupted(signal));
     // A terminal that closes sends its hangup more than once, and nobody is left to mean it.
     if (signal === "SIGHUP") return;
-    this.release();
+    // Ink's listener comes after this one, and kills the process if it finds itself the only one left.
+    process.nextTick(() => this.release());
     this.#abort.abort(new Interrupted(signal));
   };
 }

@@ -9,6 +9,8 @@ import { advance, NO_PROGRESS, operationCount, type Timed } from "./state.ts";
 
 export interface ProgressView {
   event(event: Event): void;
+  /** Puts a line above the live ones. */
+  note(text: string): void;
   /** Takes the live lines away. What has ended stays on the screen. */
   stop(): Promise<void>;
 }
@@ -40,6 +42,7 @@ export function startProgress({ color, plan }: { readonly color: boolean; readon
 
   return {
     event: (event) => void pending.push({ event, at: performance.now() }),
+    note: (text) => screen.print(`${text}\n`),
     async stop() {
       clearInterval(timer);
       catchUp();
