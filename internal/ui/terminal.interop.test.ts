@@ -28,7 +28,7 @@ test("apply does all but what is left out, and its summary stays on the screen",
   const { sees, press } = inTerminal(folder, ["apply"]);
   await sees(/3 create/);
   press("/", "database", "Enter", "Space", "a", "y");
-  await sees(/^before[^]*1 added[^]*exit=0, restored/);
+  await sees(/^before[^]*1 added[^]*Left out in the review: 2\.[^]*exit=0, restored/);
   expect(folder.stateList()).toEqual(["terraform_data.docs"]);
   expect(folder.cairn("plan", "-no-color").stdout).toContain("2 to add");
 });

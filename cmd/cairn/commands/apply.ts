@@ -52,6 +52,8 @@ interface Applied {
   readonly state: State;
   /** What a saved plan left for another. */
   readonly deferred?: Plan["deferred"];
+  /** How many changes were left out in the review. */
+  readonly leftOut?: number;
 }
 
 async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise<Applied | undefined> {
@@ -67,14 +69,18 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
   const options = { ...openOptions(invocation, "apply"), mayBeEmpty: settings.mode === "destroy" };
   if (diagnostics.hasErrors) return undefined;
   return withFolder(options, async (engine) => {
+    let leftOut = 0;
     const steps: Steps = {
       plan: (wanted) => watching(invocation, engine, undefined, (listener) => engine.plan(wanted, listener)),
       approve: (plan) => approve(plan, invocation, automatic, engine.parts.interruption.stop),
-      apply: (plan) => watching(invocation, engine, plan, (listener) => engine.apply(plan, listener)),
+      apply(plan) {
+        leftOut += plan.leftOut.size;
+        return watching(invocation, engine, plan, (listener) => engine.apply(plan, listener));
+      },
       announce: (round) => view.note(`\nRound ${round}: planning what had to wait.`),
     };
     const result = await applyInRounds(settings, steps, diagnostics);
-    return result && { result, mode: settings.mode, state: engine.state };
+    return result && { result, mode: settings.mode, state: engine.state, leftOut };
   });
 }
 
@@ -105,10 +111,11 @@ async function applySaved(path: string, invocation: Invocation): Promise<Applied
 async function conclude(applied: Applied | undefined, invocation: Invocation): Promise<void> {
   if (!applied) return;
   const { view, diagnostics } = invocation;
-  const { result, mode, state, deferred = [] } = applied;
+  const { result, mode, state, deferred = [], leftOut = 0 } = applied;
   await writeReport(result, invocation);
   invocation.showDiagnostics();
   view.applied({ ...result, errors: diagnostics.hasErrors }, mode);
+  if (leftOut > 0) view.note(`\nLeft out in the review: ${leftOut}. Run the command again to see what remains.`);
   if (deferred.length > 0) {
     const lines = deferred.map(({ address }) => `  ${formatPattern(address)}`);
     view.note(["\nThese were deferred, and remain. Plan and apply again:", ...lines].join("\n"));
