@@ -9,6 +9,7 @@ const PROVIDER = { "provider.tf": 'provider "host" {\n root = "image"\n}' };
 const resource = (type, body, name = "a") => `resource "${type}" "${name}" {\n${body}\n}\n`;
 const file = (body = "", name = "a") => resource("host_file", `path = "/a"\ncontent = "x"\n${body}`, name);
 const lifecycle = (body) => file(`lifecycle {\n${body}\n}`);
+const windowsScript = resource("host_file", 'path = "/etc/init.d/a"\ncontent = "#!/bin/sh\\r\\n"\nmode = "0755"');
 
 // oxfmt-ignore
 test.each([
@@ -27,6 +28,10 @@ test.each([
   ["selecting a missing workspace", file(), "workspace select other", "cairn workspace new"],
   ["the schema of a provider", file(), "schema host", "host_authorized_key, host_cron"],
   ["the schema of part of a name", file(), "schema cron", 'Did you mean "host_cron"?'],
+  ["a whole line as a validate_command", file('validate_command = ["sh -n"]'), APPLY, "Give each word on its own"],
+  ["an init script with CRLF", windowsScript + resource("host_service", 'name = "a"'), APPLY, "with LF line ends"],
+  ["a program with CRLF", windowsScript + resource("host_exec", 'command = ["image/etc/init.d/a"]'), APPLY, "with LF line ends"],
+  ["a script that calls one with CRLF", windowsScript + resource("host_exec", 'script = "./a x"\ncwd = "/etc/init.d"'), APPLY, "with LF line ends"],
 ])("%s", (_, text, line, advice) => {
   const { status, stderr } = new Folder({ ...PROVIDER, "main.tf": text }).run(...line.split(" "));
   expect(stderr).toContain(advice);

@@ -112,6 +112,15 @@ test("a source that an earlier resource builds is copied in the same run", () =>
   }
 });
 
+test.each([
+  ["a heredoc in a file with Windows line ends", "<<EOT\r\ncd image\r\necho a >out\r\nEOT\r", "a\n"],
+  ["a CRLF that is meant", `"printf 'a\\r\\n' >image/out"`, "a\r\n"],
+])("a script runs as it was meant: %s", (_what, script, written) => {
+  const folder = new Image("", { "main.tf": `resource "host_exec" "e" {\n script = ${script}\n}`, "image/out": "" });
+  folder.apply();
+  expect(folder.read("image/out")).toBe(written);
+});
+
 test("a secret shows in no plan, error or report, and neither does what it replaces", () => {
   const secret = 'sensitive("hunter2-new")';
   const folder = new Image("", {

@@ -1,6 +1,12 @@
 // The arguments that are text for `sh`.
 
-export const shellScript = (script: string): string[] => ["sh", "-c", "--", script];
+/**
+ * A script that ends in CRLF is from a file with Windows line ends, and `sh` would take each CR for part of a word.
+ * In any other, a CRLF was written on purpose, as for `printf`.
+ */
+export function shellScript(script: string): string[] {
+  return ["sh", "-c", "--", script.endsWith("\r\n") ? script.replaceAll("\r\n", "\n") : script];
+}
 
 /** The program that a line of shell starts with, where that is plain to see. */
 export function firstWord(script: string | undefined): string | undefined {

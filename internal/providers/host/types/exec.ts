@@ -1,9 +1,10 @@
-import { Failure, Unready } from "../../system/failure.ts";
+import { Unready } from "../../system/failure.ts";
 import type { Command } from "../../system/system.ts";
 import { accountNameOrId, checkArgv, notEmpty, timeoutField, variables, withoutNul } from "../harness/common-fields.ts";
 import { exactlyOne, flag, text, textMap, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Turn } from "../harness/resource-type.ts";
 import { commandFailure, type Machine } from "../machine.ts";
+import { NOT_FOUND, refuseWindowsScript, wholeLine } from "../not-found.ts";
 import { firstWord, shellScript } from "../scripts.ts";
 
 const FIELDS = {
@@ -20,16 +21,6 @@ const FIELDS = {
 };
 
 type Exec = Arguments<typeof FIELDS>;
-
-/** The status of a program that is not there. */
-const NOT_FOUND = 127;
-
-const wholeLine = (): Failure =>
-  new Failure(
-    "The program was not found",
-    'No shell splits a command. Give each word on its own, as in ["make", "install"], or use script.',
-    "command",
-  );
 
 /** `setpriv` turns into the command, where `su` would move it out of the process group that a timeout ends. */
 async function asUser(machine: Machine, name: string): Promise<Pick<Command, "argv" | "environment">> {
@@ -91,8 +82,13 @@ export const exec: ResourceType<typeof FIELDS> = {
     if (!isDue || !(await guardsAllow(turn))) return [];
     const [what, argv] = args.command ? ["The command", args.command] : ["The script", shellScript(args.script!)];
     const run = async (): Promise<void> => {
-      const finished = await machine.run(await commandFor(turn, argv));
-      if (finished.status === NOT_FOUND && /\s/.test(argv[0]!)) throw wholeLine();
+      const command = await commandFor(turn, argv);
+      const finished = await machine.run(command);
+      if (finished.status === NOT_FOUND) {
+        const program = args.command?.[0] ?? firstWord(args.script);
+        if (program?.includes("/")) await refuseWindowsScript(machine, program, command.cwd);
+        if (/\s/.test(argv[0]!)) throw wholeLine("command", '["make", "install"], or use script');
+      }
       if (finished.status !== 0) throw commandFailure(what, finished);
     };
     return [{ note: "will run", done: "ran", run }];

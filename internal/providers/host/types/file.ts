@@ -4,6 +4,8 @@ import { fileSteps, removalSteps, undoFile } from "../files/sync-file.ts";
 import { checkArgv, ENSURE, modeField, notEmpty, OWNERSHIP } from "../harness/common-fields.ts";
 import { atMostOne, flag, required, text, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { Found, ResourceType, Turn } from "../harness/resource-type.ts";
+import { commandFailure, type Machine } from "../machine.ts";
+import { NOT_FOUND, wholeLine } from "../not-found.ts";
 
 const isBase64 = (value: string): boolean => {
   const compact = value.replace(/\r?\n/g, "");
@@ -37,6 +39,12 @@ async function foundContent({ args, machine }: Turn<File>, path: string, size: n
   // A string of the language is in NFC, so it cannot stand for any other text.
   const content = bytes && textOf(bytes);
   return { content: content !== undefined && content === content.normalize("NFC") ? content : null };
+}
+
+async function vet(machine: Machine, command: readonly string[], path: string): Promise<void> {
+  const finished = await machine.run({ argv: [...command, path], output: "log" });
+  if (finished.status === NOT_FOUND && /\s/.test(command[0]!)) throw wholeLine("validate_command", '["sh", "-n"]');
+  if (finished.status !== 0) throw commandFailure("validate_command", finished);
 }
 
 export const file: ResourceType<typeof FIELDS> = {
@@ -75,7 +83,7 @@ export const file: ResourceType<typeof FIELDS> = {
       body: source === undefined ? bytes && bodyOf(bytes) : await sourceBody(machine, source),
       access: await wantedAccess(turn),
       diff: source !== undefined && args.show_diff ? "always" : undefined,
-      vet: command && ((path) => machine.must("validate_command", { argv: [...command, path], output: "log" })),
+      vet: command && ((path) => vet(machine, command, path)),
     });
   },
 
