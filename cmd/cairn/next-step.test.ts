@@ -32,6 +32,7 @@ test.each([
   ["an init script with CRLF", windowsScript + resource("host_service", 'name = "a"'), APPLY, "with LF line ends"],
   ["a program with CRLF", windowsScript + resource("host_exec", 'command = ["image/etc/init.d/a"]'), APPLY, "with LF line ends"],
   ["a script that calls one with CRLF", windowsScript + resource("host_exec", 'script = "./a x"\ncwd = "/etc/init.d"'), APPLY, "with LF line ends"],
+  ["a path in ~", resource("host_file", 'path = "~/.profile"'), "validate", "Write the full path"],
 ])("%s", (_, text, line, advice) => {
   const { status, stderr } = new Folder({ ...PROVIDER, "main.tf": text }).run(...line.split(" "));
   expect(stderr).toContain(advice);

@@ -15,6 +15,10 @@ export const withoutNul: Check<string> = (value) =>
 
 export const notEmpty: Check<string> = (value) => (value === "" ? "must not be empty" : withoutNul(value));
 
+/** Taken as written, it would make a folder named `~`, which is dangerous to remove by hand. */
+export const literalPath: Check<string> = (value) =>
+  /^~(\/|$)/.test(value) ? 'must not start with "~", since no shell expands it. Write the full path' : notEmpty(value);
+
 export const oneLine: Check<string> = (value) =>
   /(?!\t)\p{Cc}/u.test(value) ? "must be one line, without control characters" : undefined;
 

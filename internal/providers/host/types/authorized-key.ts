@@ -4,7 +4,7 @@ import type { User } from "../accounts.ts";
 import { makeParents } from "../files/parents.ts";
 import { inTheWay } from "../files/sync-file.ts";
 import { hasLine, lineSteps, type LineFile } from "../files/sync-line.ts";
-import { accountName, each, ENSURE, matching, notEmpty, publicKey } from "../harness/common-fields.ts";
+import { accountName, each, ENSURE, literalPath, matching, publicKey } from "../harness/common-fields.ts";
 import { computed, required, text, texts, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Step, Turn } from "../harness/resource-type.ts";
 
@@ -20,7 +20,7 @@ const FIELDS = {
   path: computed(
     text(
       "The file. Without it, `.ssh/authorized_keys` in the user's home. The key follows when the home moves.",
-      notEmpty,
+      literalPath,
     ),
   ),
   ensure: ENSURE,

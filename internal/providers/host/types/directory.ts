@@ -5,14 +5,14 @@ import { realPath } from "../files/follow-links.ts";
 import { makeParents, withParents } from "../files/parents.ts";
 import { inTheWay } from "../files/sync-file.ts";
 import { treeSteps, type TreeChanges } from "../files/sync-tree.ts";
-import { ENSURE, modeField, notEmpty, OWNERSHIP } from "../harness/common-fields.ts";
+import { ENSURE, literalPath, modeField, notEmpty, OWNERSHIP } from "../harness/common-fields.ts";
 import { flag, required, text, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Step, Turn } from "../harness/resource-type.ts";
 import type { Machine } from "../machine.ts";
 import { upwards } from "../place.ts";
 
 const FIELDS = {
-  path: required(text("Where the folder is. A link to a folder will do.", notEmpty)),
+  path: required(text("Where the folder is. A link to a folder will do.", literalPath)),
   mode: modeField("Octal, also for copied folders. Without it, a new folder gets `0755`."),
   ...OWNERSHIP,
   source: text("A folder to copy recursively, from where cairn runs. The copies get `owner` and `group`.", notEmpty),

@@ -1,6 +1,14 @@
 import { Unready } from "../../system/failure.ts";
 import type { Command } from "../../system/system.ts";
-import { accountNameOrId, checkArgv, notEmpty, timeoutField, variables, withoutNul } from "../harness/common-fields.ts";
+import {
+  accountNameOrId,
+  checkArgv,
+  literalPath,
+  notEmpty,
+  timeoutField,
+  variables,
+  withoutNul,
+} from "../harness/common-fields.ts";
 import { exactlyOne, flag, text, textMap, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Turn } from "../harness/resource-type.ts";
 import { commandFailure, type Machine } from "../machine.ts";
@@ -10,7 +18,7 @@ import { firstWord, shellScript } from "../scripts.ts";
 const FIELDS = {
   command: texts("A program and its arguments. No shell reads them.", checkArgv),
   script: text("A script for `sh`, instead of `command`.", notEmpty),
-  creates: text("Guard: run only if nothing is at this path, which does not start at `cwd`.", notEmpty),
+  creates: text("Guard: run only if nothing is at this path, which does not start at `cwd`.", literalPath),
   only_if: text("Guard: run only if this script succeeds.", notEmpty),
   unless: text("Guard: run only if this script fails.", notEmpty),
   refresh_only: withDefault(false, flag("Run only on a refresh.")),

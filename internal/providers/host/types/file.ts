@@ -1,7 +1,7 @@
 import { foundAccess, wantedAccess } from "../files/access.ts";
 import { bodyOf, smallBytes, sourceBody, textOf } from "../files/contents.ts";
 import { fileSteps, removalSteps, undoFile } from "../files/sync-file.ts";
-import { checkArgv, ENSURE, modeField, notEmpty, OWNERSHIP } from "../harness/common-fields.ts";
+import { checkArgv, ENSURE, literalPath, modeField, notEmpty, OWNERSHIP } from "../harness/common-fields.ts";
 import { atMostOne, flag, required, text, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { Found, ResourceType, Turn } from "../harness/resource-type.ts";
 import { commandFailure, type Machine } from "../machine.ts";
@@ -13,7 +13,7 @@ const isBase64 = (value: string): boolean => {
 };
 
 const FIELDS = {
-  path: required(text("Where the file is.", notEmpty)),
+  path: required(text("Where the file is.", literalPath)),
   content: text("Its text. With no content of any kind, an existing file keeps what it holds."),
   content_base64: text("Its bytes, in base64.", (value) => (isBase64(value) ? undefined : "must be base64")),
   source: text("A file to copy, from where cairn runs.", notEmpty),

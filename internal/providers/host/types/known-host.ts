@@ -1,6 +1,6 @@
 import { knownHostsName, parsePublicKey } from "../../system/ssh/known-hosts.ts";
 import { hasLine, lineSteps, type LineFile } from "../files/sync-line.ts";
-import { each, ENSURE, matching, notEmpty, publicKey } from "../harness/common-fields.ts";
+import { each, ENSURE, literalPath, matching, publicKey } from "../harness/common-fields.ts";
 import { required, text, texts, whole, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Turn } from "../harness/resource-type.ts";
 
@@ -14,7 +14,7 @@ const FIELDS = {
   key: required(text("Its public key, as in a `.pub` file. A host has one line for each type of key.", publicKey)),
   aliases: texts("Its other names and addresses.", each(checkHost)),
   port: withDefault(22, whole("Its SSH port.", 1, 65_535)),
-  path: withDefault("/etc/ssh/ssh_known_hosts", text("The file.", notEmpty)),
+  path: withDefault("/etc/ssh/ssh_known_hosts", text("The file.", literalPath)),
   ensure: ENSURE,
 };
 

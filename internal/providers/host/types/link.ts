@@ -1,11 +1,11 @@
 import { dirname, join } from "node:path/posix";
 import { inTheWay, linkSteps, removalSteps, undoFile } from "../files/sync-file.ts";
-import { ENSURE, notEmpty } from "../harness/common-fields.ts";
+import { ENSURE, literalPath, notEmpty } from "../harness/common-fields.ts";
 import { required, requiredUnlessAbsent, text } from "../harness/fields.ts";
 import type { ResourceType } from "../harness/resource-type.ts";
 
 const FIELDS = {
-  path: required(text("Where the link is.", notEmpty)),
+  path: required(text("Where the link is.", literalPath)),
   target: text("What it points to, stored as written. Required unless it is absent.", notEmpty),
   ensure: ENSURE,
 };
