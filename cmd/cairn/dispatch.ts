@@ -5,7 +5,7 @@ import { parseArguments, type Arguments } from "./arguments.ts";
 import { Invocation, type Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 import { commandHelp, overview, usage } from "./help.ts";
-import { reportNoCommand } from "./mistyped.ts";
+import { reportNoCommand, WHAT_IS_READ } from "./mistyped.ts";
 import { openTerminal } from "./terminal.ts";
 
 const HELP = /^--?h(elp)?$/;
@@ -90,7 +90,11 @@ function checkOperands(name: string, command: Command, { operands }: Arguments, 
   const least = declared.filter((operand) => !operand.startsWith("[")).length;
   const most = declared.some((operand) => operand.includes("...")) ? Infinity : declared.length;
   if (operands.length >= least && operands.length <= most) return;
-  diagnostics.error(`Too ${operands.length < least ? "few" : "many"} arguments`, `Usage: ${usage(name, command)}`);
+  const form = `Usage: ${usage(name, command)}`;
+  if (operands.length < least) return diagnostics.error("Too few arguments", form);
+  // The words are not repeated, since one may be the value of a secret variable.
+  const advice = declared.length === 0 && command.flags["var"] ? `\n${WHAT_IS_READ}` : "";
+  diagnostics.error("Too many arguments", form + advice);
 }
 
 function noCommand([first, second]: readonly string[], diagnostics: Diagnostics): number {

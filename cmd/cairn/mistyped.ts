@@ -11,6 +11,10 @@ const UNSUPPORTED: ReadonlyMap<string, string> = new Map([
   ["env", 'Use "cairn workspace".'],
 ]);
 
+/** For one who names a file or a folder to be planned, or a variable without its flag. */
+export const WHAT_IS_READ =
+  "cairn reads all .tf files of the working folder. Name another with cairn -chdir=FOLDER COMMAND, and set variables with -var NAME=VALUE or -var-file=FILE.";
+
 /** The command or flag that was misspelt, or of which only a part was typed. */
 export function meantBy(typed: string, names: readonly string[]): string | undefined {
   const holds = (name: string): boolean =>

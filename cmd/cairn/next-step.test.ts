@@ -33,10 +33,21 @@ test.each([
   ["a program with CRLF", windowsScript + resource("host_exec", 'command = ["image/etc/init.d/a"]'), APPLY, "with LF line ends"],
   ["a script that calls one with CRLF", windowsScript + resource("host_exec", 'script = "./a x"\ncwd = "/etc/init.d"'), APPLY, "with LF line ends"],
   ["a path in ~", resource("host_file", 'path = "~/.profile"'), "validate", "Write the full path"],
+  ["the schema of a type that its provider lacks", file(), "schema host_folder", '"cairn schema host_" lists'],
+  ["planning one file", file(), "plan main.tf", "reads all .tf files"],
+  ["applying one file", file(), "apply main.tf", "reads all .tf files"],
+  ["applying a folder", file(), "apply .", "-chdir=FOLDER"],
+  ["a variable without its equals sign", file(), "plan -var port 80", "-var NAME=VALUE"],
+  ["a declaration in a variables file", 'variable "a" {}', "plan -var-file=main.tf", "Declare a variable in a .tf file"],
+  ["a missing module folder", 'module "m" { source = "./m" }', "plan", "no such file or directory. A local source starts at"],
 ])("%s", (_, text, line, advice) => {
   const { status, stderr } = new Folder({ ...PROVIDER, "main.tf": text }).run(...line.split(" "));
   expect(stderr).toContain(advice);
   expect(status).toBe(1);
+});
+
+test("the review of another engine's plan file asks for its JSON", () => {
+  expect(new Folder({ saved: "PK\u0003\u0004" }).run("review", "saved").stderr).toContain("tofu show -json");
 });
 
 test("a plan in the wrong folder points to -chdir", () => {

@@ -126,7 +126,10 @@ class Loader {
     if (!this.#modules.has(directory)) {
       const faults = new Diagnostics();
       const names = this.reader.list(directory, faults);
-      this.diagnostics.addAll(faults.all.map((fault) => ({ ...fault, range: source.range })));
+      for (const { summary, detail } of faults.all) {
+        const advice = "A local source starts at the folder of the module that calls it.";
+        this.diagnostics.error(summary, `${detail} ${advice}`, source.range);
+      }
       this.#modules.set(directory, names && this.module(directory, names));
     }
     return this.#modules.get(directory);

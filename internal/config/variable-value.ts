@@ -27,6 +27,8 @@ export function prepareVariable(variable: Variable, given: Value | undefined): V
 const ONLY_CONSTANTS =
   "A variables file holds only constant values. Put text in double quotes, and write a literal ${ as $${.";
 
+const DECLARED_ELSEWHERE = "Declare a variable in a .tf file. A variables file only sets it: NAME = VALUE";
+
 /** The settings in a `.tfvars` or `.tfvars.json` file. */
 export function readVariableFile(
   file: SourceFile,
@@ -34,7 +36,12 @@ export function readVariableFile(
 ): Map<string, { value: Value; range: Range }> {
   const [reading, evaluating] = [new Diagnostics(), new Diagnostics()];
   const settings = new Map<string, { value: Value; range: Range }>();
-  for (const { name, expression } of argumentsOf(parseFile(file, reading), "a variables file", reading)) {
+  const body = parseFile(file, reading);
+  for (const { type, typeRange } of body.blocks) {
+    if (type === "variable") reading.error('Unexpected "variable" block', DECLARED_ELSEWHERE, typeRange);
+  }
+  const blocks = body.blocks.filter(({ type }) => type !== "variable");
+  for (const { name, expression } of argumentsOf({ ...body, blocks }, "a variables file", reading)) {
     settings.set(name, { value: evaluateConstant(expression, evaluating), range: expression.range });
   }
   const faults = [...reading.all, ...evaluating.all.map((fault) => ({ ...fault, detail: ONLY_CONSTANTS }))];

@@ -1,13 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { causeOf, type Diagnostics } from "../diagnostics/diagnostic.ts";
+import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { SourceFile } from "../diagnostics/source.ts";
+import { systemWordsFor } from "../providers/system/failure.ts";
 import { readSource } from "../syntax/read.ts";
 
 export function readBytes(path: string, diagnostics: Diagnostics): Buffer | undefined {
   try {
     return readFileSync(path);
   } catch (error) {
-    diagnostics.error(`Cannot read ${path}`, causeOf(error));
+    diagnostics.error(`Cannot read ${path}`, `The system says: ${systemWordsFor(error)}.`);
     return undefined;
   }
 }
@@ -22,7 +23,7 @@ export function listFolder(path: string, diagnostics: Diagnostics): string[] | u
   try {
     return readdirSync(path, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? [] : [entry.name]));
   } catch (error) {
-    diagnostics.error(`Cannot read the folder ${path}`, causeOf(error));
+    diagnostics.error(`Cannot read the folder ${path}`, `The system says: ${systemWordsFor(error)}.`);
     return undefined;
   }
 }

@@ -1,4 +1,5 @@
 import { formatPattern } from "../../../internal/addresses/resource.ts";
+import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
 import { readPlanFile } from "../../../internal/plan/plan-file.ts";
 import type { Plan } from "../../../internal/plan/plan.ts";
 import type { ApplyResult } from "../../../internal/plan/results.ts";
@@ -7,6 +8,7 @@ import { withFolder, withSavedPlan } from "../../../internal/workspace/open.ts";
 import { applyInRounds, makesProgress, type Steps } from "../../../internal/workspace/rounds.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
+import { WHAT_IS_READ } from "../mistyped.ts";
 import { ENGINE_FLAGS, openOptions, OUTPUT_FLAGS, PLAN_FLAGS, planSettings, SELECTION_FLAGS } from "../planning.ts";
 import { watching } from "../watching.ts";
 import { approve } from "./approval.ts";
@@ -92,9 +94,15 @@ const SWITCH_DEFAULTS: Readonly<Record<string, boolean>> = {
   "refresh-only": false,
 };
 
+/** A file of the configuration, or a folder. */
+const NOT_MEANT_AS_PLAN = /(\.(tf|tofu|tfvars)|[./])$/;
+
 async function applySaved(path: string, invocation: Invocation): Promise<Applied | undefined> {
   const { args, diagnostics } = invocation;
-  const plan = await readPlanFile(path, diagnostics);
+  const reading = new Diagnostics();
+  const plan = await readPlanFile(path, reading);
+  if (!plan && NOT_MEANT_AS_PLAN.test(path)) return diagnostics.error(`${path} is not a saved plan`, WHAT_IS_READ);
+  diagnostics.addAll(reading.all);
   for (const { name } of args.inOrder(...Object.keys(PLAN_FLAGS), "state")) {
     if (name === plan?.mode || args.on(name) === SWITCH_DEFAULTS[name]) continue;
     diagnostics.error(`-${name} cannot change a saved plan`, `Give it to "cairn plan" when you make the plan.`);

@@ -28,6 +28,10 @@ async function readSubject(path: string, diagnostics: Diagnostics): Promise<Subj
     diagnostics.error("Cannot use the plan file", `${path} cannot be read: ${causeOf(error)}.`);
   });
   if (!bytes) return undefined;
+  if (bytes.toString("latin1", 0, 2) === "PK") {
+    const detail = `${path} is a zip file, as the plans of OpenTofu and Terraform are. Give what "tofu show -json PLAN" prints.`;
+    return diagnostics.error("Cannot use the plan file", detail);
+  }
   if (!looksLikePlanFile(bytes)) return subjectFromJson(bytes, path, diagnostics);
   const plan = await readPlanFile(path, diagnostics);
   return plan && subjectOf(plan);

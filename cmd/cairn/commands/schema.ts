@@ -36,7 +36,12 @@ function adviceFor(typed: string, names: readonly string[]): string {
   const similar = [...new Set(names.filter((name) => name.includes(typed)))].sort();
   if (similar.length > 1) return `These have it in their name: ${listed(similar, 20)}.`;
   if (similar.length === 1) return `Did you mean "${similar[0]}"?`;
-  return didYouMean(typed, names).trim() || 'Add its provider to the configuration, and run "cairn init".';
+  const nearest = didYouMean(typed, names).trim();
+  if (nearest) return nearest;
+  const prefix = `${typed.split("_")[0]}_`;
+  return names.some((name) => name.startsWith(prefix))
+    ? `"cairn schema ${prefix}" lists the types of its provider.`
+    : 'Add its provider to the configuration, and run "cairn init".';
 }
 
 export const providersSchema: Command = {
