@@ -40,6 +40,7 @@ test.each([
   ["a variable without its equals sign", file(), "plan -var port 80", "-var NAME=VALUE"],
   ["a declaration in a variables file", 'variable "a" {}', "plan -var-file=main.tf", "Declare a variable in a .tf file"],
   ["a missing module folder", 'module "m" { source = "./m" }', "plan", "no such file or directory. A local source starts at"],
+  ["a program in a folder with a space, which lacks a tool", resource("host_file", 'path = "/a b/c"\ncontent = "#!/bin/sh\\nno-such-tool"\nmode = "0755"') + resource("host_exec", 'command = ["image/a b/c"]'), APPLY, "no-such-tool"],
 ])("%s", (_, text, line, advice) => {
   const { status, stderr } = new Folder({ ...PROVIDER, "main.tf": text }).run(...line.split(" "));
   expect(stderr).toContain(advice);

@@ -2,7 +2,7 @@ import { join } from "node:path/posix";
 import { Unready } from "../../system/failure.ts";
 import { withOutput } from "../../system/transcript.ts";
 import type { Machine } from "../machine.ts";
-import { NOT_FOUND, refuseWindowsScript } from "../not-found.ts";
+import { explainNotFound, NOT_FOUND } from "../not-found.ts";
 import { ifInstalled, NotInstalled, type ServiceManager } from "./manager.ts";
 
 export const INIT_FOLDER = "/etc/init.d";
@@ -43,7 +43,7 @@ export function initScript(
       const path = await script();
       const { status, output } = await machine.run({ argv: [path, "status"], output: "log", seconds });
       if (status <= LAST_STOPPED_STATUS) return status === 0;
-      if (status === NOT_FOUND) await refuseWindowsScript(machine, path);
+      if (status === NOT_FOUND) await explainNotFound(machine, path);
       const detail = `"${path} status" exited with ${status}, where 0 means running and 3 stopped.`;
       throw new Unready("The status of the service is unknown", withOutput(detail, output));
     },

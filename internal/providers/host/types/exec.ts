@@ -12,7 +12,7 @@ import {
 import { exactlyOne, flag, text, textMap, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { ResourceType, Turn } from "../harness/resource-type.ts";
 import { commandFailure, type Machine } from "../machine.ts";
-import { NOT_FOUND, refuseWindowsScript, wholeLine } from "../not-found.ts";
+import { explainNotFound, NOT_FOUND } from "../not-found.ts";
 import { firstWord, shellScript } from "../scripts.ts";
 
 const FIELDS = {
@@ -92,11 +92,9 @@ export const exec: ResourceType<typeof FIELDS> = {
     const run = async (): Promise<void> => {
       const command = await commandFor(turn, argv);
       const finished = await machine.run(command);
-      if (finished.status === NOT_FOUND) {
-        const program = args.command?.[0] ?? firstWord(args.script);
-        if (program?.includes("/")) await refuseWindowsScript(machine, program, command.cwd);
-        if (/\s/.test(argv[0]!)) throw wholeLine("command", '["make", "install"], or use script');
-      }
+      const program = args.command?.[0] ?? firstWord(args.script);
+      if (finished.status === NOT_FOUND && program)
+        await explainNotFound(machine, program, { cwd: command.cwd, argument: args.command && "command" });
       if (finished.status !== 0) throw commandFailure(what, finished);
     };
     return [{ note: "will run", done: "ran", run }];

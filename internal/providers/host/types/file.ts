@@ -5,7 +5,7 @@ import { checkArgv, ENSURE, literalPath, modeField, notEmpty, OWNERSHIP } from "
 import { atMostOne, flag, required, text, texts, withDefault, type Arguments } from "../harness/fields.ts";
 import type { Found, ResourceType, Turn } from "../harness/resource-type.ts";
 import { commandFailure, type Machine } from "../machine.ts";
-import { NOT_FOUND, wholeLine } from "../not-found.ts";
+import { explainNotFound, NOT_FOUND } from "../not-found.ts";
 
 const isBase64 = (value: string): boolean => {
   const compact = value.replace(/\r?\n/g, "");
@@ -43,7 +43,7 @@ async function foundContent({ args, machine }: Turn<File>, path: string, size: n
 
 async function vet(machine: Machine, command: readonly string[], path: string): Promise<void> {
   const finished = await machine.run({ argv: [...command, path], output: "log" });
-  if (finished.status === NOT_FOUND && /\s/.test(command[0]!)) throw wholeLine("validate_command", '["sh", "-n"]');
+  if (finished.status === NOT_FOUND) await explainNotFound(machine, command[0]!, { argument: "validate_command" });
   if (finished.status !== 0) throw commandFailure("validate_command", finished);
 }
 
