@@ -9,6 +9,7 @@ const PROVIDER = { "provider.tf": 'provider "host" {\n root = "image"\n}' };
 const resource = (type, body, name = "a") => `resource "${type}" "${name}" {\n${body}\n}\n`;
 const file = (body = "", name = "a") => resource("host_file", `path = "/a"\ncontent = "x"\n${body}`, name);
 const lifecycle = (body) => file(`lifecycle {\n${body}\n}`);
+const windowsScript = resource("host_file", 'path = "/etc/init.d/a"\ncontent = "#!/bin/sh\\r\\n"\nmode = "0755"');
 
 // oxfmt-ignore
 test.each([
@@ -27,10 +28,27 @@ test.each([
   ["selecting a missing workspace", file(), "workspace select other", "cairn workspace new"],
   ["the schema of a provider", file(), "schema host", "host_authorized_key, host_cron"],
   ["the schema of part of a name", file(), "schema cron", 'Did you mean "host_cron"?'],
+  ["a whole line as a validate_command", file('validate_command = ["sh -n"]'), APPLY, "Give each word on its own"],
+  ["an init script with CRLF", windowsScript + resource("host_service", 'name = "a"'), APPLY, "with LF line ends"],
+  ["a program with CRLF", windowsScript + resource("host_exec", 'command = ["image/etc/init.d/a"]'), APPLY, "with LF line ends"],
+  ["a script that calls one with CRLF", windowsScript + resource("host_exec", 'script = "./a x"\ncwd = "/etc/init.d"'), APPLY, "with LF line ends"],
+  ["a path in ~", resource("host_file", 'path = "~/.profile"'), "validate", "Write the full path"],
+  ["the schema of a type that its provider lacks", file(), "schema host_folder", '"cairn schema host_" lists'],
+  ["planning one file", file(), "plan main.tf", "reads all .tf files"],
+  ["applying one file", file(), "apply main.tf", "reads all .tf files"],
+  ["applying a folder", file(), "apply .", "-chdir=FOLDER"],
+  ["a variable without its equals sign", file(), "plan -var port 80", "-var NAME=VALUE"],
+  ["a declaration in a variables file", 'variable "a" {}', "plan -var-file=main.tf", "Declare a variable in a .tf file"],
+  ["a missing module folder", 'module "m" { source = "./m" }', "plan", "no such file or directory. A local source starts at"],
+  ["a program in a folder with a space, which lacks a tool", resource("host_file", 'path = "/a b/c"\ncontent = "#!/bin/sh\\nno-such-tool"\nmode = "0755"') + resource("host_exec", 'command = ["image/a b/c"]'), APPLY, "no-such-tool"],
 ])("%s", (_, text, line, advice) => {
   const { status, stderr } = new Folder({ ...PROVIDER, "main.tf": text }).run(...line.split(" "));
   expect(stderr).toContain(advice);
   expect(status).toBe(1);
+});
+
+test("the review of another engine's plan file asks for its JSON", () => {
+  expect(new Folder({ saved: "PK\u0003\u0004" }).run("review", "saved").stderr).toContain("tofu show -json");
 });
 
 test("a plan in the wrong folder points to -chdir", () => {

@@ -28,7 +28,7 @@ test("apply does all but what is left out, and its summary stays on the screen",
   const { sees, press } = inTerminal(folder, ["apply"]);
   await sees(/3 create/);
   press("/", "database", "Enter", "Space", "a", "y");
-  await sees(/^before[^]*1 added[^]*exit=0, restored/);
+  await sees(/^before[^]*1 added[^]*Left out in the review: 2\.[^]*exit=0, restored/);
   expect(folder.stateList()).toEqual(["terraform_data.docs"]);
   expect(folder.cairn("plan", "-no-color").stdout).toContain("2 to add");
 });
@@ -68,6 +68,24 @@ test("progress shows what is running, and failures as they come", async () => {
   await sees(/Applying █+░+ 1\/2 +1 failed.*\n +failed +terraform_data\.bad.*\n +creating +terraform_data\.slow +\d+s/);
   folder.write({ open: "" });
   await sees(/failed terraform_data\.bad[^]*exit=1, restored/);
+});
+
+test("a second Ctrl-C under the progress bar still saves the state, and gives the terminal back", async () => {
+  const folder = new Folder(`
+provider "host" { root = "image" }
+resource "host_exec" "quick" { script = "true" }
+resource "host_exec" "slow" { script = "sleep 100" }`);
+  const { sees, tmux } = inTerminal(folder, ["apply", "-auto-approve"]);
+  // As a key, it would end the script around cairn too.
+  const interrupt = (): boolean => process.kill(Number(folder.read("pid")), "SIGINT");
+  await sees(/creating +host_exec\.slow/);
+  interrupt();
+  await sees(/Interrupt again to stop at on\n?ce\.\n/);
+  interrupt();
+  await sees(/exit=\d+/);
+  expect(tmux("capture-pane", "-p")).toMatch(/Apply interrupted\. Resources: 1 added[^]*exit=1, restored/);
+  expect(tmux("display", "-p", "#{cursor_flag}")).toBe("1\n");
+  expect(folder.read("terraform.tfstate")).toContain('"quick"');
 });
 
 test("OpenTofu's plan opens without colour under NO_COLOR, even with CI set, and follows a resize", async () => {

@@ -1,4 +1,5 @@
 import { formatPattern } from "../../../internal/addresses/resource.ts";
+import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
 import { readPlanFile } from "../../../internal/plan/plan-file.ts";
 import type { Plan } from "../../../internal/plan/plan.ts";
 import type { ApplyResult } from "../../../internal/plan/results.ts";
@@ -7,6 +8,7 @@ import { withFolder, withSavedPlan } from "../../../internal/workspace/open.ts";
 import { applyInRounds, makesProgress, type Steps } from "../../../internal/workspace/rounds.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
+import { WHAT_IS_READ } from "../mistyped.ts";
 import { ENGINE_FLAGS, openOptions, OUTPUT_FLAGS, PLAN_FLAGS, planSettings, SELECTION_FLAGS } from "../planning.ts";
 import { watching } from "../watching.ts";
 import { approve } from "./approval.ts";
@@ -52,6 +54,8 @@ interface Applied {
   readonly state: State;
   /** What a saved plan left for another. */
   readonly deferred?: Plan["deferred"];
+  /** How many changes were left out in the review. */
+  readonly leftOut?: number;
 }
 
 async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise<Applied | undefined> {
@@ -67,14 +71,18 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
   const options = { ...openOptions(invocation, "apply"), mayBeEmpty: settings.mode === "destroy" };
   if (diagnostics.hasErrors) return undefined;
   return withFolder(options, async (engine) => {
+    let leftOut = 0;
     const steps: Steps = {
       plan: (wanted) => watching(invocation, engine, undefined, (listener) => engine.plan(wanted, listener)),
       approve: (plan) => approve(plan, invocation, automatic, engine.parts.interruption.stop),
-      apply: (plan) => watching(invocation, engine, plan, (listener) => engine.apply(plan, listener)),
+      apply(plan) {
+        leftOut += plan.leftOut.size;
+        return watching(invocation, engine, plan, (listener) => engine.apply(plan, listener));
+      },
       announce: (round) => view.note(`\nRound ${round}: planning what had to wait.`),
     };
     const result = await applyInRounds(settings, steps, diagnostics);
-    return result && { result, mode: settings.mode, state: engine.state };
+    return result && { result, mode: settings.mode, state: engine.state, leftOut };
   });
 }
 
@@ -86,9 +94,15 @@ const SWITCH_DEFAULTS: Readonly<Record<string, boolean>> = {
   "refresh-only": false,
 };
 
+/** A file of the configuration, or a folder. */
+const NOT_MEANT_AS_PLAN = /(\.(tf|tofu|tfvars)|[./])$/;
+
 async function applySaved(path: string, invocation: Invocation): Promise<Applied | undefined> {
   const { args, diagnostics } = invocation;
-  const plan = await readPlanFile(path, diagnostics);
+  const reading = new Diagnostics();
+  const plan = await readPlanFile(path, reading);
+  if (!plan && NOT_MEANT_AS_PLAN.test(path)) return diagnostics.error(`${path} is not a saved plan`, WHAT_IS_READ);
+  diagnostics.addAll(reading.all);
   for (const { name } of args.inOrder(...Object.keys(PLAN_FLAGS), "state")) {
     if (name === plan?.mode || args.on(name) === SWITCH_DEFAULTS[name]) continue;
     diagnostics.error(`-${name} cannot change a saved plan`, `Give it to "cairn plan" when you make the plan.`);
@@ -105,10 +119,11 @@ async function applySaved(path: string, invocation: Invocation): Promise<Applied
 async function conclude(applied: Applied | undefined, invocation: Invocation): Promise<void> {
   if (!applied) return;
   const { view, diagnostics } = invocation;
-  const { result, mode, state, deferred = [] } = applied;
+  const { result, mode, state, deferred = [], leftOut = 0 } = applied;
   await writeReport(result, invocation);
   invocation.showDiagnostics();
   view.applied({ ...result, errors: diagnostics.hasErrors }, mode);
+  if (leftOut > 0) view.note(`\nLeft out in the review: ${leftOut}. Run the command again to see what remains.`);
   if (deferred.length > 0) {
     const lines = deferred.map(({ address }) => `  ${formatPattern(address)}`);
     view.note(["\nThese were deferred, and remain. Plan and apply again:", ...lines].join("\n"));
