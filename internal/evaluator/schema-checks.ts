@@ -38,7 +38,7 @@ function reportUnknownType({ resource, provider }: ResourceNode, { providers, di
   const kind = mode === "data" ? "data source" : "resource type";
   const advice = schema.resource(mode === "data" ? "managed" : "data", type)
     ? ` Declare it with a "${mode === "data" ? "resource" : "data"}" block instead.`
-    : didYouMean(type, schema.typeNames(mode));
+    : didYouMean(type, schema.typeNames(mode)) || ` "cairn schema ${type.split("_")[0]}_" lists those that it has.`;
   const detail = `The ${providerType(provider.source)} provider has no ${kind} "${type}".${advice}`;
   diagnostics.error(`Invalid ${kind}`, detail, resource.range);
 }
@@ -48,7 +48,13 @@ function checkLifecycle(node: ResourceNode, schema: BlockSchema, options: Evalua
   const { diagnostics, providers } = options;
   for (const { path, range } of ignoreChanges === "all" ? [] : ignoreChanges) {
     const fault = checkIgnoredPath(schema, path);
-    if (fault) diagnostics.error("Invalid ignore_changes path", describeProblem(fault), range);
+    if (!fault) continue;
+    diagnostics.add({
+      severity: fault.severity,
+      summary: "Invalid ignore_changes path",
+      detail: describeProblem(fault),
+      range,
+    });
   }
   for (const expression of replaceTriggeredBy) {
     const trigger = readTrigger(expression, node, diagnostics);

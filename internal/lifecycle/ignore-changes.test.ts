@@ -23,6 +23,9 @@ test.each([
   [`input["0"]`, "[1, 2]", "[3, 4]", [1, 2]],
   [`input.o["a"]`, "{ o = { a = 1, b = 1 }, z = 1 }", "{ o = { a = 2, b = 2 }, z = 2 }", { o: { a: 1, b: 1 }, z: 2 }],
   ["input.a", "{ a = 1, b = 1 }", "{ a = 2, b = 2 }", { a: 1, b: 2 }],
+  ["input.a", "{ b = 1 }", "{ a = 2, b = 2 }", { a: 2, b: 2 }],
+  ["input.a", "tomap({ a = 1, b = 1 })", "tomap({ a = 2, b = 2 })", { a: 2, b: 2 }],
+  [`input["a"].a`, "{ a = { a = 1 } }", "{ a = { a = 2 } }", { a: { a: 2 } }],
 ])("ignoring %s, from %s to %s", async (path, before, now, expected) => {
   const world = await worldWith(before, path);
   const { input } = await world.planned(text(now, path), "terraform_data.a");

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import type { BlockSchema } from "../schema/schema.ts";
@@ -31,36 +32,30 @@ function asConfiguration(schema: BlockSchema, object: Value): Value {
   });
 }
 
-/**
- * A path counts only where both sides have it, except that its last step may name a key that one side lacks.
- * `exact` says that the way here had brackets for each map and a dot for each object, which OpenTofu needs.
- */
-function keepPrior(prior: Value, config: Value, [step, ...rest]: Path, exact = true): Value {
+/** A path counts only where both sides have it, except that its last step may name a key that one side lacks. */
+function keepPrior(prior: Value, config: Value, [step, ...rest]: Path): Value {
   if (!step) return prior;
-  if (rest.length === 0 && step.kind !== "index") {
+  if (rest.length === 0 && step.kind === "key") {
     // OpenTofu takes only maps apart, and ignores all of anything else. Ignoring less could replace what it leaves alone.
-    if (exact && step.kind === "key" && config.type.kind !== "map") return prior;
-    return withMarks(keepPriorKey(prior, config, step.name), config.marks);
+    return config.type.kind === "map" ? withMarks(keepPriorKey(prior, config, step), config.marks) : prior;
   }
-  const [before, given] = [childAt(prior, step), childAt(config, step)];
+  const [before, given] = [prior, config].map((holder) =>
+    suits(step, holder.type) ? childAt(holder, step) : undefined,
+  );
   if (!before || !given) return config;
-  const fitsHolder = (step.kind === "key") === (config.kind === "map");
-  const kept = keepPrior(withMarks(before, prior.marks), given, rest, exact && fitsHolder);
+  const kept = keepPrior(withMarks(before, prior.marks), given, rest);
   return kept === given ? config : withMarks(withChild(config, step, kept), config.marks);
 }
 
-function keepPriorKey(prior: Value, config: Value, name: string): Value {
-  const key: PathStep = { kind: "key", name };
+/** Unlike an expression, such a path needs brackets for a map and a dot for an object. */
+function suits(step: PathStep, holder: Type): boolean {
+  return (step.kind === "key") === (holder.kind === "map");
+}
+
+function keepPriorKey(prior: Value, config: Value, key: PathStep & { kind: "key" }): Value {
   const before = childAt(prior, key);
-  if (config.kind === "null") {
-    const isMap = prior.kind === "map" || config.type.kind === "map";
-    return before && isMap ? mapValue(before.type, [[name, before]]) : config;
-  }
-  // As in OpenTofu, an attribute of a sensitive object stays sensitive, and an element of a map does not.
-  const kept = before && config.kind === "object" ? withMarks(before, prior.marks) : before;
-  // An object that did not exist has no attribute to keep: the configured one is new as a whole.
-  const comparable = isMapping(prior) || (prior.kind === "null" && config.kind === "map");
-  return comparable && isMapping(config) ? withChild(config, key, kept) : config;
+  if (config.kind === "null") return before ? mapValue(before.type, [[key.name, before]]) : config;
+  return isMapping(prior) || prior.kind === "null" ? withChild(config, key, before) : config;
 }
 
 /** Under a dynamic attribute the prior child may be of another type, which only a tuple or an object can hold. */
@@ -79,15 +74,27 @@ function withChild(holder: Value, step: PathStep, child: Value | undefined): Val
   return objectValue(entries, holder.type);
 }
 
-/** Why a path in `ignore_changes` can lead nowhere in this schema. The problem's path is the part that does exist. */
-export function checkIgnoredPath(schema: BlockSchema, path: Path): Problem | undefined {
+/**
+ * Why a path in `ignore_changes` can lead nowhere in this schema. The problem's path is the part that does exist.
+ * One that is only spelt wrongly gets a warning, since OpenTofu accepts it.
+ */
+export function checkIgnoredPath(
+  schema: BlockSchema,
+  path: Path,
+): (Problem & Pick<Diagnostic, "severity">) | undefined {
   let type: Type = impliedType(schema);
+  let misspelt: Problem | undefined;
   for (const [depth, step] of path.entries()) {
     const next = typeAfter(type, step);
-    if (typeof next === "string") return problem(next, path.slice(0, depth));
+    if (typeof next === "string") return { ...problem(next, path.slice(0, depth)), severity: "error" };
+    if (type.kind === "map" && step.kind === "attribute")
+      misspelt ??= problem(
+        `this is a map, so nothing is ignored unless you write ["${step.name}"].`,
+        path.slice(0, depth),
+      );
     type = next;
   }
-  return undefined;
+  return misspelt && { ...misspelt, severity: "warning" };
 }
 
 /** The type that a step leads to, or why it cannot be taken. */
