@@ -3,9 +3,10 @@ import { redact } from "../../diagnostics/safe-text.ts";
 import type { Range } from "../../diagnostics/source.ts";
 import { rangeOfPath } from "../../lang/path-range.ts";
 import type { Reply } from "../../providers/provider.ts";
+import { withOutputHidden } from "../../providers/system/transcript.ts";
 import type { Body } from "../../syntax/tree.ts";
-import { secretsIn } from "../../values/marks.ts";
-import type { Value } from "../../values/value.ts";
+import { deepMarks, secretsIn } from "../../values/marks.ts";
+import { NO_MARKS, type Value } from "../../values/value.ts";
 
 /** What a call to a provider was about. */
 export interface Subject {
@@ -27,11 +28,12 @@ export function withoutSecrets(text: string, values: readonly Value[]): string {
 export function accept({ messages }: Reply, subject: Subject, diagnostics: Diagnostics): boolean {
   if (messages.length === 0) return true;
   const { address, block, values } = subject;
+  const isSecret = values.some((value) => deepMarks(value) !== NO_MARKS);
   for (const { severity, summary, detail, path } of messages) {
     diagnostics.add({
       severity,
       summary: withoutSecrets(summary, values),
-      detail: withoutSecrets(detail, values),
+      detail: withoutSecrets(isSecret ? withOutputHidden(detail) : detail, values),
       range: block && (path?.length ? rangeOfPath(block.body, path) : block.range),
       address,
     });

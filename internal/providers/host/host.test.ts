@@ -126,11 +126,14 @@ test("a secret shows in no plan, error or report, and neither does what it repla
   const folder = new Image("", {
     "main.tf":
       file("a", { content: secret }) +
-      block("host_exec", "e", { command: `["sh", "-c", "echo $0; exit 1", ${secret}]` }),
+      block("host_exec", "e", { command: `["sh", "-c", "echo $0; exit 1", ${secret}]` }) +
+      block("host_exec", "part", { script: `"echo \${${secret}} | cut -c1-7; exit 1"` }) +
+      file("vetted", { content: `"key \${${secret}};"`, validate_command: '["sh", "-c", "cut -c5-11 $0; exit 1"]' }),
     "image/a": "hunter2-old",
   });
   const text = folder.failedApply("-report=report.json") + folder.read("report.json");
   expect(text).toContain("(sensitive value)");
+  expect(text).toContain("Its output is hidden");
   expect(text).not.toContain("hunter2");
 });
 
