@@ -1,4 +1,5 @@
 import { compareStrings } from "../addresses/order.ts";
+import type { Config } from "../config/module.ts";
 import type { CheckResult } from "../state/state.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { combine, type Verdict } from "./conditions.ts";
@@ -22,10 +23,16 @@ function checkKind(node: Node): CheckResult["kind"] | undefined {
 /** The verdicts of one run, for the `checks` of a plan and of state. */
 export class CheckLog {
   readonly #verdicts = new Map<Node, Map<string, Verdict>>();
+  readonly #emptyCalls = new Set<Config>();
 
   /** A block that is expanded to no instance passes, where one that was never reached stays unknown. */
   reached(node: Node): void {
     this.#instancesOf(node);
+  }
+
+  /** So do the blocks in and below a module that is called with no instance. */
+  calledEmpty(config: Config): void {
+    this.#emptyCalls.add(config);
   }
 
   record(node: Node, address: string, verdict: Verdict): void {
@@ -41,9 +48,14 @@ export class CheckLog {
       const verdicts = this.#verdicts.get(node);
       const instances = Array.from(verdicts ?? [], ([address, verdict]) => ({ address, ...verdict }));
       instances.sort((a, b) => compareStrings(a.address, b.address));
-      return [{ kind, block: describeNode(node), status: verdicts ? combine(instances).status : "unknown", instances }];
+      const status = verdicts || this.#isInEmptyCall(node.config) ? combine(instances).status : "unknown";
+      return [{ kind, block: describeNode(node), status, instances }];
     });
     return results.sort((a, b) => compareStrings(a.block, b.block));
+  }
+
+  #isInEmptyCall(config: Config | undefined): boolean {
+    return config !== undefined && (this.#emptyCalls.has(config) || this.#isInEmptyCall(config.parent?.config));
   }
 
   #instancesOf(node: Node): Map<string, Verdict> {

@@ -236,6 +236,7 @@ export class Evaluator {
     const expanded = await this.#expand(node, node.call.repetition, module);
     if (!Array.isArray(expanded)) return expanded;
     const config = node.config.children.get(node.call.name)!;
+    if (expanded.length === 0) this.options.checks.calledEmpty(config);
     const children = expanded.map(
       (each) =>
         [each.key, new ModuleScope(config, module.surroundings, module.providerFunctions, module, each)] as const,

@@ -165,3 +165,31 @@ ${mode} "cloud_plain" "a" {
     expect(world.warnings).toContain("It does not hold.");
   });
 });
+
+test("the checks in and below a module without instances pass", () => {
+  const check = 'check "c" {\nassert {\ncondition = path.module == ""\nerror_message = "no"\n}\n}\n';
+  const folder = new Folder({
+    "main.tf": 'module "m" {\nsource = "./m"\ncount = 0\n}',
+    "m/main.tf": `${check}module "n" { source = "./n" }`,
+    "m/n/main.tf": check,
+  });
+  folder.cairn("plan", "-out=saved");
+  const { checks } = JSON.parse(folder.cairn("show", "-json", "saved").stdout);
+  expect(checks.map(({ status }) => status)).toEqual(["pass", "pass"]);
+});
+
+test("a dot for a map's key in ignore_changes ignores nothing, and gets a warning", async () => {
+  const text = (name) =>
+    `resource "cloud_thing" "a" {\nname = "a"\ntags = { Name = "${name}" }\nlifecycle { ignore_changes = [tags.Name] }\n}`;
+  const world = new World();
+  await world.apply(text("old"));
+  expect(await world.actions(text("new"))).toEqual({ "cloud_thing.a": "update" });
+  expect(world.warnings).toContain('["Name"]');
+});
+
+test.each([
+  ['resource "terraform_data" "a" { input = "${HOME}" }', "write $${HOME}"],
+  ['resource "host_folder" "a" {}', '"cairn schema host_" lists'],
+])("%s is told what to type", (text, advice) => {
+  expect(new Folder(text).run("validate").stderr.replace(/\s+/g, " ")).toContain(advice);
+});

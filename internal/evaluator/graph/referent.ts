@@ -149,7 +149,10 @@ function incomplete(start: string, { module }: Config): Mistake {
     };
   }
   const meant = module.variables.has(start) ? `var.${start}` : module.locals.has(start) ? `local.${start}` : undefined;
-  const advice = KEYWORDS.includes(start) || start.includes(".") ? "" : ` If it is text, put it in quotes: "${start}".`;
+  const asText = /^[A-Z_][A-Z\d_]*$/.test(start)
+    ? ` If it is a shell's variable, write $\${${start}} in the string.`
+    : ` If it is text, put it in quotes: "${start}".`;
+  const advice = KEYWORDS.includes(start) || start.includes(".") ? "" : asText;
   return {
     summary: "Invalid reference",
     detail: `${start} must be followed by a dot and a name.${meant ? ` Did you mean ${meant}?` : advice}`,

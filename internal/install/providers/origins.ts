@@ -65,10 +65,7 @@ export async function newestVersion(
     (each) => each !== undefined,
   );
   if (listings.length === 0) {
-    const hint = source.includes("/hashicorp/")
-      ? " If it has another publisher, give its source in required_providers."
-      : "";
-    throw new Refusal("Provider not found", `${source} is not in ${searched(origins, source)}.${hint}`);
+    throw new Refusal("Provider not found", `${source} is not in ${searched(origins, source)}.${hintFor(source)}`);
   }
   for (const warning of listings.flatMap(({ warnings = [] }) => warnings)) {
     diagnostics.warn(`The registry has a warning about ${shortSource(source)}`, warning);
@@ -78,6 +75,11 @@ export async function newestVersion(
   if (newest !== undefined) return newest;
   const wanted = constraints.length > 0 ? `matches "${normalConstraints(...constraints)}"` : "is a full release";
   throw new Refusal("No matching provider version", `No version ${wanted}. ${describeVersions(versions)}`);
+}
+
+function hintFor(source: ProviderSource): string {
+  if (source.endsWith("/host")) return " For the built-in host provider, remove the entry from required_providers.";
+  return source.includes("/hashicorp/") ? " If it has another publisher, give its source in required_providers." : "";
 }
 
 export async function firstOffer(build: Build, origins: readonly Origin[]): Promise<Offer> {
