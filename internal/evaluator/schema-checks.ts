@@ -13,8 +13,10 @@ import { nodesOf, type ResourceNode } from "./graph/graph.ts";
 import { referentOf } from "./graph/referent.ts";
 import { readTrigger } from "./graph/trigger.ts";
 
+type Options = Pick<EvaluatorOptions, "graph" | "providers" | "surroundings" | "diagnostics">;
+
 /** What the schemas alone show to be wrong, even in a branch that is never taken. */
-export function checkAgainstSchemas(options: EvaluatorOptions): void {
+export function checkAgainstSchemas(options: Options): void {
   const { graph, providers } = options;
   const schemaOf = (node: ResourceNode): BlockSchema | undefined =>
     providers.schemaOf(node.provider.source, node.resource)?.block;
@@ -32,7 +34,7 @@ export function checkAgainstSchemas(options: EvaluatorOptions): void {
   }
 }
 
-function reportUnknownType({ resource, provider }: ResourceNode, { providers, diagnostics }: EvaluatorOptions): void {
+function reportUnknownType({ resource, provider }: ResourceNode, { providers, diagnostics }: Options): void {
   const { mode, type } = resource;
   const { schema } = providers.packageOf(provider.source);
   const kind = mode === "data" ? "data source" : "resource type";
@@ -43,7 +45,7 @@ function reportUnknownType({ resource, provider }: ResourceNode, { providers, di
   diagnostics.error(`Invalid ${kind}`, detail, resource.range);
 }
 
-function checkLifecycle(node: ResourceNode, schema: BlockSchema, options: EvaluatorOptions): void {
+function checkLifecycle(node: ResourceNode, schema: BlockSchema, options: Options): void {
   const { ignoreChanges, replaceTriggeredBy } = node.resource;
   const { diagnostics, providers } = options;
   for (const { path, range } of ignoreChanges === "all" ? [] : ignoreChanges) {
@@ -63,7 +65,7 @@ function checkLifecycle(node: ResourceNode, schema: BlockSchema, options: Evalua
   }
 }
 
-function checkReference(reference: Reference, to: ResourceNode, schema: BlockSchema, options: EvaluatorOptions): void {
+function checkReference(reference: Reference, to: ResourceNode, schema: BlockSchema, options: Options): void {
   const { diagnostics } = options;
   const { steps } = referentOf(reference, to.config, diagnostics)!;
   const next = reference.steps[steps];
@@ -86,7 +88,7 @@ function checkSteps(
   reference: Reference,
   first: number,
   schema: BlockSchema,
-  { surroundings, diagnostics }: EvaluatorOptions,
+  { surroundings, diagnostics }: Options,
 ): void {
   if (first >= reference.steps.length) return;
   const start = { value: unknownValue(impliedType(schema)), steps: first };

@@ -9,19 +9,17 @@ import { Evaluator, type EvaluatorOptions, type Phase } from "./evaluator.ts";
 import { answered } from "./providers/functions.ts";
 import { decodeProvisioner } from "./provisioners.ts";
 import type { ResourceInstance } from "./resource-instance.ts";
-import { checkAgainstSchemas } from "./schema-checks.ts";
 
 export interface ValidateOptions extends Omit<EvaluatorOptions, "variables" | "checks" | "defer"> {
   /** A plan follows, and asks providers about every instance. So ask only about blocks that may have none. */
   readonly beforePlan: boolean;
 }
 
-/** Finds what is wrong whatever the variables and the state. No provider is configured. */
+/** Evaluates each block once, to find what is wrong whatever the variables and the state. No provider is configured. */
 export async function validate({ beforePlan, ...rest }: ValidateOptions): Promise<void> {
   const variables = new Map(Array.from(rest.graph.root.module.variables.keys(), (name) => [name, UNKNOWN]));
   const options = { ...rest, variables, checks: new CheckLog(), defer: false };
   const { providers, diagnostics } = options;
-  checkAgainstSchemas(options);
 
   async function validateInstance(instance: ResourceInstance): Promise<Value> {
     const { node, address, module, each } = instance;

@@ -89,7 +89,7 @@ export function checkIgnoredPath(
     if (typeof next === "string") return { ...problem(next, path.slice(0, depth)), severity: "error" };
     if (type.kind === "map" && step.kind === "attribute")
       misspelt ??= problem(
-        `this is a map, so nothing is ignored unless you write ["${step.name}"].`,
+        `This is a map, so nothing is ignored unless you write ["${step.name}"].`,
         path.slice(0, depth),
       );
     type = next;
@@ -108,16 +108,16 @@ function typeAfter(type: Type, step: PathStep): Type | string {
     case "object":
       return (
         type.attributes.get(name) ??
-        `there is no argument, nested block or attribute named "${name}".${didYouMean(name, type.attributes.keys())}`
+        `There is no argument, nested block or attribute named "${name}".${didYouMean(name, type.attributes.keys())}`
       );
     case "list":
     case "tuple":
-      if (!/^\d+$/.test(name)) return `this is a list, so an index must follow, as in [0].${name}.`;
+      if (!/^\d+$/.test(name)) return `This is a list, so an index must follow, as in [0].${name}.`;
       if (type.kind !== "tuple") return type.element;
-      return type.elements[Number(name)] ?? `this tuple has only ${type.elements.length} elements.`;
+      return type.elements[Number(name)] ?? `This tuple has only ${type.elements.length} elements.`;
     case "set":
-      return "this is a set, whose elements have no index or key. Ignore the set as a whole.";
+      return "This is a set, whose elements have no index or key. Ignore the set as a whole.";
     default:
-      return `this is a ${describeType(type)}, which has nothing inside it.`;
+      return `This is a ${describeType(type)}, which has nothing inside it.`;
   }
 }

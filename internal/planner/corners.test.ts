@@ -1,4 +1,4 @@
-// Corners in which cairn once differed from OpenTofu. The expected values are OpenTofu's.
+// Corners of planning that no manual settles. The expected values are OpenTofu's.
 import { describe, expect, test } from "vitest";
 import { World } from "../../testdata/engine.js";
 import { Folder } from "../../testdata/harness.js";

@@ -2,6 +2,7 @@ import { covers, objectId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { Targeting } from "../evaluator/graph/targeting.ts";
 import { managedClaims } from "../evaluator/objects/claims.ts";
+import { checkAgainstSchemas } from "../evaluator/schema-checks.ts";
 import { validate } from "../evaluator/validate.ts";
 import type { Claim } from "../providers/machine.ts";
 import { Refresher } from "./changes/refresh.ts";
@@ -24,12 +25,13 @@ export async function plan(request: PlanRequest): Promise<Findings | undefined> 
 /** Every change, not yet in order. */
 export async function surveyed(request: PlanRequest): Promise<Survey | undefined> {
   const { graph, state, diagnostics } = request;
+  checkAgainstSchemas(request);
   const early = new Diagnostics();
   await validate({ ...request, diagnostics: early, beforePlan: true });
   const statements = statementsOf(graph.root);
   checkStatements(statements, early);
   // The plan repeats each warning that concerns an instance which exists.
-  if (early.hasErrors) {
+  if (early.hasErrors || diagnostics.hasErrors) {
     diagnostics.addAll(early.all);
     return undefined;
   }

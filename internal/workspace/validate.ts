@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Graph } from "../evaluator/graph/graph.ts";
 import { ProviderPool } from "../evaluator/providers/pool.ts";
+import { checkAgainstSchemas } from "../evaluator/schema-checks.ts";
 import { validate } from "../evaluator/validate.ts";
 import { compile, surroundingsAt } from "./compile.ts";
 import { loadFolder, type Folder } from "./load.ts";
@@ -35,6 +36,7 @@ export function validateFolder(
 ): Promise<void> {
   const work: Work<void> = ({ folder, graph, providers }) => {
     const surroundings = surroundingsAt(site, folder.workspace, { applying: false });
+    checkAgainstSchemas({ graph, providers, surroundings, diagnostics });
     return validate({ graph, providers, surroundings, diagnostics, beforePlan: false });
   };
   return withProviders(site, async (opened) => {
