@@ -35,9 +35,8 @@ export function netUpdate(state: Omit<State, "serial">, update: StateUpdate): St
     const id = objectId(address);
     return state.objects.has(id) && !puts.has(id);
   });
-  const put = [...puts].flatMap(([id, object]) =>
-    storedAlike(state.objects.get(id), object, objectToJson) ? [] : [object],
-  );
+  const put: StateObject[] = [];
+  for (const [id, object] of puts) if (!storedAlike(state.objects.get(id), object, objectToJson)) put.push(object);
   return {
     remove: remove?.length ? remove : undefined,
     put: put.length > 0 ? put : undefined,

@@ -106,8 +106,9 @@ function withKeys({ module, mode, type, name }: ResourceAddress, json: JsonObjec
   return deposed ? { module, mode, type, name, key, deposed } : { module, mode, type, name, key };
 }
 
+/** Not a spread: in Node 20, adding keys after one is slow, and this runs for every entry of the journal. */
 export function addressToJson(address: ObjectAddress): JsonObject {
-  return { ...resourceToJson(address), index_key: address.key, deposed: address.deposed };
+  return Object.assign(resourceToJson(address), { index_key: address.key, deposed: address.deposed });
 }
 
 export function addressFromJson(json: JsonObject): ObjectAddress {
