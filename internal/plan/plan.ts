@@ -8,6 +8,7 @@ import type { BackendSettings } from "../state/backend.ts";
 import type { CheckResult, State } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
+import type { PlanPolicies } from "./policy-results.ts";
 
 export type Action =
   | "no-op"
@@ -152,6 +153,8 @@ export interface Plan {
   /** The attributes of resources that a changing resource or output refers to. Drift elsewhere is not shown. */
   readonly relevantAttributes: readonly { readonly resource: string; readonly path: Path }[];
   readonly checks: readonly CheckResult[];
+  /** Absent where no policy judged it. */
+  readonly policies?: PlanPolicies;
   readonly unplanned: readonly Unplanned[];
   readonly deferred: readonly Deferred[];
   /** Changes that the reviewer left out. They stay in `changes`, and apply passes over their operations. */
