@@ -125,3 +125,9 @@ export function sourceText({ file, start, end }: Range): string {
 export function fileAndLine({ file, start }: Range): string {
   return `${file.name}:${file.lineOf(start)}`;
 }
+
+/** A place as plain data, for what outlives the file's text. */
+export interface Location {
+  readonly file: string;
+  readonly line: number;
+}

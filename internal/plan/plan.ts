@@ -1,13 +1,14 @@
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.ts";
 import type { AddressPattern, InstanceAddress, Mode, ObjectAddress, ObjectId } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import type { Range } from "../diagnostics/source.ts";
+import type { Location, Range } from "../diagnostics/source.ts";
 import type { Preview } from "../providers/capabilities.ts";
 import type { BlockSchema, ResourceSchema } from "../schema/schema.ts";
 import type { BackendSettings } from "../state/backend.ts";
 import type { CheckResult, State } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
+import type { Cause, Difference, Rename, RootCause } from "./causes.ts";
 import type { PlanPolicies } from "./policy-results.ts";
 
 export type Action =
@@ -37,10 +38,7 @@ export type Reason =
   | "read_because_dependency_pending"
   | "read_because_check_nested";
 
-export interface Location {
-  readonly file: string;
-  readonly line: number;
-}
+export type { Location };
 
 export interface Change {
   readonly address: ObjectAddress;
@@ -62,6 +60,12 @@ export interface Change {
   /** The resources, instances and modules that it notifies, where its provider can remember them in state. */
   readonly notifies?: readonly string[];
   readonly preview?: Preview;
+  /** The changes whose new values it reads in an attribute that differs, or that notify or trigger it. Main one first. */
+  readonly causedBy?: readonly Cause[];
+  /** A position in the plan's `rootCauses`, unless other changes account for its action. */
+  readonly rootCause?: number;
+  /** Those that force a replacement come first. */
+  readonly differences?: readonly Difference[];
 }
 
 export interface OutputChange {
@@ -111,6 +115,28 @@ export interface Deferred {
   readonly location?: Location;
 }
 
+/** A warning as a plan keeps it, without its secrets. */
+export interface Warning extends Pick<Diagnostic, "summary" | "detail" | "address"> {
+  readonly location?: Location;
+}
+
+/** What a normal plan made of the state that a refresh-only plan found. */
+export interface NextApply {
+  /** Those that do something, without their values. */
+  readonly changes: readonly NextChange[];
+  /** The addresses that it deferred or could not plan. */
+  readonly waiting: readonly string[];
+  /** Why there is no such plan. */
+  readonly errors: readonly Warning[];
+}
+
+export interface NextChange extends Pick<Change, "address" | "action"> {
+  /** The attributes that differ. */
+  readonly attributes: readonly string[];
+  /** The object whose drift it answers or follows from. Absent when it has another cause. */
+  readonly drifted?: ObjectId;
+}
+
 /** The schemas that a plan or state uses, so that showing it starts no provider. */
 export type Schemas = ReadonlyMap<
   ProviderSource,
@@ -153,6 +179,14 @@ export interface Plan {
   /** The attributes of resources that a changing resource or output refers to. Drift elsewhere is not shown. */
   readonly relevantAttributes: readonly { readonly resource: string; readonly path: Path }[];
   readonly checks: readonly CheckResult[];
+  /** What planning warned of. A false assertion is in `checks` instead. */
+  readonly warnings?: readonly Warning[];
+  readonly rootCauses?: readonly RootCause[];
+  /** The lists of causes that changes share, so that N readers of M changes cost N+M. Each names only earlier ones. */
+  readonly causeGroups?: readonly (readonly Cause[])[];
+  readonly renames?: readonly Rename[];
+  /** In a refresh-only plan that found drift. */
+  readonly nextApply?: NextApply;
   /** Absent where no policy judged it. */
   readonly policies?: PlanPolicies;
   readonly unplanned: readonly Unplanned[];

@@ -1,5 +1,6 @@
 import { blockId, blockOf, formatResource, instanceId } from "../addresses/resource.ts";
 import { doesSomething, type Change, type Plan } from "../plan/plan.ts";
+import type { CheckResult } from "../state/state.ts";
 import { sortedMap } from "../values/entries.ts";
 import { sameContent } from "../values/equality.ts";
 import { groupBy } from "../values/maps.ts";
@@ -10,7 +11,14 @@ import { isSecret, pathsBelow } from "./diff/pair.ts";
 export type ShownPlan = Pick<
   Plan,
   "mode" | "changes" | "drift" | "relevantAttributes" | "outputChanges" | "deferred" | "unplanned"
->;
+> &
+  Pick<Plan, "warnings" | "rootCauses" | "causeGroups" | "renames"> &
+  Partial<Pick<Plan, "checks">>;
+
+/** Each instance of a block whose conditions were false or could not be judged, with their messages. */
+export function failedChecks({ checks = [] }: Pick<ShownPlan, "checks">): CheckResult["instances"] {
+  return checks.flatMap(({ instances }) => instances.filter(({ status }) => status === "fail" || status === "error"));
+}
 
 interface ShownParts {
   readonly changes: readonly Change[];
