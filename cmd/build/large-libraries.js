@@ -16,7 +16,9 @@ const GROUPS = [
       "@smithy/core/config",
     ],
   },
-  ...["yauzl", "tar-stream"].map((name) => ({ name, behind: name, packages: [name] })),
+  { name: "google", behind: "google-auth-library", packages: ["google-auth-library"] },
+  { name: "azure", behind: "@azure/identity", packages: ["@azure/identity"] },
+  ...["yauzl", "tar-stream", "node-forge"].map((name) => ({ name, behind: name, packages: [name] })),
 ];
 
 const quote = JSON.stringify;

@@ -19,7 +19,7 @@ export type Headers = Readonly<Record<string, string>>;
 export interface Request {
   readonly url: URL;
   readonly method?: string;
-  readonly body?: string;
+  readonly body?: string | Buffer;
   /** Asked again for each redirect, so that credentials go only where they belong. */
   headers(url: URL): Headers | Promise<Headers>;
 }
@@ -32,7 +32,7 @@ export interface Policy {
   /** How long the server may stay silent. */
   readonly timeout: number;
   /** Without `ca`, the authorities of Node and of the system are trusted. */
-  readonly tls?: Pick<ConnectionOptions, "ca" | "cert" | "key" | "rejectUnauthorized">;
+  readonly tls?: Pick<ConnectionOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
   readonly signal?: AbortSignal;
 }
 
@@ -159,10 +159,12 @@ export class HttpClient {
       ca,
       cert,
       key,
+      servername,
       rejectUnauthorized = this.run.environment.NODE_TLS_REJECT_UNAUTHORIZED !== "0",
     } = this.policy.tls ?? {};
     return (this.#parsed ??= {
       rejectUnauthorized,
+      ...(servername && { servername }),
       secureContext: createSecureContext({ ca: ca ?? trustedAuthorities(this.run), cert, key }),
     });
   }
