@@ -1,12 +1,13 @@
 // For the tests of a configuration alone.
 import { posix } from "node:path";
 import { loadConfig } from "../internal/config/load.ts";
+import { checkProviderBlocks } from "../internal/config/loading/check-tree.ts";
 import { fileAndLine, SourceFile } from "../internal/diagnostics/source.ts";
 
 /** `files` is a map of paths to text, or one main.tf. */
 export const sourcesOf = (files) => new Map(Object.entries(typeof files === "string" ? { "main.tf": files } : files));
 
-export function load(files, diagnostics) {
+export async function load(files, diagnostics) {
   const texts = sourcesOf(files);
   const reader = {
     list: (folder) =>
@@ -15,11 +16,12 @@ export function load(files, diagnostics) {
     locate: async ({ range }) => diagnostics.error("Module not installed", "Only local modules exist here.", range),
   };
   const functions = { directory: "/nowhere", applying: false };
-  return loadConfig(
+  const config = await loadConfig(
     reader,
     { rootVariable: () => undefined, functions, workspace: "default", startDirectory: "/nowhere" },
     diagnostics,
   );
+  return config && checkProviderBlocks(config, diagnostics) ? config : undefined;
 }
 
 /** As in `main.tf:3: Summary. Detail`. */

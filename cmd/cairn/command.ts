@@ -72,9 +72,16 @@ export class Invocation {
   showDiagnostics(): void {
     const unseen = this.context.mask.diagnostics(this.diagnostics.all.slice(this.#shown));
     this.#shown += unseen.length;
-    const compact = this.args.on("compact-warnings");
-    if (unseen.length > 0) this.view.diagnostics(compact ? unseen.map(withoutWarningDetail) : unseen);
+    const wanted = unseen.filter(this.isWanted);
+    if (wanted.length > 0)
+      this.view.diagnostics(this.args.on("compact-warnings") ? wanted.map(withoutWarningDetail) : wanted);
   }
+
+  /** False for a warning that `-deprecation` turns off. */
+  readonly isWanted = ({ deprecatedIn }: Diagnostic): boolean => {
+    const modules = this.args.text("deprecation") ?? "module:all";
+    return !deprecatedIn || modules === "module:all" || modules === `module:${deprecatedIn}`;
+  };
 
   /** Leaves something to be done once all has been said. */
   afterwards(action: () => void): void {

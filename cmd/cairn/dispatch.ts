@@ -31,11 +31,18 @@ export async function dispatch(line: readonly string[], secrets: Secrets): Promi
   const args = parseArguments(rest, { ...command.flags, "no-color": {} }, name, diagnostics);
   checkOperands(name, command, args, diagnostics);
 
-  const terminal = openTerminal(args.on("no-color"));
+  const terminal = openTerminal(args.on("no-color"), args.on("show-sensitive"));
+  const consolidate = { warning: args.on("consolidate-warnings", true), error: args.on("consolidate-errors") };
   const view =
     command.streams && args.on("json")
       ? new (await import("../../internal/render/json/stream/view.ts")).JsonView(terminal.out)
-      : new TextView({ out: terminal.out, err: terminal.err, style: terminal.style, concise: args.on("concise") });
+      : new TextView({
+          out: terminal.out,
+          err: terminal.err,
+          style: terminal.style,
+          concise: args.on("concise"),
+          consolidate,
+        });
   const stack = openStack({ directory, startDirectory, environment: process.env, log: terminal.err });
   const invocation = new Invocation(args, stack, stack.newContext(secrets), terminal, view);
   invocation.diagnostics.addAll(diagnostics.all);

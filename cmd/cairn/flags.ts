@@ -15,7 +15,18 @@ export const VARIABLE_FLAGS: Flags = {
 
 export const INPUT_FLAG: Flags = { input: { help: "With =false, never ask a question." } };
 
-export const WARNINGS_FLAG: Flags = { "compact-warnings": { help: "Show only the summary of each warning." } };
+export const MESSAGE_FLAGS: Flags = {
+  "compact-warnings": { help: "Show only the summary of each warning." },
+  "consolidate-warnings": { help: "With =false, show every warning, however many are alike." },
+  "consolidate-errors": { help: "Show only the first few of the errors that have one summary." },
+  deprecation: {
+    value: "MODULES",
+    choices: ["module:all", "module:local", "module:none"],
+    help: "Of which modules a deprecated variable or output is reported.",
+  },
+};
+
+export const SENSITIVE_FLAG: Flags = { "show-sensitive": { help: "Show sensitive values in the clear." } };
 
 export const LOCK_FLAGS: Flags = {
   lock: { help: "With =false, do not lock the state. Two runs at once can then damage it." },
@@ -34,7 +45,7 @@ export const ENGINE_FLAGS: Flags = {
   ...LOCK_FLAGS,
   parallelism: { value: "N", help: `How many operations run at once. The default is ${DEFAULT_PARALLELISM}.` },
   ...STATE_FLAG,
-  ...WARNINGS_FLAG,
+  ...MESSAGE_FLAGS,
   "state-out": { value: "FILE", unsupported: "the state is saved where it was read." },
   backup: { value: "FILE", unsupported: "the backup is always kept beside the state." },
 };

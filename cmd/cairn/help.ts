@@ -9,7 +9,6 @@ const UNSUPPORTED: ReadonlyMap<string, string> = new Map([
   ["login", "Put the token in a credentials block of the CLI configuration, or in TF_TOKEN_<host>."],
   ["logout", "Remove the token from the CLI configuration."],
   ["test", 'Run test files with "tofu test".'],
-  ["metadata", 'cairn has the functions that "tofu metadata functions -json" lists.'],
   ["env", 'Use "cairn workspace".'],
 ]);
 

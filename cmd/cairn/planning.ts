@@ -7,12 +7,13 @@ import type { Call, PlanSettings } from "../../internal/stack/stack.ts";
 import type { ProgressView } from "../../internal/ui/index.ts";
 import type { Flags } from "./arguments.ts";
 import type { Invocation } from "./command.ts";
+import { SENSITIVE_FLAG } from "./flags.ts";
 import { withoutEarlyOptimizing } from "./v8-flags.ts";
 
 export const OUTPUT_FLAGS: Flags = {
   json: { help: "Write a stream of JSON messages, as OpenTofu does." },
   concise: { help: "Show one line for each change." },
-  "show-sensitive": { unsupported: 'cairn prints no secret in a plan. "show -json" and "output NAME" give them.' },
+  ...SENSITIVE_FLAG,
 };
 
 export const SELECTION_FLAGS: Flags = {
@@ -91,7 +92,9 @@ export function addressOperands({ args, diagnostics }: Invocation): AddressPatte
 /** Whether the whole screen is cairn's to draw on. Only then is Ink loaded. */
 export function hasScreen({ args, terminal, context: { environment } }: Invocation): boolean {
   const plain =
-    args.on("json") || args.on("concise") || environment.TERM === "dumb" || Boolean(environment.TF_IN_AUTOMATION);
+    ["json", "concise", "show-sensitive"].some((flag) => args.on(flag)) ||
+    environment.TERM === "dumb" ||
+    Boolean(environment.TF_IN_AUTOMATION);
   return terminal.interactive && !plain;
 }
 

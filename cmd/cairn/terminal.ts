@@ -1,3 +1,4 @@
+import type { Style } from "../../internal/render/text/style.ts";
 import type { Write } from "../../internal/render/view.ts";
 import type { Ask } from "../../internal/stack/stack.ts";
 import type { Questions } from "./question.ts";
@@ -5,7 +6,7 @@ import type { Questions } from "./question.ts";
 export interface Terminal {
   readonly out: Write;
   readonly err: Write;
-  readonly style: { readonly color: boolean };
+  readonly style: Style;
   /** Both the input and the output are a terminal. */
   readonly interactive: boolean;
   readonly ask: Ask;
@@ -13,14 +14,14 @@ export interface Terminal {
   close(): void;
 }
 
-export function openTerminal(noColor: boolean): Terminal {
+export function openTerminal(noColor: boolean, showSensitive = false): Terminal {
   const { stdout, stderr, env } = process;
   const capable = stdout.isTTY && env.TERM !== "dumb";
   let questions: Questions | undefined;
   return {
     out: writerTo(stdout),
     err: writerTo(stderr),
-    style: { color: capable && !noColor && !env.NO_COLOR },
+    style: { color: capable && !noColor && !env.NO_COLOR, showSensitive },
     get interactive(): boolean {
       return stdout.isTTY && process.stdin.isTTY;
     },

@@ -12,6 +12,7 @@ import { checkTree } from "./loading/check-tree.ts";
 import { readModule } from "./loading/read-module.ts";
 import { StaticScope, type StaticInputs } from "./loading/static-scope.ts";
 import type { Config, Module, ModuleCall } from "./module.ts";
+import { LOCAL_PATH } from "./tree.ts";
 import { checkConstraint, openEnded } from "./version-constraint.ts";
 
 export interface ModuleRequest {
@@ -36,8 +37,6 @@ export interface SourceReader {
 /** The most module calls in one tree, and the deepest that they nest. */
 const MOST_CALLS = 20_000;
 const DEEPEST = 50;
-
-const LOCAL_PATH = /^\.\.?[/\\]/;
 
 /** The module in the working folder, and all that it calls. Nothing after an error. */
 export async function loadConfig(

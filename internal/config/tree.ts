@@ -54,3 +54,10 @@ function removalNaming(root: Config, module: ModulePath, resource: ResourceName 
   }
   return undefined;
 }
+
+export const LOCAL_PATH = /^\.\.?[/\\]/;
+
+/** Whether relative paths lead to it all the way from the root. */
+export function isLocal({ source, parent }: Config): boolean {
+  return !parent || (LOCAL_PATH.test(source?.address ?? "") && isLocal(parent.config));
+}

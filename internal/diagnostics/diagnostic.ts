@@ -14,6 +14,8 @@ export interface Diagnostic {
   readonly range?: Range;
   /** The resource instance that it is about. */
   readonly address?: string;
+  /** Where it warns of a module's deprecated variable or output: whether a relative path leads to that module. */
+  readonly deprecatedIn?: "local" | "remote";
   /** Edits that mend the mistake without changing what the author meant. */
   readonly fix?: readonly Edit[];
 }

@@ -46,3 +46,14 @@ export interface Explanation {
   readonly arguments: readonly { readonly name: string; readonly value: Value; readonly origins: readonly string[] }[];
   readonly waits: readonly { readonly address: string; readonly origin: string; readonly place?: string }[];
 }
+
+export interface GraphDrawing {
+  readonly nodes: readonly string[];
+  /** `from` waits for `to`. The label says why, and where that is written. */
+  readonly edges: readonly {
+    readonly from: string;
+    readonly to: string;
+    readonly label?: string;
+    readonly inCycle?: boolean;
+  }[];
+}

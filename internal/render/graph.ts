@@ -1,24 +1,15 @@
 import { printable } from "../diagnostics/safe-text.ts";
-
-export interface GraphDrawing {
-  readonly nodes: readonly string[];
-  /** `from` waits for `to`. `place` is the file and line that say so. */
-  readonly edges: readonly {
-    readonly from: string;
-    readonly to: string;
-    readonly origin: string;
-    readonly place?: string;
-  }[];
-}
-
-type Edge = GraphDrawing["edges"][number];
+import type { GraphDrawing } from "../plan/results.ts";
 
 export function toDot({ nodes, edges }: GraphDrawing): string {
   const statements = [
     'rankdir = "RL"',
     "node [shape = box]",
     ...nodes.map(dotString),
-    ...edges.map((edge) => `${dotString(edge.from)} -> ${dotString(edge.to)} [label = ${dotString(labelOf(edge))}]`),
+    ...edges.map(({ from, to, label, inCycle }) => {
+      const attributes = label && ` [label = ${dotString(label)}${inCycle ? ', color = "red"' : ""}]`;
+      return `${dotString(from)} -> ${dotString(to)}${attributes ?? ""}`;
+    }),
   ];
   return `digraph {\n${statements.map((statement) => `  ${statement};\n`).join("")}}\n`;
 }
@@ -28,13 +19,12 @@ export function toMermaid({ nodes, edges }: GraphDrawing): string {
   const ids = new Map(Array.from(names, (name, at) => [name, `n${at}`]));
   const statements = [
     ...Array.from(ids, ([name, id]) => `${id}[${mermaidString(name)}]`),
-    ...edges.map((edge) => `${ids.get(edge.from)} -->|${mermaidString(labelOf(edge))}| ${ids.get(edge.to)}`),
+    ...edges.map(({ from, to, label, inCycle }) => {
+      const arrow = `${inCycle ? "==>" : "-->"}${label ? `|${mermaidString(label)}|` : ""}`;
+      return `${ids.get(from)} ${arrow} ${ids.get(to)}`;
+    }),
   ];
   return `flowchart RL\n${statements.map((statement) => `  ${statement}\n`).join("")}`;
-}
-
-function labelOf({ origin, place }: Edge): string {
-  return place === undefined ? origin : `${origin} (${place})`;
 }
 
 /** Graphviz reads backslash escapes and HTML entities in a label. */

@@ -1,4 +1,5 @@
 import { applyDefaults } from "../config/defaults.ts";
+import { checkProviderBlocks } from "../config/loading/check-tree.ts";
 import type { Config } from "../config/module.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { buildGraph } from "../evaluator/graph/build.ts";
@@ -19,15 +20,21 @@ export async function compile(
   diagnostics: Diagnostics,
 ): Promise<Graph | undefined> {
   const errors = diagnostics.errorsSeen;
+  const graph = await link(config, providers, diagnostics);
+  return diagnostics.errorsSeen === errors ? graph : undefined;
+}
+
+/** Like `compile`, but it gives the graph even where that has mistakes in it. */
+export async function link(config: Config, providers: Providers, diagnostics: Diagnostics): Promise<Graph | undefined> {
   refuseEvaluationVariables(providers.context, diagnostics);
+  if (!checkProviderBlocks(config, diagnostics)) return undefined;
   if (!(await providers.open(requirementsOf(config), diagnostics))) return undefined;
   const amended = applyDefaults(
     config,
     (source, type) => providers.packages.get(source)?.schema.resource("managed", type)?.block,
     diagnostics,
   );
-  const graph = buildGraph(amended, diagnostics);
-  return diagnostics.errorsSeen === errors ? graph : undefined;
+  return buildGraph(amended, diagnostics);
 }
 
 export function expressionContextOf(

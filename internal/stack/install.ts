@@ -6,6 +6,7 @@ import { providerRequirements } from "../config/providers.ts";
 import type { Reporter } from "../install/context.ts";
 import { reporting } from "../install/failure.ts";
 import { beginInstallation, type Installation } from "../install/installation.ts";
+import { copyModule } from "../install/modules/from-module.ts";
 import { installModules } from "../install/modules/install.ts";
 import { PLATFORM, THIS_PLATFORM } from "../install/providers/builds.ts";
 import { installProviders } from "../install/providers/install.ts";
@@ -24,6 +25,8 @@ import { readState } from "./state-access.ts";
 export type { Reporter };
 
 export interface InitSettings {
+  /** A module's source, to be copied into the empty folder first. */
+  readonly fromModule?: string;
   /** Choose the newest versions that the constraints allow. */
   readonly upgrade?: boolean;
   /** Take providers only from these folders. */
@@ -51,6 +54,8 @@ export function init(run: Run, settings: InitSettings): Promise<boolean | undefi
   } = settings;
   const { stop } = run.interruption;
   return installing(run, settings.reporter, async (installation) => {
+    if (settings.fromModule) await copyModule(settings.fromModule, installation, run.diagnostics);
+    if (run.diagnostics.hasErrors) return undefined;
     const folder = await (modules ? loadInstalling(run, upgrade, installation) : loadFolder(run));
     if (!folder || stop.aborted) return undefined;
     if (folder.sources.size === 0) return false;

@@ -2,13 +2,13 @@ import { createInterface } from "node:readline";
 import { renderValue } from "../../../internal/render/text/value.ts";
 import { isUnfinished, withConsole, type Evaluate } from "../../../internal/stack/console.ts";
 import type { Command, Invocation } from "../command.ts";
-import { READ_FLAGS } from "../flags.ts";
+import { MESSAGE_FLAGS, READ_FLAGS } from "../flags.ts";
 
 const HELP = 'Resources are what the state says. type(VALUE) shows a type, and "exit" leaves.';
 
 export const consoleCommand: Command = {
   description: HELP,
-  flags: READ_FLAGS,
+  flags: { ...READ_FLAGS, ...MESSAGE_FLAGS },
   run: (invocation) => invocation.perform((run) => withConsole(run, (evaluate) => converse(invocation, evaluate))),
 };
 

@@ -10,7 +10,7 @@ import {
 } from "../../../internal/stack/install.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
-import { INPUT_FLAG, LOCK_FLAGS, VARIABLE_FLAGS } from "../flags.ts";
+import { INPUT_FLAG, LOCK_FLAGS, MESSAGE_FLAGS, VARIABLE_FLAGS } from "../flags.ts";
 
 export const init: Command = {
   description: "It is always safe to run again.",
@@ -33,8 +33,8 @@ export const init: Command = {
     ...INPUT_FLAG,
     ...LOCK_FLAGS,
     ...VARIABLE_FLAGS,
-    "compact-warnings": {},
-    "from-module": { value: "SOURCE", unsupported: "copy or clone the module into the folder first." },
+    ...MESSAGE_FLAGS,
+    "from-module": { value: "SOURCE", help: "First copy this module into the folder, which must be empty." },
   },
   async run(invocation) {
     const { args, stack, view, call, diagnostics } = invocation;
@@ -45,6 +45,7 @@ export const init: Command = {
     if (args.on("upgrade") && args.text("lockfile"))
       conflict("-upgrade changes the lock file, so it cannot go with -lockfile=readonly.");
     const settings = {
+      fromModule: args.text("from-module"),
       upgrade: args.on("upgrade"),
       pluginDirectories: args.all("plugin-dir"),
       readonlyLockFile: args.text("lockfile") === "readonly",

@@ -9,15 +9,15 @@ import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import { valueToJson } from "../../../internal/values/encodings/json.ts";
 import { STRING } from "../../../internal/values/type.ts";
 import type { Command } from "../command.ts";
-import { READ_FLAGS } from "../flags.ts";
+import { READ_FLAGS, SENSITIVE_FLAG } from "../flags.ts";
 
 export const output: Command = {
-  description: "A sensitive value is shown only when it is asked for by name, or as JSON.",
+  description: "A sensitive value is shown only when it is asked for by name, as JSON, or with -show-sensitive.",
   operands: ["[NAME]"],
   flags: {
     json: { help: "Write JSON." },
     raw: { help: "Write one string, number or bool as it is, for a script." },
-    "show-sensitive": { unsupported: "ask for the output by its name, or use -json." },
+    ...SENSITIVE_FLAG,
     ...READ_FLAGS,
   },
   async run(invocation) {
@@ -29,7 +29,7 @@ export const output: Command = {
     if (name === undefined && !args.on("json")) {
       const masked = await stack.outputs(invocation.call);
       if (masked?.size === 0) diagnostics.warn("No outputs found", "The state has none. An apply records them.");
-      return masked && invocation.print(renderOutputs(masked));
+      return masked && invocation.print(renderOutputs(masked, terminal.style));
     }
     const outputs = (await invocation.perform(readState))?.state.outputs;
     if (!outputs) return;

@@ -19,7 +19,7 @@ import {
 import { refuseVariable } from "../../../internal/stack/refused-variables.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Command, Invocation } from "../command.ts";
-import { READ_FLAGS, VARIABLE_FLAGS } from "../flags.ts";
+import { READ_FLAGS, SENSITIVE_FLAG, VARIABLE_FLAGS } from "../flags.ts";
 
 export const show: Command = {
   description: "FILE is a saved plan or a state file. Without one it shows the current state.",
@@ -33,6 +33,10 @@ export const show: Command = {
     json: { help: "The same as -format=json. It holds sensitive values in the clear." },
     concise: { help: "Show one line for each change of a plan." },
     plan: { value: "FILE" },
+    state: {},
+    config: { unsupported: '"show -json" of a saved plan has the configuration.' },
+    module: { value: "FOLDER", unsupported: '"cairn convert FILE" prints a file as JSON.' },
+    ...SENSITIVE_FLAG,
     ...VARIABLE_FLAGS,
   },
   async run(invocation) {
@@ -41,10 +45,16 @@ export const show: Command = {
     const format = args.text("format") ?? (args.on("json") ? "json" : "text");
     const path = args.operands[0] ?? args.text("plan");
     const bytes = path === undefined ? undefined : readBytes(context.directory, path, diagnostics);
+    if (args.on("state") && path !== undefined)
+      diagnostics.error("Incompatible flags", "-state shows the current state, so it takes no file.");
+    if (args.on("show-sensitive") && format === "markdown")
+      diagnostics.error("Incompatible flags", "Markdown is made to be posted, so it never shows sensitive values.");
     if (diagnostics.hasErrors) return;
     if (path && bytes && (looksLikePlanFile(bytes) || format === "markdown")) return showPlan(path, format, invocation);
     if (format === "markdown") return diagnostics.error("Only a plan can be shown as Markdown", "Name a saved plan.");
-    const found = await invocation.perform((run) => inspectState(run, path));
+    // Here -state is a switch, and names no file.
+    const call = { ...invocation.call, stateFile: undefined };
+    const found = await invocation.stack.perform(call, (run) => inspectState(run, path));
     if (!found) return;
     const { state, schemas } = found;
     if (format === "json") return invocation.print(stringifyJson(stateToJson(state, schemas)));
@@ -64,7 +74,7 @@ async function showPlan(path: string, format: string, invocation: Invocation): P
 
 export const stateShow: Command = {
   operands: ["ADDRESS"],
-  flags: READ_FLAGS,
+  flags: { ...READ_FLAGS, ...SENSITIVE_FLAG },
   async run(invocation) {
     const { args, context, terminal } = invocation;
     const found = await invocation.perform((run) => inspectObject(run, args.operand));

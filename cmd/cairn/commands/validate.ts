@@ -5,7 +5,7 @@ import { toSarif } from "../../../internal/render/sarif.ts";
 import { fix, repositoryPaths } from "../../../internal/stack/validate.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Command } from "../command.ts";
-import { VARIABLE_FLAGS, WARNINGS_FLAG } from "../flags.ts";
+import { MESSAGE_FLAGS, VARIABLE_FLAGS } from "../flags.ts";
 
 export const validate: Command = {
   description: "It needs the providers that init installed, and neither state nor credentials.",
@@ -15,7 +15,7 @@ export const validate: Command = {
     fix: { help: "Rewrite blocks that should be arguments, and the other way round." },
     ...VARIABLE_FLAGS,
     "no-tests": {},
-    ...WARNINGS_FLAG,
+    ...MESSAGE_FLAGS,
   },
   async run(invocation) {
     const { args, stack, context, view } = invocation;
@@ -25,9 +25,10 @@ export const validate: Command = {
     if (args.on("fix")) await invocation.perform((run) => fix(run, found, tell));
     else await stack.validate({ ...invocation.call, diagnostics: found });
 
-    if (format === "json") invocation.print(stringifyJson(validationToJson(found.all), 2));
-    else if (format === "sarif") invocation.print(stringifyJson(toSarif(found.all, repositoryPaths(context)), 2));
-    else if (format === "github") invocation.print(toGithubAnnotations(found.all, repositoryPaths(context)));
+    const wanted = found.all.filter(invocation.isWanted);
+    if (format === "json") invocation.print(stringifyJson(validationToJson(wanted), 2));
+    else if (format === "sarif") invocation.print(stringifyJson(toSarif(wanted, repositoryPaths(context)), 2));
+    else if (format === "github") invocation.print(toGithubAnnotations(wanted, repositoryPaths(context)));
     else {
       invocation.diagnostics.addAll(found.all);
       invocation.showDiagnostics();

@@ -12,7 +12,6 @@ import { configAt, configsOf } from "../tree.ts";
 export function checkTree(root: Config, diagnostics: Diagnostics): void {
   for (const config of configsOf(root)) {
     const { module, parent } = config;
-    for (const { provider } of module.resources.values()) checkProviderReference(config, provider, diagnostics);
     checkRemoved(config, diagnostics);
     if (!module.amendments.some(({ kind }) => kind === "defaults"))
       for (const { nulls } of module.resources.values()) for (const each of nulls) refuseNull(each, diagnostics);
@@ -89,6 +88,19 @@ export function checkImportTargets(root: Config, diagnostics: Diagnostics): void
   }
 }
 
+/** Not for `init`: a wrapper may write the provider blocks afterwards. Tells whether all is well. */
+export function checkProviderBlocks(root: Config, diagnostics: Diagnostics): boolean {
+  const errors = diagnostics.errorsSeen;
+  for (const config of configsOf(root)) {
+    const { module, parent } = config;
+    for (const { provider } of module.resources.values()) checkProviderReference(config, provider, diagnostics);
+    if (!parent) continue;
+    for (const { inParent } of parent.call.providers ?? [])
+      checkProviderReference(parent.config, inParent, diagnostics, true);
+  }
+  return diagnostics.errorsSeen === errors;
+}
+
 function checkProviderReference(
   config: Config,
   reference: ProviderReference,
@@ -133,7 +145,6 @@ function checkPassedProviders({ module }: Config, caller: Config, call: ModuleCa
       diagnostics.error("Unexpected provider instance key", detail, inChild.range);
     }
     passed.add(name);
-    checkProviderReference(caller, inParent, diagnostics, true);
     const [wanted, given] = [
       providerSourceOf(module, inChild.localName),
       providerSourceOf(caller.module, inParent.localName),

@@ -3,7 +3,7 @@ import { blockId, type BlockId } from "../../addresses/resource.ts";
 import { namesVariable } from "../../config/blocks/variable.ts";
 import type { Condition, Config, Import, Relationships } from "../../config/module.ts";
 import { providerSourceOf, resolveProvider } from "../../config/providers.ts";
-import { configsOf } from "../../config/tree.ts";
+import { configsOf, isLocal } from "../../config/tree.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
 import { referencesIn, referencesInBody } from "../../lang/references.ts";
@@ -126,12 +126,11 @@ class Linker {
     }
   }
 
-  #linkVariable({ variable, config: { parent } }: VariableNode): void {
+  #linkVariable({ variable, config }: VariableNode): void {
+    const { parent } = config;
     const input = parent?.call.inputs.get(variable.name);
     if (input) this.#use([input.expression], parent!.config);
-    if (input && variable.deprecated !== undefined) {
-      this.diagnostics.warn(`The variable "${variable.name}" is deprecated`, variable.deprecated, input.nameRange);
-    }
+    if (input) this.#warnIfDeprecated(`variable "${variable.name}"`, variable.deprecated, config, input.nameRange);
     const references = expressionsOf(variable.validations).flatMap((expression) => referencesIn(expression));
     const others = references.filter((reference) => !namesVariable(reference, variable.name));
     this.#refer(others, this.node.config, { origin: "its validation" });
@@ -194,7 +193,7 @@ class Linker {
       const to = nodeNamed(this.graph, config, referent.node);
       this.node.edges.push({ to, origin: "a reference", range: reference.range, reference, ...detail });
       if (to.kind === "resource") this.#checkScope(to, reference.range);
-      if (to.kind === "call" && to.output !== undefined) this.#warnIfDeprecated(to, to.output, reference.range);
+      if (to.kind === "call" && to.output !== undefined) this.#checkOutput(to, to.output, reference.range);
     }
   }
 
@@ -203,8 +202,14 @@ class Linker {
     this.diagnostics.error("Reference to a scoped data source", `Only check "${resource.check}" can use ${id}.`, range);
   }
 
-  #warnIfDeprecated({ config, call }: CallNode, output: string, range: Range): void {
-    const { deprecated } = config.children.get(call.name)!.module.outputs.get(output)!;
-    if (deprecated !== undefined) this.diagnostics.warn(`The output "${output}" is deprecated`, deprecated, range);
+  #checkOutput({ config, call }: CallNode, output: string, range: Range): void {
+    const child = config.children.get(call.name)!;
+    this.#warnIfDeprecated(`output "${output}"`, child.module.outputs.get(output)?.deprecated, child, range);
+  }
+
+  #warnIfDeprecated(what: string, detail: string | undefined, declaredIn: Config, range: Range): void {
+    if (detail === undefined) return;
+    const deprecatedIn = isLocal(declaredIn) ? "local" : "remote";
+    this.diagnostics.add({ severity: "warning", summary: `The ${what} is deprecated`, detail, range, deprecatedIn });
   }
 }

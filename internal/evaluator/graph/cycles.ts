@@ -12,6 +12,9 @@ export interface Link {
 }
 
 const LONGEST_LISTING = 40;
+const SUMMARY = "Dependency cycle through";
+
+export const isCycleError = ({ summary }: Diagnostic): boolean => summary.startsWith(SUMMARY);
 
 export function cycleError(loop: readonly Link[]): Diagnostic {
   const lines = loop
@@ -24,7 +27,7 @@ export function cycleError(loop: readonly Link[]): Diagnostic {
   const lead = loop.length === 1 ? "It waits for itself:" : "These wait for each other, so none can go first:";
   return {
     severity: "error",
-    summary: `Dependency cycle through ${loop[0]!.from}`,
+    summary: `${SUMMARY} ${loop[0]!.from}`,
     detail: [lead, ...lines, "Remove or reverse one of these edges."].join("\n"),
     range: loop.find((link) => link.range)?.range,
   };

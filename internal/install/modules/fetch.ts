@@ -1,11 +1,12 @@
 // Gets a module's package from wherever its source says.
 import { cpSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
 import { fileDigest } from "../../platform/files/digest.ts";
 import { listField, textField } from "../documents.ts";
 import { Refusal } from "../failure.ts";
+import { namesIn } from "../files.ts";
 import type { Installation } from "../installation.ts";
 import { invalidAnswer, resolveUrl, type Page, type Web } from "../registry/web.ts";
 import { unpack, type ArchiveFormat } from "../unpack.ts";
@@ -97,6 +98,22 @@ export function copyFolder(from: string, to: string): void {
   if (to.startsWith(join(from, "/")))
     throw invalidSource(`${from} holds the working folder. Name it by a relative path.`);
   cpSync(join(from, "/."), to, { recursive: true, verbatimSymlinks: true });
+}
+
+/** A step of `*` stands for the only folder there, as in the archive of a repository. */
+export function findInside(folder: string, subdirectory: string): string {
+  const isFolder = (path: string): boolean =>
+    statSync(join(folder, path), { throwIfNoEntry: false })?.isDirectory() ?? false;
+  let found = "";
+  for (const step of subdirectory.split("/")) {
+    const names = step === "*" ? namesIn(join(folder, found)) : [step];
+    const [only, another] = names.map((name) => posix.join(found, name)).filter(isFolder);
+    if (only === undefined || another !== undefined) {
+      throw new Refusal("Module subdirectory not found", `Its package has no single folder "${subdirectory}".`);
+    }
+    found = only;
+  }
+  return found;
 }
 
 async function expectChecksum(archive: string, checksum: string | null): Promise<void> {

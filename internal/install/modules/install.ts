@@ -1,5 +1,5 @@
 // The modules' part of `init`.
-import { mkdtempSync, statSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { LocateModule, ModuleRequest } from "../../config/load.ts";
 import type { Config } from "../../config/module.ts";
@@ -8,9 +8,9 @@ import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { dataPath } from "../context.ts";
 import { Refusal, reporting } from "../failure.ts";
-import { namesIn, putInPlace, withScratch } from "../files.ts";
+import { putInPlace, withScratch } from "../files.ts";
 import { inParallel, type Installation } from "../installation.ts";
-import { copyFolder, fetchPackage, findRelease, type Package, type Release } from "./fetch.ts";
+import { copyFolder, fetchPackage, findInside, findRelease, type Package, type Release } from "./fetch.ts";
 import { readManifest, usableRecord, writeManifest, type Manifest } from "./manifest.ts";
 import { formatModuleSource, joinInside, parseModuleSource, withoutSecrets, type RegistrySource } from "./source.ts";
 
@@ -134,20 +134,4 @@ function localAddress(address: string): string {
   const path = posix.join(address, ".").replace(/\/$/, "");
   if (path === "." || path === "..") return `${path}/`;
   return path.startsWith("../") ? path : `./${path}`;
-}
-
-/** A step of `*` stands for the only folder there, as in the archive of a repository. */
-function findInside(folder: string, subdirectory: string): string {
-  const isFolder = (path: string): boolean =>
-    statSync(join(folder, path), { throwIfNoEntry: false })?.isDirectory() ?? false;
-  let found = "";
-  for (const step of subdirectory.split("/")) {
-    const names = step === "*" ? namesIn(join(folder, found)) : [step];
-    const [only, another] = names.map((name) => posix.join(found, name)).filter(isFolder);
-    if (only === undefined || another !== undefined) {
-      throw new Refusal("Module subdirectory not found", `Its package has no single folder "${subdirectory}".`);
-    }
-    found = only;
-  }
-  return found;
 }

@@ -10,6 +10,7 @@ import { SETS } from "./collections/sets.ts";
 import type { CallContext } from "./context.ts";
 import { CONVERSION } from "./conversion.ts";
 import { CRYPTO } from "./crypto.ts";
+import type { Definition } from "./definition.ts";
 import { BYTES } from "./encodings/bytes.ts";
 import { CHARSET_TEXT } from "./encodings/charsets.ts";
 import { CSV } from "./encodings/csv.ts";
@@ -51,7 +52,7 @@ const FAMILIES = [
   YAML,
 ];
 
-const FUNCTIONS = new Map(FAMILIES.flatMap((family) => Object.entries(family)));
+export const FUNCTIONS: ReadonlyMap<string, Definition> = new Map(FAMILIES.flatMap((family) => Object.entries(family)));
 
 const REMOVED = new Map([
   ["list", 'list() is no longer a function; write tolist(["a", "b"]) in place of list("a", "b")'],

@@ -4,7 +4,7 @@ import { learnObject, learnStored, markObjectCopies } from "../../lifecycle/copi
 import { schemaOf, type Change, type OutputChange, type Plan } from "../../plan/plan.ts";
 import type { PartChange } from "../../providers/capabilities.ts";
 import type { BlockSchema } from "../../schema/schema.ts";
-import { hasSensitive, markedPaths, markPaths, withMarks } from "../../values/marks.ts";
+import { hasSensitive, markedPaths, markPaths, unmarkDeep, withMarks } from "../../values/marks.ts";
 import { Secrets } from "../../values/secrets.ts";
 import { DYNAMIC } from "../../values/type.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
@@ -19,6 +19,8 @@ export interface DiffOptions {
   readonly whole?: boolean;
   /** From `secretsOfPlan`. Without it, a change is searched only for copies of its own secrets. */
   readonly secrets?: Secrets;
+  /** Mask nothing. */
+  readonly showSensitive?: boolean;
   /** For a narrow screen: longer names do not count when values are aligned. */
   readonly widestName?: number;
 }
@@ -55,7 +57,7 @@ export function changeLines(
   const secrets = options.secrets ?? new Secrets();
   if (!options.secrets) learnObject(secrets, values, schema);
   const [old, next] = values.map((value, side) =>
-    unlessNull(markObjectCopies(secrets, value, values, values[1 - side])),
+    unlessNull(options.showSensitive ? unmarkDeep(value) : markObjectCopies(secrets, value, values, values[1 - side])),
   );
 
   const out = new DiffWriter();
@@ -69,17 +71,19 @@ export function changeLines(
     );
   // A part carries no marks, and may stem from any argument.
   const partsAreSecret = preview?.parts !== undefined && values.some(hasSensitive);
-  drawParts(out, preview?.parts ?? [], (text) => secrets.holdsCopy(text), partsAreSecret);
+  const masks = !options.showSensitive;
+  drawParts(out, preview?.parts ?? [], (text) => masks && secrets.holdsCopy(text), masks && partsAreSecret);
   return out.lines;
 }
 
 /** The root outputs that change, aligned with each other. */
 export function outputLines(
   changes: readonly OutputChange[],
-  { secrets, whole = false }: DiffOptions = {},
+  { secrets, whole = false, showSensitive }: DiffOptions = {},
 ): DiffLine[] {
   const entries = changes.map(({ name, action, before, after }) => {
     const side = (value: Value): Value => {
+      if (showSensitive) return unmarkDeep(value);
       if (isSecret(before) || isSecret(after)) return withMarks(value, SENSITIVE);
       return secrets?.markCopies(value) ?? value;
     };

@@ -11,6 +11,11 @@ export function schemasToJson(providers: ReadonlyMap<ProviderSource, ProviderSch
   return { format_version: "1.0", provider_schemas: named(providers, providerToJson) };
 }
 
+/** `metadata functions -json`. */
+export function signaturesToJson(functions: ReadonlyMap<string, FunctionSchema>): Json {
+  return { format_version: "1.0", function_signatures: named(functions, functionToJson) };
+}
+
 function providerToJson(schema: ProviderSchema): Json {
   const types = (mode: Mode): JsonObject | undefined =>
     objectOrNothing(schema.typeNames(mode).map((type) => [type, resourceToJson(schema.resource(mode, type)!)]));

@@ -32,7 +32,8 @@ function renderUnder(heading: string, remarks: readonly string[], change: Change
   const symbol = paintSymbol(style, SYMBOLS[action].padStart(3));
   const title = paintHeading(heading, change, style);
   if (concise) return `${[symbol, title, ...forcedBy(change).map(bracketed), ...remarks].join(" ")}\n`;
-  const lines = changeLines(change, schemaOf(schemas, provider.source, address)?.block, { secrets });
+  const options = { secrets, showSensitive: style.showSensitive };
+  const lines = changeLines(change, schemaOf(schemas, provider.source, address)?.block, options);
   const comments = [title, ...remarks].map((text) => `  # ${text}\n`).join("");
   return `${comments}${symbol} ${renderResource(address, lines, 1, style)}`;
 }

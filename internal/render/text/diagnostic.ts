@@ -25,12 +25,19 @@ function renderDiagnostic(diagnostic: Diagnostic, style: Style): string {
   return lines.length === 0 ? `${title}\n` : `${title}\n\n${lines.join("\n")}\n`;
 }
 
-/** Each after a blank line. Warnings are similar when they share a summary, and errors when they share a position too. */
-export function renderDiagnostics(diagnostics: readonly Diagnostic[], style: Style): string {
-  const kindOf = ({ severity, summary, range }: Diagnostic, at: number): string =>
-    severity === "warning"
-      ? `warning ${summary}`
-      : `error ${summary} ${range ? `${range.file.name} ${range.start}` : at}`;
+/** For each severity, whether one summary is enough to make diagnostics similar. */
+export type Consolidation = Readonly<Record<Diagnostic["severity"], boolean>>;
+
+/** Each after a blank line. Errors with one summary and one position are always similar: a block's instances repeat them. */
+export function renderDiagnostics(
+  diagnostics: readonly Diagnostic[],
+  style: Style,
+  consolidate: Consolidation = { warning: true, error: false },
+): string {
+  const kindOf = ({ severity, summary, range }: Diagnostic, at: number): string => {
+    if (consolidate[severity]) return `${severity} ${summary}`;
+    return severity === "error" && range ? `error ${summary} ${range.file.name} ${range.start}` : String(at);
+  };
   const kinds = diagnostics.map(kindOf);
   const totals = new Map<string, number>();
   const ranks = kinds.map((kind) => totals.set(kind, (totals.get(kind) ?? 0) + 1).get(kind)!);

@@ -67,7 +67,8 @@ function* section(title: string, sentences: readonly string[], style: Style): Ge
 }
 
 function outputsText({ outputChanges }: Plan, { secrets, style, concise }: ChangeContext): string {
-  if (!concise) return renderLines(outputLines(outputChanges, { secrets }), 0, style);
+  if (!concise)
+    return renderLines(outputLines(outputChanges, { secrets, showSensitive: style.showSensitive }), 0, style);
   const changed = outputChanges.filter(({ action }) => action !== "no-op");
   return changed.map(({ name, action }) => `  ${paintSymbol(style, SYMBOLS[action])} ${oneLine(name)}\n`).join("");
 }

@@ -14,7 +14,7 @@ export function renderState(state: State, schemas: Schemas, secrets: Secrets, st
   const parts = [...state.objects.values()]
     .sort((a, b) => compareAddresses(a.address, b.address))
     .map((object) => renderObject(object, schemas, secrets, style));
-  if (state.outputs.size > 0) parts.push(`Outputs:\n\n${renderOutputs(state.outputs)}`);
+  if (state.outputs.size > 0) parts.push(`Outputs:\n\n${renderOutputs(state.outputs, style)}`);
   return parts.join("\n");
 }
 
@@ -24,6 +24,7 @@ export function renderObject(object: StateObject, schemas: Schemas, secrets: Sec
   const schema = schemaOf(schemas, provider.source, address)?.block;
   const value = storedValue(object, schema);
   const status = address.deposed === undefined ? (tainted ? " (tainted)" : "") : ` (deposed object ${address.deposed})`;
-  const lines = changeLines({ action: "no-op", before: value, after: value }, schema, { whole: true, secrets });
+  const options = { whole: true, secrets, showSensitive: style.showSensitive };
+  const lines = changeLines({ action: "no-op", before: value, after: value }, schema, options);
   return `${paint(style, "bold", `# ${instanceId(address)}:${status}`)}\n${renderResource(address, lines, 0, style)}`;
 }

@@ -1,5 +1,7 @@
 export interface Style {
   readonly color: boolean;
+  /** The user asked for the sensitive values of plans, states and outputs. Messages stay masked. */
+  readonly showSensitive?: boolean;
 }
 
 export const PLAIN: Style = { color: false };

@@ -1,10 +1,12 @@
 import { compareStrings } from "../../addresses/order.ts";
 import { printable, REDACTED } from "../../diagnostics/safe-text.ts";
 import type { StateOutput } from "../../state/state.ts";
+import { unmarkDeep } from "../../values/marks.ts";
 import { describeType, isCollection, isPrimitive, type Type } from "../../values/type.ts";
 import { EPHEMERAL, isSequence, SENSITIVE, type Mapping, type Sequence, type Value } from "../../values/value.ts";
 import { KNOWN_AFTER_APPLY } from "../diff/value.ts";
 import { literal, oneLine, quoted } from "../prose.ts";
+import type { Style } from "./style.ts";
 
 /** A value as `console` and `output NAME` print it, without a final newline. */
 export function renderValue(value: Value): string {
@@ -12,10 +14,12 @@ export function renderValue(value: Value): string {
 }
 
 /** A line of `name = value` for each output. */
-export function renderOutputs(outputs: ReadonlyMap<string, StateOutput>): string {
+export function renderOutputs(outputs: ReadonlyMap<string, StateOutput>, { showSensitive }: Style): string {
+  const shown = ({ value, sensitive }: StateOutput): string =>
+    showSensitive ? renderValue(unmarkDeep(value)) : sensitive ? "<sensitive>" : renderValue(value);
   return [...outputs]
     .sort(([a], [b]) => compareStrings(a, b))
-    .map(([name, { value, sensitive }]) => `${oneLine(name)} = ${sensitive ? "<sensitive>" : renderValue(value)}\n`)
+    .map(([name, output]) => `${oneLine(name)} = ${shown(output)}\n`)
     .join("");
 }
 

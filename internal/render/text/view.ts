@@ -6,7 +6,7 @@ import type { ApplyResult } from "../../plan/results.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { isQuiet, Progress } from "../progress.ts";
 import { Batch, type View, type Write } from "../view.ts";
-import { renderDiagnostics } from "./diagnostic.ts";
+import { renderDiagnostics, type Consolidation } from "./diagnostic.ts";
 import { renderApplied, renderEvent, renderProgress } from "./events.ts";
 import { planText } from "./plan.ts";
 import { paint, type Style } from "./style.ts";
@@ -19,6 +19,7 @@ export interface TextOptions {
   readonly style: Style;
   /** One line for each change, in the plan and as it is applied. */
   readonly concise: boolean;
+  readonly consolidate?: Consolidation;
 }
 
 /** Speaks to a person. Only events are ever held back, so a question may follow any other call. */
@@ -40,7 +41,7 @@ export class TextView implements View {
     this.#failures = [];
     this.#out.flush();
     for (const diagnostic of fresh) this.#reported.add(diagnostic);
-    if (fresh.length > 0) this.options.err(renderDiagnostics(fresh, this.options.style));
+    if (fresh.length > 0) this.options.err(renderDiagnostics(fresh, this.options.style, this.options.consolidate));
   }
 
   event(event: Event): void {
@@ -62,7 +63,8 @@ export class TextView implements View {
   }
 
   outputs(outputs: ReadonlyMap<string, StateOutput>): void {
-    if (outputs.size > 0) this.#say(`\n${paint(this.options.style, "bold", "Outputs:")}\n\n${renderOutputs(outputs)}`);
+    const { style } = this.options;
+    if (outputs.size > 0) this.#say(`\n${paint(style, "bold", "Outputs:")}\n\n${renderOutputs(outputs, style)}`);
   }
 
   note(text: string): void {
