@@ -23,7 +23,7 @@ test.each([
   ["a computed depends_on", `resource "a" "b" {\ndepends_on = concat([])\n}`, /main.tf:2: Invalid depends_on/],
   ["a default of the wrong type", `variable "v" {\ntype = number\ndefault = "x"\n}`, /main.tf:3: Invalid default/],
   ["a reserved variable name", `variable "count" {}`, /main.tf:1: Invalid variable name/],
-  ["a later language", `terraform { required_version = ">= 2.0" }`, /main.tf:1: Unsupported language version/],
+  ["a version that is none", `terraform { required_version = "new" }`, /main.tf:1: Invalid version constraint/],
   ["state encryption", `terraform {\nencryption {}\n}`, /main.tf:2: The encryption block is not supported/],
   ["the cloud block", `terraform {\ncloud {}\n}`, /main.tf:2: The cloud block is not supported/],
   [

@@ -9,6 +9,7 @@ import type { Body, Expression } from "../syntax/tree.ts";
 import { convert } from "../values/convert.ts";
 import { STRING } from "../values/type.ts";
 import { checkTree } from "./loading/check-tree.ts";
+import { checkConstants } from "./loading/constants.ts";
 import { readModule } from "./loading/read-module.ts";
 import { StaticScope, type StaticInputs } from "./loading/static-scope.ts";
 import type { Config, Module, ModuleCall } from "./module.ts";
@@ -49,6 +50,7 @@ export async function loadConfig(
   const module = loader.module(".", reader.list(".", diagnostics) ?? []);
   const root = module && (await loader.tree(module));
   if (root && diagnostics.errorsSeen === errors) checkTree(root, diagnostics);
+  if (root && diagnostics.errorsSeen === errors) checkConstants(root, diagnostics);
   return diagnostics.errorsSeen === errors ? root : undefined;
 }
 

@@ -30,6 +30,8 @@ export interface Variable extends Declaration {
   readonly sensitive: boolean;
   readonly ephemeral: boolean;
   readonly nullable: boolean;
+  /** Its `const`: whether it must be, or must never be, known before the plan. Absent when either will do. */
+  readonly constant?: boolean;
   readonly validations: readonly Condition[];
 }
 
@@ -38,6 +40,8 @@ export interface Local extends Declaration {
 }
 
 export interface Output extends Declaration {
+  /** Absent when no `type` is written. */
+  readonly constraint?: TypeConstraint;
   readonly expression: Expression;
   readonly description?: string;
   readonly deprecated?: string;

@@ -5,7 +5,8 @@ import type { FunctionContext } from "../lang/functions/context.ts";
 import type { ModuleFunctions, Scope } from "../lang/scope.ts";
 import type { Reference } from "../syntax/tree.ts";
 import { getOrAdd } from "../values/maps.ts";
-import { stringValue, type Value } from "../values/value.ts";
+import { withMarks } from "../values/marks.ts";
+import { EPHEMERAL, FALSE, stringValue, TRUE, type Value } from "../values/value.ts";
 import { ONLY, type Each } from "./expansion.ts";
 import type { Node, ResourceNode } from "./graph/graph.ts";
 import { referentOf, type ContextName } from "./graph/referent.ts";
@@ -17,6 +18,11 @@ export interface ExpressionContext {
   /** The folder that cairn was started in, before `-chdir`. */
   readonly startDirectory: string;
   readonly workspace: string;
+}
+
+/** `terraform.applying` differs between a plan and its apply, so it is ephemeral, and no stored value can rest on it. */
+export function applyingValue({ functions }: ExpressionContext): Value {
+  return withMarks(functions.applying ? TRUE : FALSE, EPHEMERAL);
 }
 
 /** One instance of a module, with the values that are settled in it so far. */
@@ -126,6 +132,9 @@ class BlockScope implements Scope {
       case "terraform.workspace":
       case "tofu.workspace":
         return stringValue(expressionContext.workspace);
+      case "terraform.applying":
+      case "tofu.applying":
+        return applyingValue(expressionContext);
     }
   }
 }

@@ -1,12 +1,13 @@
 // The values of variables, outputs and module calls, once all that they refer to is settled.
 import { within } from "../addresses/resource.ts";
-import type { Condition } from "../config/module.ts";
+import type { Condition, Output } from "../config/module.ts";
 import { prepareVariable } from "../config/variable-value.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { fileAndLine } from "../diagnostics/source.ts";
 import { evaluate } from "../lang/evaluate.ts";
+import { applyConstraint } from "../lang/type-constraint.ts";
 import { deepMarks, hasSensitive, withMarks } from "../values/marks.ts";
-import { describeProblem } from "../values/problem.ts";
+import { describeProblem, problem } from "../values/problem.ts";
 import { listOf, mapOf } from "../values/type.ts";
 import { EPHEMERAL, NO_MARKS, objectValue, SENSITIVE, UNKNOWN, unknownValue, type Value } from "../values/value.ts";
 import { addAsWarnings, judge } from "./conditions.ts";
@@ -58,7 +59,7 @@ export function outputValue(node: OutputNode, module: ModuleScope, context: Cont
     diagnostics.error("Output precondition failed", message, condition.range);
   });
   if (!holds) return UNKNOWN;
-  const value = evaluate(output.expression, module.scope(), diagnostics);
+  const value = ofItsType(output, evaluate(output.expression, module.scope(), diagnostics), diagnostics);
   if (!output.ephemeral && deepMarks(value) & EPHEMERAL) {
     const advice = module.parent ? "Add to the block: ephemeral = true" : "Leave that part out with ephemeralasnull().";
     diagnostics.error(
@@ -74,6 +75,16 @@ export function outputValue(node: OutputNode, module: ModuleScope, context: Cont
     diagnostics.error("Output refers to sensitive values", detail, output.range);
   }
   return withMarks(value, lasting);
+}
+
+function ofItsType(output: Output, given: Value, diagnostics: Diagnostics): Value {
+  const value = output.constraint ? applyConstraint(given, output.constraint) : given;
+  if (value.kind !== "problem") return value;
+  // A path into a secret may spell a part of it.
+  const fault = describeProblem(output.sensitive || output.ephemeral ? problem(value.message) : value);
+  const detail = `It does not fit the output's type: ${fault}.`;
+  diagnostics.error(`Invalid value for output "${output.name}"`, detail, output.expression.range);
+  return UNKNOWN;
 }
 
 /** A `check` block only ever warns. */

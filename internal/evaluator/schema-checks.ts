@@ -71,6 +71,12 @@ function checkReference(reference: Reference, to: ResourceNode, schema: BlockSch
   const next = reference.steps[steps];
   const kind = to.resource.repetition?.kind;
   const name = formatResourceName(to.resource);
+  const used = next?.kind === "index" ? reference.steps[steps + 1] : next;
+  const part = used?.kind === "attribute" ? used.name : "";
+  if (schema.attributes.get(part)?.deprecated || schema.blocks.get(part)?.block.deprecated) {
+    const detail = `The provider has deprecated "${part}" of ${to.resource.type}, and may remove it.`;
+    diagnostics.warn("Value derived from a deprecated source", detail, reference.range);
+  }
   if (kind !== "count" && kind !== "for_each") {
     if (next?.kind !== "index") return checkSteps(reference, steps, schema, options);
     const detail = `${name} sets neither count nor for_each, so it has one instance and takes no key. Write ${name} without the brackets.`;

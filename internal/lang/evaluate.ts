@@ -32,7 +32,7 @@ export function evaluateConstant(expression: Expression, diagnostics: Diagnostic
 
 /** Sends each kind of expression to the function that evaluates it. */
 class Interpreter extends Evaluation {
-  nested(scope: Scope, diagnostics: Diagnostics): Evaluation {
+  nested(scope: Scope | undefined, diagnostics: Diagnostics): Evaluation {
     return new Interpreter(scope, diagnostics, this);
   }
 

@@ -121,7 +121,7 @@ export abstract class Evaluation {
   abstract evaluate(expression: Expression): Value;
 
   /** For a template or a function of a module that this expression calls. */
-  abstract nested(scope: Scope, diagnostics: Diagnostics): Evaluation;
+  abstract nested(scope: Scope | undefined, diagnostics: Diagnostics): Evaluation;
 
   /** The variable, local, resource or the like that a reference starts from. */
   rootOf(reference: Reference, diagnostics: Diagnostics): Value | undefined {

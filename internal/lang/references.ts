@@ -83,7 +83,9 @@ class Uses {
   #call(call: Call, bound: Bound | undefined): void {
     this.calls.push(call);
     const reducer = reducerOf(call);
-    for (const argument of reducer ? call.args.slice(0, -1) : call.args) this.expression(argument, bound);
+    // The words of a type are no references.
+    const endsInType = (call.name === "convert" || call.name === "core::convert") && call.args.length === 2;
+    for (const argument of reducer || endsInType ? call.args.slice(0, -1) : call.args) this.expression(argument, bound);
     if (!reducer) return;
     const { name, range } = reducer;
     this.calls.push({ kind: "call", name: OWN_PREFIX + name, nameRange: range, args: [], expandLast: true, range });

@@ -4,11 +4,16 @@ import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { SourceFile } from "../diagnostics/source.ts";
 import { parseExpression } from "../syntax/parse.ts";
 import { identical } from "../values/equality.ts";
+import { evaluateConstant } from "./evaluate.ts";
 import { applyConstraint, readTypeConstraint } from "./type-constraint.ts";
 
 function read(text: string) {
   const diagnostics = new Diagnostics();
-  const constraint = readTypeConstraint(parseExpression(new SourceFile("main.tf", text), diagnostics), diagnostics);
+  const constraint = readTypeConstraint(
+    parseExpression(new SourceFile("main.tf", text), diagnostics),
+    diagnostics,
+    evaluateConstant,
+  );
   return { constraint, errors: diagnostics.all.map(({ detail }) => detail) };
 }
 

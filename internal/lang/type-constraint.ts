@@ -8,7 +8,9 @@ import { withMarks } from "../values/marks.ts";
 import { describeProblem, type Problem } from "../values/problem.ts";
 import { BOOL, DYNAMIC, formatType, NUMBER, objectOf, STRING, tupleOf, type Type } from "../values/type.ts";
 import { isMapping, isSequence, objectValue, tupleValue, type Value } from "../values/value.ts";
-import { evaluateConstant } from "./evaluate.ts";
+
+/** Evaluates the default of an optional attribute. It is passed in, since the evaluator reads types too. */
+type Constant = (expression: Expression, diagnostics: Diagnostics) => Value;
 
 /** A variable's `type`. */
 export interface TypeConstraint {
@@ -54,14 +56,18 @@ const FOREIGN_NAMES = new Map([
 
 const ANY: TypeConstraint = { type: DYNAMIC };
 
-export function readTypeConstraint(written: Expression, diagnostics: Diagnostics): TypeConstraint | undefined {
+export function readTypeConstraint(
+  written: Expression,
+  diagnostics: Diagnostics,
+  constant: Constant,
+): TypeConstraint | undefined {
   const errors = diagnostics.errorsSeen;
   const expression = asNative(written, diagnostics);
   if (expression.kind === "invalid") return undefined;
   // Only as the whole type do these two stand without an element type.
   const name = keywordOf(expression);
   if (name === "list" || name === "map") return { type: { kind: name, element: DYNAMIC } };
-  const constraint = read(expression, diagnostics);
+  const constraint = read(expression, diagnostics, constant);
   return diagnostics.errorsSeen > errors ? undefined : constraint;
 }
 
@@ -74,8 +80,8 @@ function reject(detail: string, { range }: Expression, diagnostics: Diagnostics)
   return ANY;
 }
 
-function read(expression: Expression, diagnostics: Diagnostics): TypeConstraint {
-  if (expression.kind === "parentheses") return read(expression.inner, diagnostics);
+function read(expression: Expression, diagnostics: Diagnostics, constant: Constant): TypeConstraint {
+  if (expression.kind === "parentheses") return read(expression.inner, diagnostics, constant);
   if (expression.kind === "literal" && expression.value.kind === "string") {
     return rejectQuoted(expression.value.value, expression, diagnostics);
   }
@@ -90,7 +96,7 @@ function read(expression: Expression, diagnostics: Diagnostics): TypeConstraint 
   if (example === undefined) return reject(describeUnknownName(name), expression, diagnostics);
   const inner =
     expression.kind === "call" && expression.args.length === 1 && !expression.expandLast && expression.args[0];
-  const constraint = inner && construct(name, inner, diagnostics);
+  const constraint = inner && construct(name, inner, diagnostics, constant);
   return constraint || reject(`${name} takes one argument, as in ${example}.`, expression, diagnostics);
 }
 
@@ -114,14 +120,19 @@ function rejectQuoted(text: string, { range }: Expression, diagnostics: Diagnost
   return ANY;
 }
 
-function construct(name: string, inner: Expression, diagnostics: Diagnostics): TypeConstraint | undefined {
+function construct(
+  name: string,
+  inner: Expression,
+  diagnostics: Diagnostics,
+  constant: Constant,
+): TypeConstraint | undefined {
   if (name === "list" || name === "set" || name === "map") {
-    const { type, defaults } = read(inner, diagnostics);
+    const { type, defaults } = read(inner, diagnostics, constant);
     return { type: { kind: name, element: type }, defaults: defaults && { element: defaults } };
   }
-  if (name === "object") return inner.kind === "object" ? readObject(inner.items, diagnostics) : undefined;
+  if (name === "object") return inner.kind === "object" ? readObject(inner.items, diagnostics, constant) : undefined;
   if (inner.kind !== "tuple") return undefined;
-  const elements = inner.items.map((item) => read(item, diagnostics));
+  const elements = inner.items.map((item) => read(item, diagnostics, constant));
   const members = new Map(elements.flatMap(({ defaults }, at) => (defaults ? [[at, defaults] as const] : [])));
   return { type: tupleOf(elements.map(({ type }) => type)), defaults: members.size > 0 ? { members } : undefined };
 }
@@ -129,6 +140,7 @@ function construct(name: string, inner: Expression, diagnostics: Diagnostics): T
 function readObject(
   items: readonly { key: Expression; value: Expression }[],
   diagnostics: Diagnostics,
+  constant: Constant,
 ): TypeConstraint {
   const attributes = new Map<string, Type>();
   const optional = new Set<string>();
@@ -142,8 +154,8 @@ function readObject(
     const name = key.value.value;
     const modifier = value.kind === "call" && value.name === "optional" ? value : undefined;
     const { constraint, fallback } = modifier
-      ? readOptional(modifier, diagnostics)
-      : { constraint: read(value, diagnostics) };
+      ? readOptional(modifier, diagnostics, constant)
+      : { constraint: read(value, diagnostics, constant) };
     attributes.set(name, constraint.type);
     if (modifier) optional.add(name);
     if (fallback) values.set(name, fallback);
@@ -155,14 +167,18 @@ function readObject(
   };
 }
 
-function readOptional(call: Call, diagnostics: Diagnostics): { constraint: TypeConstraint; fallback?: Value } {
+function readOptional(
+  call: Call,
+  diagnostics: Diagnostics,
+  constant: Constant,
+): { constraint: TypeConstraint; fallback?: Value } {
   const [type, written] = call.args;
   if (!type || call.args.length > 2) {
     const detail = 'optional takes a type and perhaps a default, as in optional(string, "text").';
     return { constraint: reject(detail, call, diagnostics) };
   }
-  const constraint = read(type, diagnostics);
-  const fallback = written && convert(evaluateConstant(written, diagnostics), constraint.type);
+  const constraint = read(type, diagnostics, constant);
+  const fallback = written && convert(constant(written, diagnostics), constraint.type);
   if (fallback?.kind !== "problem") return { constraint, fallback };
   const detail = `This default is not of the type ${formatType(constraint.type)}: ${describeProblem(fallback)}.`;
   diagnostics.error("Invalid default value for optional attribute", detail, written!.range);

@@ -2,13 +2,13 @@
 import { impliedProviderSource, parseProviderSource, type ProviderSource } from "../../addresses/provider.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { fileAndLine, type Range } from "../../diagnostics/source.ts";
-import { LANGUAGE_VERSION } from "../../diagnostics/version.ts";
 import { evaluateConstant } from "../../lang/evaluate.ts";
 import type { Attribute, Block, Body, Expression, ObjectLiteral } from "../../syntax/tree.ts";
 import { argumentsOf, Content, type Shape } from "../content.ts";
 import type { BackendBlock, Module, RequiredProvider } from "../module.ts";
 import { itemsOf, readProviderReference } from "../static-forms.ts";
-import { openEnded, readConstraint, satisfies } from "../version-constraint.ts";
+import { readConstraint } from "../version-constraint.ts";
+import { checkRequiredVersion, refuseExperiments } from "./language.ts";
 
 const SHAPE: Shape = {
   name: "the terraform block",
@@ -65,7 +65,7 @@ export function readSettings(
       providerMeta.set(name, block.body);
     }
   }
-  for (const version of versions) checkLanguageVersion(version, diagnostics);
+  for (const version of versions) checkRequiredVersion(version, diagnostics);
   return { requiredProviders, providerMeta, backend };
 }
 
@@ -77,16 +77,7 @@ function refuseUnsupported(content: Content, diagnostics: Diagnostics): void {
     const detail = "cairn can neither read nor write encrypted state and plans.";
     diagnostics.error("The encryption block is not supported", detail, headerRange);
   }
-  for (const { range } of itemsOf(content.notNull("experiments"), "experiments", diagnostics)) {
-    diagnostics.error("Language experiments are not supported", "Remove it from experiments.", range);
-  }
-}
-
-function checkLanguageVersion(expression: Expression, diagnostics: Diagnostics): void {
-  const constraint = readConstraint(expression, diagnostics);
-  if (constraint === undefined || satisfies(LANGUAGE_VERSION, openEnded(constraint))) return;
-  const detail = `cairn answers as OpenTofu ${LANGUAGE_VERSION}, which does not match the required_version "${constraint}".`;
-  diagnostics.error("Unsupported language version", detail, expression.range);
+  refuseExperiments(content, diagnostics);
 }
 
 function readRequirement({ name, expression, range }: Attribute, diagnostics: Diagnostics): RequiredProvider {

@@ -11,7 +11,7 @@ import { readConditions } from "./meta-arguments.ts";
 
 const SHAPE: Shape = {
   name: "a variable block",
-  arguments: ["type", "default", "description", "sensitive", "ephemeral", "nullable", "deprecated"],
+  arguments: ["type", "default", "description", "sensitive", "ephemeral", "nullable", "deprecated", "const"],
   blocks: { validation: [] },
 };
 
@@ -37,7 +37,7 @@ export function readVariable(block: Block, diagnostics: Diagnostics): Variable {
   }
   const content = new Content(block.body, SHAPE, diagnostics);
   const [type, fallback] = [content.optional("type"), content.optional("default")];
-  const constraint = type && readTypeConstraint(type, diagnostics);
+  const constraint = type && readTypeConstraint(type, diagnostics, evaluateConstant);
   const nullable = content.bool("nullable") ?? true;
   const validations = readConditions(content.all("validation"), diagnostics);
   for (const { condition } of validations) {
@@ -58,6 +58,7 @@ export function readVariable(block: Block, diagnostics: Diagnostics): Variable {
     sensitive,
     ephemeral,
     nullable,
+    constant: content.bool("const"),
     validations,
   };
 }

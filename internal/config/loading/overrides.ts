@@ -26,7 +26,7 @@ function identify({ type, labels, body }: Block): string {
   return JSON.stringify([type, alias, ...labels.map(({ name }) => name)]);
 }
 
-/** Merges the blocks of override files into those that they name. `locals` and `terraform` are not its business. */
+/** Merges the blocks of override files into those that they name. `locals` and the settings are not its business. */
 export function applyOverrides(
   primary: readonly Block[],
   overrides: readonly Block[],
@@ -37,7 +37,7 @@ export function applyOverrides(
   const positions = new Map(blocks.map((block, at) => [identify(block), at]));
   for (const override of overrides) {
     const { type, headerRange } = override;
-    if (type === "locals" || type === "terraform") continue;
+    if (type === "locals" || type === "terraform" || type === "language") continue;
     if (!MERGED.includes(type)) {
       diagnostics.error(
         `Cannot override "${type}" blocks`,

@@ -3,6 +3,7 @@ import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { fileAndLine, type Range } from "../../diagnostics/source.ts";
 import type { Block, Body } from "../../syntax/tree.ts";
 import { readFunction, refuseRecursion } from "../blocks/function.ts";
+import { checkLanguage } from "../blocks/language.ts";
 import { readChain } from "../blocks/meta-arguments.ts";
 import { readModuleCall } from "../blocks/module-call.ts";
 import { readOutput } from "../blocks/output.ts";
@@ -19,6 +20,7 @@ const FILE: Shape = {
   name: "a configuration file",
   blocks: {
     terraform: [],
+    language: [],
     provider: ["name"],
     variable: ["name"],
     locals: [],
@@ -71,6 +73,8 @@ export function readModule(
   const providers = each(["provider"], (block) => readProviderBlock(block, diagnostics));
   const functions = named("function", readFunction);
   refuseRecursion(functions, diagnostics);
+  const language = ofType("language", overrides);
+  checkLanguage(language.length > 0 ? language : ofType("language", blocks), diagnostics);
   return {
     directory,
     ...readSettings(ofType("terraform", blocks), ofType("terraform", overrides), diagnostics),

@@ -84,6 +84,7 @@ export class StaticScope implements Scope {
   }
 
   #variable(variable: Variable, diagnostics: Diagnostics): Value | Problem {
+    if (variable.constant === false) return problem("it is declared with const = false");
     if (!this.parent) return prepareVariable(variable, this.inputs.rootVariable(variable));
     const input = this.parent.call.inputs.get(variable.name);
     return prepareVariable(variable, input && evaluate(input.expression, this.parent.config.staticScope, diagnostics));

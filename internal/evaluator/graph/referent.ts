@@ -21,6 +21,8 @@ const CONTEXT_NAMES = [
   "path.cwd",
   "terraform.workspace",
   "tofu.workspace",
+  "terraform.applying",
+  "tofu.applying",
   "self",
 ] as const;
 export type ContextName = (typeof CONTEXT_NAMES)[number];

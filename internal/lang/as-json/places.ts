@@ -7,13 +7,15 @@ const RESOURCE = "(?:resource|data|ephemeral|defaults|append|check\\.data)";
 
 const NATIVE = anyOf(
   `(?:${RESOURCE}|module|output)\\.depends_on`,
-  `(?:${RESOURCE}|import)\\.provider`,
+  `(?:${RESOURCE}|import|action)\\.provider`,
   `(?:${RESOURCE}|module)\\.lifecycle\\.(?:ignore_changes|replace_triggered_by|before|notify|subscribe)`,
   `(?:${RESOURCE}|removed)\\.provisioner\\.(?:when|on_failure)`,
   ".+\\.dynamic\\.iterator",
   "terraform\\.required_providers\\.[^.]+",
   "module\\.providers",
-  "variable\\.type",
+  "(?:variable|output)\\.type",
+  "language\\.edition",
+  `${RESOURCE}\\.lifecycle\\.action_trigger\\.(?:events|actions)`,
   "(?:moved|removed|import)\\.(?:from|to)",
   "function\\.params",
   "chain\\.steps",
@@ -21,10 +23,11 @@ const NATIVE = anyOf(
 
 const CONSTANT = anyOf(
   "variable\\.default",
-  "(?:variable|output)\\.(?:description|sensitive|ephemeral|nullable|deprecated)",
-  `(?:${RESOURCE}|removed)\\.lifecycle\\.(?:create_before_destroy|prevent_destroy|destroy)`,
+  "(?:variable|output)\\.(?:description|sensitive|ephemeral|nullable|deprecated|const)",
+  `(?:${RESOURCE}|removed)\\.lifecycle\\.(?:create_before_destroy|destroy)`,
   "provider\\.(?:alias|version)",
   "terraform\\.required_version",
+  "language\\.compatible_with\\.opentofu",
   "chain\\.notify",
 );
 

@@ -16,11 +16,13 @@ import { OWN_PREFIX } from "../references.ts";
 import { renderTemplate } from "../render-template.ts";
 import { aType } from "../wording.ts";
 import { spend, Suspension } from "../work.ts";
+import { evaluateConvert } from "./convert.ts";
 import { callOwnFunction, evaluateReduce, findOwnFunction } from "./own-functions.ts";
 
 /** The functions that take their arguments unevaluated. */
 const SPECIAL_FORMS = new Map([
   ["can", evaluateCan],
+  ["convert", evaluateConvert],
   ["reduce", evaluateReduce],
   ["try", evaluateTry],
 ]);

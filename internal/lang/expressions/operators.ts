@@ -47,10 +47,10 @@ export function evaluateBinary(evaluation: Evaluation, binary: Binary): Value {
   if (operandFailed) return withMarks(FAILED_BOOL, left.marks | right.marks);
   spend(Math.min(sizeOf(left), sizeOf(right)) * STEPS_TO_COMPARE_A_BYTE);
   const same = equals(left, right);
-  return withMarks(
-    answer(same === undefined ? same : same === (operator === "==")),
-    deepMarks(left) | deepMarks(right),
-  );
+  // Whether a value is null tells nothing of the secrets inside it.
+  const hasNull = left.kind === "null" || right.kind === "null";
+  const marks = hasNull ? left.marks | right.marks : deepMarks(left) | deepMarks(right);
+  return withMarks(answer(same === undefined ? same : same === (operator === "==")), marks);
 }
 
 function evaluateNumeric(

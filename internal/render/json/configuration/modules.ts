@@ -42,8 +42,17 @@ function moduleToJson(config: Config, context: Context): JsonObject {
   };
 }
 
-function outputToJson({ sensitive, ephemeral, deprecated, expression, dependsOn, description }: Output): Json {
+function outputToJson({
+  constraint,
+  sensitive,
+  ephemeral,
+  deprecated,
+  expression,
+  dependsOn,
+  description,
+}: Output): Json {
   return {
+    type: constraint && constraint.type.kind !== "dynamic" ? typeToJson(constraint.type) : undefined,
     sensitive: sensitive || undefined,
     ephemeral: ephemeral || undefined,
     deprecated,

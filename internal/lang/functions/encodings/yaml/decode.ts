@@ -106,9 +106,15 @@ class Reader {
       if (value.kind === "problem") return value;
       const key = convert(written, STRING);
       if (key.kind !== "string") return this.#fault(pair.key ?? node, "a key is not a string");
-      if (key.value !== MERGE_KEY) entries.set(key.value, value);
-      else if (isMapping(value)) for (const [name, item] of value.entries) entries.set(name, item);
-      else return this.#fault(pair.key, `"${MERGE_KEY}" is given something other than a mapping`);
+      if (key.value !== MERGE_KEY) {
+        entries.set(key.value, value);
+        continue;
+      }
+      // Of several mappings, the earlier wins.
+      for (const merged of value.kind === "tuple" ? value.items.toReversed() : [value]) {
+        if (!isMapping(merged)) return this.#fault(pair.key, `"${MERGE_KEY}" is given something other than mappings`);
+        for (const [name, item] of merged.entries) entries.set(name, item);
+      }
     }
     return objectValue(entries);
   }
