@@ -1,12 +1,23 @@
 // The public API, which docs/library.md describes: plain data in and out, around the engine's own stack.
 import { realpath, stat } from "node:fs/promises";
-import { APPLY, CALL, callOf, checkOptions, INIT, PLAN, planSettingsOf, STACK } from "./internal/api/options.ts";
+import {
+  APPLY,
+  CALL,
+  callOf,
+  checkOptions,
+  INIT,
+  PLAN,
+  planSettingsOf,
+  STACK,
+  VALIDATE,
+} from "./internal/api/options.ts";
 import type { Rules } from "./internal/api/options.ts";
 import { plainApplied, plainDiagnostic, plainEvent, plainOutputs, plainPlan } from "./internal/api/results.ts";
 import type { ApplyOptions, CallOptions, Plan, Result, Stack, StackOptions } from "./internal/api/types.ts";
 import { causeOf, Diagnostics } from "./internal/diagnostics/diagnostic.ts";
 import type { Event } from "./internal/plan/events.ts";
 import type { Plan as EnginePlan } from "./internal/plan/plan.ts";
+import { policyDiagnostics } from "./internal/plan/policy-diagnostics.ts";
 import { openStack as openEngineStack, type Call } from "./internal/stack/stack.ts";
 
 export type * from "./internal/api/types.ts";
@@ -53,7 +64,7 @@ export async function openStack(options: StackOptions): Promise<Stack> {
         return stack.init({ upgrade, pluginDirectories, readonlyLockFile, backendConfig, onBackendChange }, call);
       }),
 
-    validate: (options = {}) => perform(options, CALL, (call) => stack.validate(call)),
+    validate: (options = {}) => perform(options, VALIDATE, (call) => stack.validate(call)),
 
     plan: (options = {}) =>
       perform(options, PLAN, async (call) => {
@@ -62,6 +73,7 @@ export async function openStack(options: StackOptions): Promise<Stack> {
         const plan = diagnostics.hasErrors ? undefined : await stack.plan(settings, call);
         if (!plan || diagnostics.hasErrors) return undefined;
         diagnostics.addAll(plan.unplanned.flatMap((each) => each.diagnostics));
+        diagnostics.addAll(policyDiagnostics(plan));
         const shown = plainPlan(plan);
         if (!diagnostics.hasErrors) plans.set(shown, { plan, variables, context });
         return { plan: shown };

@@ -2,12 +2,14 @@ import { parseProviderSource, type ProviderAddress } from "./provider.ts";
 import type { AddressPattern, InstanceAddress, InstanceKey, ModuleInstance } from "./resource.ts";
 
 /** A name and the key that may follow it. */
-interface Part {
+export interface Part {
   readonly name: string;
   readonly key: InstanceKey;
 }
 
 const PART = /([\p{ID_Start}_][\p{ID_Continue}-]*)(?:\[(?:(\d+)|"((?:[^"\\]|\\.)*)")\])?(?:\.(?!$)|$)/uy;
+/** `[*]` is the same as no key. */
+const WILDCARD_PART = /([\p{ID_Start}_*][\p{ID_Continue}*-]*)(?:\[(?:(\d+)|"((?:[^"\\]|\\.)*)"|\*)\])?(?:\.(?!$)|$)/uy;
 const SIMPLE_ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
 
 function unquote(text: string): string {
@@ -17,19 +19,22 @@ function unquote(text: string): string {
   });
 }
 
-function split(text: string): Part[] | undefined {
+function split(text: string, part: RegExp): Part[] | undefined {
   const parts: Part[] = [];
-  PART.lastIndex = 0;
-  while (PART.lastIndex < text.length) {
-    const [, name, index, key] = PART.exec(text) ?? [];
+  part.lastIndex = 0;
+  while (part.lastIndex < text.length) {
+    const [, name, index, key] = part.exec(text) ?? [];
     if (name === undefined) return undefined;
     parts.push({ name, key: index === undefined ? key && unquote(key) : Number(index) });
   }
   return parts;
 }
 
-function splitModule(text: string): { module: ModuleInstance; rest: Part[] } | undefined {
-  const parts = split(text);
+export function splitModule(
+  text: string,
+  { wildcards = false } = {},
+): { module: ModuleInstance; rest: Part[] } | undefined {
+  const parts = split(text, wildcards ? WILDCARD_PART : PART);
   if (!parts) return undefined;
   const module: Part[] = [];
   while (parts[0]?.name === "module" && parts[0].key === undefined && parts[1]) module.push(parts.splice(0, 2)[1]!);

@@ -9,7 +9,7 @@ import type { Call } from "../stack/stack.ts";
 import { MAX_NESTING } from "../syntax/limits.ts";
 import { ExactNumber, type Json } from "../values/encodings/json-text.ts";
 import { impliedValue } from "../values/encodings/json.ts";
-import type { ApplyOptions, CallOptions, InitOptions, PlanOptions, StackOptions } from "./types.ts";
+import type { ApplyOptions, CallOptions, InitOptions, PlanOptions, StackOptions, ValidateOptions } from "./types.ts";
 
 type Rule = readonly [expected: string, fits: (value: unknown) => boolean];
 export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
@@ -36,6 +36,8 @@ export const STACK: Rules<StackOptions> = {
 
 export const CALL: Rules<CallOptions> = { variables: ["an object", isObject], varFiles: TEXTS, signal: SIGNAL };
 
+export const VALIDATE: Rules<ValidateOptions> = { ...CALL, policyDirectories: TEXTS };
+
 export const INIT: Rules<InitOptions> = {
   ...CALL,
   upgrade: BOOLEAN,
@@ -47,6 +49,7 @@ export const INIT: Rules<InitOptions> = {
 
 export const APPLY: Rules<ApplyOptions> = {
   signal: SIGNAL,
+  policyDirectories: TEXTS,
   parallelism: wholeFrom(1),
   lockTimeoutMilliseconds: wholeFrom(0),
 };
@@ -80,7 +83,14 @@ export function checkOptions<Options>(options: Options, rules: Rules<Options>, d
 }
 
 export function callOf(options: CallOptions & ApplyOptions, diagnostics: Diagnostics): Call {
-  const { variables = {}, varFiles = [], signal, parallelism, lockTimeoutMilliseconds } = options;
+  const {
+    variables = {},
+    varFiles = [],
+    signal,
+    parallelism,
+    lockTimeoutMilliseconds,
+    policyDirectories: policyFolders,
+  } = options;
   const given = Object.entries(variables).flatMap(([variable, value]) => {
     if (value === undefined) return [];
     const json = jsonOf(value, 0);
@@ -89,7 +99,14 @@ export function callOf(options: CallOptions & ApplyOptions, diagnostics: Diagnos
     return diagnostics.error(`Invalid value for variable "${variable}"`, detail) ?? [];
   });
   const files = varFiles.map((value) => ({ name: "var-file" as const, value }));
-  return { diagnostics, variables: [...files, ...given], stop: signal, parallelism, lockTimeoutMilliseconds };
+  return {
+    diagnostics,
+    variables: [...files, ...given],
+    policyFolders,
+    stop: signal,
+    parallelism,
+    lockTimeoutMilliseconds,
+  };
 }
 
 /** Nothing for what HCL has no value for, such as a Date or an object that holds itself. */

@@ -5,6 +5,7 @@ import { REDACTED } from "../diagnostics/safe-text.ts";
 import { markObjectCopies } from "../lifecycle/copies.ts";
 import type { Event } from "../plan/events.ts";
 import { doesSomething, hasChanges, type Change, type OutputChange, type Plan } from "../plan/plan.ts";
+import { standingResults } from "../plan/policy-results.ts";
 import { secretsOfPlan } from "../render/diff/change.ts";
 import { isSecret } from "../render/diff/pair.ts";
 import { isComplete } from "../render/headings.ts";
@@ -68,6 +69,13 @@ export function plainPlan(plan: Plan): api.Plan {
     drift: drift.map(plainChange),
     outputChanges: outputChanges.filter(({ action }) => action !== "no-op").map(plainOutputChange),
     deferred: deferred.map(({ address, detail }) => ({ address: formatPattern(address), detail })),
+    policyResults: standingResults(plan).map(({ policy, object: address, status, severity, message }) => ({
+      policy,
+      address,
+      status,
+      severity,
+      message,
+    })),
   };
 }
 

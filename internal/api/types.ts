@@ -12,7 +12,7 @@ export interface Stack {
   /** Installs modules and providers, and sets up the backend. */
   init(options?: InitOptions): Promise<Result>;
   /** Checks the configuration without reading the state. */
-  validate(options?: CallOptions): Promise<Result>;
+  validate(options?: ValidateOptions): Promise<Result>;
   /** Finds what would change, and changes nothing. */
   plan(options?: PlanOptions): Promise<Result<{ plan: Plan }>>;
   /** Carries out a plan of this stack, unless the state has changed since it was made. */
@@ -53,7 +53,14 @@ export interface InitOptions extends CallOptions {
   readonly reconfigure?: boolean;
 }
 
-export interface ApplyOptions {
+export interface PolicyOptions {
+  /** Folders of `policy` blocks, which hold beside those of the root module. A plan keeps those that it was made with. */
+  readonly policyDirectories?: readonly string[];
+}
+
+export interface ValidateOptions extends CallOptions, PolicyOptions {}
+
+export interface ApplyOptions extends PolicyOptions {
   /** Stops the call as Ctrl-C stops the command. What was done is recorded, and the call fails. */
   readonly signal?: AbortSignal;
   /** How many operations run at once. The default is 10. */
@@ -122,6 +129,18 @@ export interface Plan {
   readonly outputChanges: readonly OutputChange[];
   /** What can be planned only once this plan is applied. */
   readonly deferred: readonly { readonly address: string; readonly detail: string }[];
+  /** A change that a policy passes has no result. */
+  readonly policyResults: readonly PolicyResult[];
+}
+
+export interface PolicyResult {
+  readonly policy: string;
+  readonly address: string;
+  /** `error` is a mistake in the policy. One that is `unknown` is decided just before the operation. */
+  readonly status: "fail" | "error" | "unknown";
+  readonly severity: "error" | "warning";
+  /** Secrets are masked. */
+  readonly message: string;
 }
 
 /** In `before` and `after`, a secret reads `"(sensitive value)"` and an unknown `"(known after apply)"`. */

@@ -1,4 +1,5 @@
 // Reads `defaults` and `append` blocks into what they set and whom they match.
+import { matcher } from "../addresses/wildcards.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { BlockSchema } from "../schema/schema.ts";
 import { blocksOf } from "../syntax/json/forms.ts";
@@ -102,21 +103,4 @@ function narrowed(block: Block, property: Attribute, diagnostics: Diagnostics): 
     headerRange: nameRange,
     range,
   }));
-}
-
-/** `*` stands for any text. Each part between two is taken where it first occurs, so nothing is tried twice. */
-function matcher(pattern: string): (text: string) => boolean {
-  const [first = "", ...middle] = pattern.split("*");
-  const last = middle.pop();
-  if (last === undefined) return (text) => text === first;
-  return (text) => {
-    if (!text.startsWith(first)) return false;
-    let end = first.length;
-    for (const part of middle) {
-      const start = text.indexOf(part, end);
-      if (start < 0) return false;
-      end = start + part.length;
-    }
-    return text.slice(end).endsWith(last);
-  };
 }

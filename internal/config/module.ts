@@ -1,5 +1,6 @@
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { AddressPattern, ModulePath, ResourceName } from "../addresses/resource.ts";
+import type { WildcardPattern } from "../addresses/wildcards.ts";
 import type { Range } from "../diagnostics/source.ts";
 import type { OwnFunction, Scope } from "../lang/scope.ts";
 import type { TypeConstraint } from "../lang/type-constraint.ts";
@@ -147,6 +148,12 @@ export interface Check extends Declaration {
   readonly asserts: readonly Condition[];
 }
 
+export interface Policy extends Declaration, Condition {
+  /** Absent for every change. */
+  readonly match?: readonly (WildcardPattern & { readonly range: Range })[];
+  readonly severity: "error" | "warning";
+}
+
 /** Both ends are relative to the module that holds the block, and are both modules or both resources. */
 export interface Moved {
   readonly from: AddressPattern;
@@ -207,6 +214,7 @@ export interface Module {
   readonly removed: readonly Removed[];
   /** Only the root module may have these. */
   readonly imports: readonly Import[];
+  readonly policies: ReadonlyMap<string, Policy>;
   readonly functions: ReadonlyMap<string, OwnFunction>;
   readonly amendments: readonly Amendment[];
   /** By the provider's local name. */

@@ -10,16 +10,19 @@ import { storedPhase } from "../evaluator/stored-phase.ts";
 import { managedClaims } from "../objects/claims.ts";
 import type { Listener } from "../plan/events.ts";
 import type { Change, Plan } from "../plan/plan.ts";
+import type { Policies } from "../policy/policies.ts";
 import type { ChangeContext, Claim } from "../providers/capabilities.ts";
 import type { Intent, State, StateWriter } from "../state/state.ts";
 import { AppliedValues } from "./applied-values.ts";
 import { PendingRefreshes } from "./pending-refreshes.ts";
+import { PolicyGate } from "./policy-gate.ts";
 import { Records } from "./records.ts";
 import { Results } from "./results.ts";
 import { Successors } from "./successors.ts";
 
 export interface ApplyRequest extends Omit<EvaluatorOptions, "checks" | "defer"> {
   readonly plan: Plan;
+  readonly policies?: Policies;
   readonly writer: StateWriter;
   readonly listener: Listener;
   readonly parallelism: number;
@@ -39,6 +42,7 @@ export class ApplyRun {
   readonly records: Records;
   readonly refreshes: PendingRefreshes;
   readonly successors: Successors;
+  readonly gate: PolicyGate;
   readonly values: AppliedValues;
   readonly targeting: Targeting;
   readonly evaluator: Evaluator;
@@ -60,6 +64,7 @@ export class ApplyRun {
     this.records = new Records(start, writer, stop);
     this.refreshes = new PendingRefreshes(plan.notifications, this.records, request);
     this.successors = new Successors(plan.changes, providers);
+    this.gate = new PolicyGate(plan, request.policies);
     this.targeting = new Targeting(plan, graph, start.objects.values(), plan.mode === "destroy");
     this.values = new AppliedValues(plan, this, { ...request, checks: this.checks, defer: true });
     this.createsBeforeDestroy = createsBeforeDestroy(graph);

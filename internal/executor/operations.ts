@@ -5,14 +5,14 @@ import { failure, isFailure, type Failure } from "../evaluator/failure.ts";
 import { resourceNodeOf } from "../evaluator/graph/graph.ts";
 import type { ResourceInstance } from "../evaluator/resource-instance.ts";
 import type { Connection } from "../objects/object.ts";
-import { STILL_UNKNOWN } from "../objects/plan.ts";
+import { planWrite, STILL_UNKNOWN } from "../objects/plan.ts";
 import { dataObject } from "../objects/record.ts";
 import { readData } from "../objects/refresh.ts";
 import type { Activity } from "../plan/events.ts";
 import type { Change, ObjectOperation } from "../plan/plan.ts";
 import type { Provider } from "../providers/provider.ts";
 import { getOrAdd } from "../values/maps.ts";
-import { isWhollyKnown } from "../values/value.ts";
+import { isWhollyKnown, type Value } from "../values/value.ts";
 import type { ApplyRun } from "./apply-run.ts";
 import { performDelete } from "./delete.ts";
 import { failed, skipped, type OperationResult } from "./results.ts";
@@ -63,6 +63,8 @@ export class Operations implements Worker {
   async #perform(operation: ObjectOperation, change: Change, widened: () => void): Promise<OperationResult> {
     const { run } = this;
     const { kind, priorProvider } = operation;
+    const refusal = kind === "delete" || kind === "forget" ? await refusalOfDelete(change, run) : undefined;
+    if (refusal) return refusal;
     if (kind === "forget") {
       run.records.record({ remove: [change.address] });
       run.results.totals.forget++;
@@ -124,6 +126,27 @@ async function instanceOf(
   const fault = "Its count, for_each or provider no longer comes out as it did.";
   diagnostics.add(run.planMismatch(id, [fault], node.resource.range));
   return failure(id);
+}
+
+/** Nothing where the policies let the delete go ahead. */
+async function refusalOfDelete(change: Change, run: ApplyRun): Promise<OperationResult | undefined> {
+  const said = new Diagnostics();
+  const after = run.gate.needsNewValues(change) ? await plannedAnew(change, run, said) : change.after;
+  const allowed = !isFailure(after) && run.gate.allowsDelete(change, after, said);
+  run.request.diagnostics.addAll(said.all);
+  if (allowed) return undefined;
+  return isFailure(after) && !said.hasErrors ? skipped(after.because) : failed(said.all);
+}
+
+/** The new object of a replacement, as it would be planned now. */
+async function plannedAnew(change: Change, run: ApplyRun, diagnostics: Diagnostics): Promise<Value | Failure> {
+  const found = await instanceOf(change, run, diagnostics);
+  if (isFailure(found)) return found;
+  const { instance, connection } = found;
+  const config = await instance.acceptedConfig(connection.provider, diagnostics);
+  const context = run.changeContext(false);
+  const proposal = config && (await planWrite(instance.handle(connection), { config, context }, diagnostics));
+  return proposal?.after ?? failure(instance.id);
 }
 
 /** Reads a data source that had to wait for the apply. */

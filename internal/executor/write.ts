@@ -108,7 +108,10 @@ export class Write {
     const proposal = await planAgain(this.#handle, options, change.after, this.#said);
     if (Array.isArray(proposal)) this.#said.add(run.planMismatch(instance.id, proposal, instance.node.resource.range));
     if (!proposal || Array.isArray(proposal)) return undefined;
-    if (proposal.action !== "no-op") this.#start();
+    if (proposal.action !== "no-op") {
+      if (!run.gate.allowsWrite(change, proposal.after, this.#said)) return undefined;
+      this.#start();
+    }
     if (proposal.action === "no-op" || proposal.marksOnly) {
       run.records.record({ put: [this.#stateObject({ ...prior, value: proposal.after }, true)] });
       if (connection.capabilities.refreshes) run.refreshes.markUpToDate(instance.id);

@@ -1,7 +1,7 @@
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import { asTemplate } from "../syntax/json/forms.ts";
-import type { Attribute, Block, Body, Call, Expression, For, JsonString, Reference } from "../syntax/tree.ts";
+import type { Attribute, Binary, Block, Body, Call, Expression, For, JsonString, Reference } from "../syntax/tree.ts";
 import { readDynamicBlock, jsonDynamicBlocks } from "./body/dynamic-block.ts";
 
 /** The names that `for` expressions and `dynamic` blocks have bound, innermost first. */
@@ -36,6 +36,7 @@ export function reducerOf({ name: callee, args, expandLast }: Call): { name: str
 class Uses {
   readonly references: Reference[] = [];
   readonly calls: Call[] = [];
+  readonly comparisons: Binary[] = [];
 
   body({ attributes, blocks }: Body, bound?: Bound): this {
     for (const attribute of attributes) this.#attribute(attribute, bound);
@@ -75,6 +76,7 @@ class Uses {
         this.expression(key, bound).#attribute({ name, nameRange: range, expression: value, range, json: true }, bound);
       }
     } else {
+      if (expression.kind === "binary" && ["==", "!="].includes(expression.operator)) this.comparisons.push(expression);
       for (const part of partsOf(expression)) this.expression(part, bound);
     }
     return this;
@@ -139,6 +141,11 @@ export function referencesIn(expression: Expression): Reference[] {
 /** The same for a whole body, without the iterators of its `dynamic` blocks. It needs no schema. */
 export function referencesInBody(body: Body): Reference[] {
   return new Uses().body(body).references;
+}
+
+/** Every `==` and `!=`. */
+export function comparisonsIn(expression: Expression): Binary[] {
+  return new Uses().expression(expression).comparisons;
 }
 
 /** Every call. `function.NAME` counts as `fn::NAME` with `expandLast`: a call with an open number of arguments. */

@@ -3,6 +3,7 @@ import { counted } from "../lang/wording.ts";
 import { isReplace, totalsOf, type Change, type Plan } from "../plan/plan.ts";
 import { outputLines, secretsOfPlan } from "./diff/change.ts";
 import { deferredSentence, noChangesSentence, planSummary, unplannedSentence } from "./headings.ts";
+import { policyMarkdown } from "./policies.ts";
 import { clipped } from "./prose.ts";
 import { shownParts } from "./shown-plan.ts";
 import { renderChange, renderDrift, renderLines, type ChangeContext } from "./text/change.ts";
@@ -35,7 +36,9 @@ export function planToMarkdown(plan: Plan): string {
   const each = <T>(items: readonly T[], render: (item: T) => string): Section["items"] =>
     items.map((item) => () => render(item));
   const outputs = hasOutputs ? outputLines(plan.outputChanges, context) : [];
+  const policies = policyMarkdown(plan);
   const sections: Section[] = [
+    { title: policies.title, items: each(policies.lines, (line) => line), share: 0.2 },
     {
       title: "Could not be planned",
       items: each(plan.unplanned, (item) => `! ${unplannedSentence(item)}\n`),
@@ -65,7 +68,7 @@ export function planToMarkdown(plan: Plan): string {
     dangerous.length > 0
       ? [`> [!WARNING]\n> This plan destroys or replaces ${counted(dangerous.length, "object")}.`]
       : [];
-  return `${[`### ${planSummary(totalsOf(plan.changes))}`, ...warning, ...fitted(sections)].join("\n\n")}\n`;
+  return `${[`### ${planSummary(totalsOf(plan.changes))}`, ...policies.alert, ...warning, ...fitted(sections)].join("\n\n")}\n`;
 }
 
 const destroys = ({ action }: Change): boolean => action === "delete" || isReplace(action);

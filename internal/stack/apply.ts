@@ -3,6 +3,8 @@ import { formatPattern, instanceId } from "../addresses/resource.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Execution } from "../executor/execute.ts";
 import { doesSomething, type Plan } from "../plan/plan.ts";
+import { policyDiagnostics } from "../plan/policy-diagnostics.ts";
+import { standingErrors } from "../plan/policy-results.ts";
 import type { ApplyResult, ResourceResult } from "../plan/results.ts";
 import type { PlanSettings } from "../planner/pass.ts";
 import type { State, StateOutput } from "../state/state.ts";
@@ -22,7 +24,7 @@ export interface Applied {
 export async function applyPlan(run: Run, plan: Plan): Promise<Applied | undefined> {
   if (!makesProgress(plan, undefined, run.diagnostics)) return undefined;
   return withSavedPlan(run, plan, async (engine) => {
-    const approved = await approve(run, plan);
+    const approved = await approve(run, await engine.judge(plan));
     return approved && applied(run, withRemaining(approved, await engine.apply(approved)), plan, engine.state);
   });
 }
@@ -57,8 +59,13 @@ export function applyInRounds(run: Run, settings: Partial<PlanSettings>): Promis
   });
 }
 
-async function approve({ hooks: { beforeApply }, interruption }: Run, plan: Plan): Promise<Plan | undefined> {
-  return beforeApply ? beforeApply(plan, interruption.stop) : plan;
+/** Policies have the last word, since a review may leave out the changes that they refuse. */
+async function approve({ hooks, interruption, diagnostics }: Run, plan: Plan): Promise<Plan | undefined> {
+  const approved = hooks.beforeApply ? await hooks.beforeApply(plan, interruption.stop) : plan;
+  if (!approved) return undefined;
+  const judged = { ...plan, leftOut: approved.leftOut };
+  diagnostics.addAll(policyDiagnostics(judged));
+  return standingErrors(judged).length > 0 ? undefined : approved;
 }
 
 function applied({ context }: Run, result: ApplyResult, lastPlan: Plan, state: State): Applied {

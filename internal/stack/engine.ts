@@ -1,16 +1,17 @@
 // The engine of one call: gathered from a folder or from a saved plan, used under the lock, and let go.
 import { createHash } from "node:crypto";
-import type { Config } from "../config/module.ts";
+import type { Config, Policy } from "../config/module.ts";
 import { prepareVariable } from "../config/variable-value.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Graph } from "../evaluator/graph/graph.ts";
 import type { Execution } from "../executor/execute.ts";
 import { RecordedEvents } from "../executor/recorded-events.ts";
 import type { FunctionContext } from "../lang/functions/context.ts";
-import { learnStored } from "../lifecycle/copies.ts";
+import { learnObject, learnStored } from "../lifecycle/copies.ts";
 import type { Listener } from "../plan/events.ts";
-import type { Plan } from "../plan/plan.ts";
+import { schemaOf, type Plan } from "../plan/plan.ts";
 import type { PlanRequest, PlanSettings } from "../planner/pass.ts";
+import type { Policies } from "../policy/policies.ts";
 import { ProviderPool } from "../providers/pool.ts";
 import type { StateStore } from "../state/backend.ts";
 import type { State, StateObject } from "../state/state.ts";
@@ -21,6 +22,7 @@ import { selectedWorkspace } from "./backend/current.ts";
 import { compile, expressionContextOf } from "./compile.ts";
 import { whileWatching } from "./interruption.ts";
 import { loadFolder, loadSaved } from "./load.ts";
+import { gatherPolicies, type RunPolicies } from "./policies.ts";
 import { requirementsOf, withProviders, type Providers } from "./providers.ts";
 import { RegistryNames } from "./registry-names.ts";
 import type { Run } from "./run.ts";
@@ -35,6 +37,7 @@ interface Parts {
   readonly providers: Providers;
   readonly store: StateStore;
   readonly names: RegistryNames;
+  readonly policies: RunPolicies;
 }
 
 const digestOf = (content: Uint8Array): string => createHash("sha256").update(content).digest("hex");
@@ -101,21 +104,47 @@ class Engine {
       this.examine(settings, plan, { planTimestamp: timestamp, onFileRead }),
     );
     const { mode, targets, excludes } = withDefaults(settings);
-    return (
-      findings &&
-      this.run.context.mask.plan({
-        ...findings,
-        ...origin,
-        mode,
-        targets,
-        excludes,
-        timestamp,
-        filesRead,
-        variables: new Map([...variables].filter(([name]) => !graph.root.module.variables.get(name)?.ephemeral)),
-        providerVersions: providers.versions,
-        stateDigest: this.#applied ? store.digest() : store.stored.digest,
-        leftOut: new Set(),
-      })
+    if (!findings) return undefined;
+    const made: Plan = {
+      ...findings,
+      ...origin,
+      mode,
+      targets,
+      excludes,
+      timestamp,
+      filesRead,
+      variables: new Map([...variables].filter(([name]) => !graph.root.module.variables.get(name)?.ephemeral)),
+      providerVersions: providers.versions,
+      stateDigest: this.#applied ? store.digest() : store.stored.digest,
+      leftOut: new Set(),
+    };
+    return this.run.context.mask.plan(await this.judge(made, onFileRead));
+  }
+
+  /** Adds the results of the policies that have not seen this plan yet. */
+  async judge(plan: Plan, onFileRead?: FunctionContext["onFileRead"]): Promise<Plan> {
+    const { fresh, files } = this.parts.policies;
+    const policies = await this.#policies(fresh, { applying: false, planTimestamp: plan.timestamp, onFileRead });
+    if (!policies) return plan;
+    // The secrets of a saved plan were learnt by another run.
+    const { secrets } = this.run.context;
+    secrets.addCopies(plan.copies ?? []);
+    for (const { before, after, provider, address } of plan.changes)
+      learnObject(secrets, [before, after], schemaOf(plan.schemas, provider.source, address)?.block);
+    return (await import("../policy/judge-plan.ts")).judgePlan(plan, policies, files);
+  }
+
+  async #policies(
+    all: readonly Policy[],
+    functions: Omit<FunctionContext, "directory" | "home">,
+  ): Promise<Policies | undefined> {
+    if (all.length === 0) return undefined;
+    const { graph, variables, origin } = this.parts;
+    const { Policies, policyScope } = await import("../policy/policies.ts");
+    const context = expressionContextOf(this.run.context, origin.workspace, functions);
+    return new Policies(
+      all,
+      policyScope(graph.root.module, (name) => variables.get(name), context),
     );
   }
 
@@ -158,6 +187,8 @@ class Engine {
       if (plan.filesRead.has(path) && plan.filesRead.get(path) !== digestOf(content)) changedFiles.add(path);
     };
     const { execute } = await import("../executor/execute.ts");
+    const functions = { applying: true, planTimestamp: plan.timestamp, onFileRead };
+    const policies = await this.#policies(this.parts.policies.all, functions);
     const { broken } = store;
     const events = new RecordedEvents(store, this.#listener);
     this.#applied = true;
@@ -166,11 +197,8 @@ class Engine {
         plan,
         graph,
         variables,
-        expressionContext: expressionContextOf(context, plan.workspace, {
-          applying: true,
-          planTimestamp: plan.timestamp,
-          onFileRead,
-        }),
+        expressionContext: expressionContextOf(context, plan.workspace, functions),
+        policies,
         providers,
         diagnostics,
         writer: names.writer(store.writer),
@@ -215,6 +243,7 @@ type Work<T> = (engine: Engine) => Promise<T>;
 /** What is to be planned or applied. */
 interface Loaded extends Pick<Parts, "variables" | "origin"> {
   readonly config: Config;
+  readonly saved?: Plan;
 }
 
 /** `operation` is what the lock tells others. */
@@ -280,18 +309,20 @@ async function readSaved(
     diagnostics.error("Cannot change a variable of a saved plan", detail);
   }
   if (diagnostics.hasErrors) return undefined;
-  return { config, variables: new Map([...plan.variables, ...givenAgain]), origin: plan };
+  return { config, variables: new Map([...plan.variables, ...givenAgain]), origin: plan, saved: plan };
 }
 
 async function withEngine<T>(
   run: Run,
   operation: string,
-  { config, variables, origin }: Loaded,
+  { config, variables, origin, saved }: Loaded,
   providers: Providers,
   work: Work<T>,
 ): Promise<T | undefined> {
   const graph = await compile(config, providers, run.diagnostics);
   if (!graph) return undefined;
+  const policies = await gatherPolicies(run, config.module, providers, { workspace: origin.workspace, saved });
+  if (run.diagnostics.hasErrors) return undefined;
   // Those that are not running yet start while the state is locked and read.
   for (const { provider } of graph.resources.values()) providers.packages.get(provider.source)?.warmUp?.();
   const location = await locateState(run, origin.backend, origin.workspace);
@@ -300,7 +331,7 @@ async function withEngine<T>(
     const { state } = store.stored;
     if (!(await providers.open(requirementsOf(config, state), run.diagnostics))) return undefined;
     const names = new RegistryNames(state, requirementsOf(config));
-    const result = await work(new Engine(run, { graph, variables, origin, providers, store, names }));
+    const result = await work(new Engine(run, { graph, variables, origin, providers, store, names, policies }));
     if (store !== locked) await store.close(run.diagnostics);
     return result;
   });

@@ -58,6 +58,7 @@ export interface Run {
   readonly diagnostics: Diagnostics;
   readonly files: Files;
   readonly variables: readonly VariableSource[];
+  readonly policyFolders: readonly string[];
   /** These take the place of the installed or built-in providers of the same name. */
   readonly packages: ReadonlyMap<ProviderSource, ProviderPackage>;
   readonly state: StateOptions;

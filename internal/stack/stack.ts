@@ -44,6 +44,8 @@ export interface Call extends Hooks, InterruptionSource {
   readonly context?: RunContext;
   /** Later ones win, and all win over the environment and the folder's tfvars files. */
   readonly variables?: readonly VariableSource[];
+  /** Their policies hold beside those of the root module. */
+  readonly policyFolders?: readonly string[];
   /** A local state file, in place of the backend. */
   readonly stateFile?: string;
   readonly lock?: boolean;
@@ -123,6 +125,7 @@ export class Stack {
         diagnostics,
         files: sources ? memoryFiles(sources) : folderFiles(directory),
         variables,
+        policyFolders: call.policyFolders ?? [],
         packages: providers,
         state: { file: stateFile, storage, wrap: wrapStore, lock },
         parallelism,

@@ -8,6 +8,7 @@ import { isInside } from "../install/files.ts";
 import { causeIn, pathIn } from "../platform/files/relative.ts";
 import { groupBy } from "../values/maps.ts";
 import { expressionContextOf, withCompiled } from "./compile.ts";
+import { gatherPolicies } from "./policies.ts";
 import type { Run, RunContext } from "./run.ts";
 
 /** A mix-up inside another shows only once the outer one is mended. */
@@ -18,8 +19,9 @@ export async function validate(run: Run): Promise<void> {
   const diagnostics = new Diagnostics();
   await withCompiled(
     { ...run, diagnostics },
-    ({ folder, graph, providers }) => {
+    async ({ folder, graph, providers }) => {
       const expressionContext = expressionContextOf(run.context, folder.workspace, { applying: false });
+      await gatherPolicies({ ...run, diagnostics }, graph.root.module, providers, folder);
       checkAgainstSchemas({ graph, providers, expressionContext, diagnostics });
       return evaluateAll({ graph, providers, expressionContext, diagnostics, beforePlan: false });
     },

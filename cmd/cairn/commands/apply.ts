@@ -3,6 +3,7 @@ import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
 import { readPlanFile } from "../../../internal/plan/plan-file.ts";
 import { hasChanges, type Plan } from "../../../internal/plan/plan.ts";
+import { standingErrors } from "../../../internal/plan/policy-results.ts";
 import { causeIn, pathIn } from "../../../internal/platform/files/relative.ts";
 import type { Applied } from "../../../internal/stack/stack.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
@@ -65,6 +66,8 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
       const asks = !automatic && hasChanges(plan);
       if (asks && hasScreen(invocation)) return review(plan, invocation, stop);
       view.plan(plan);
+      // Nobody is asked about a plan that the engine will refuse.
+      if (standingErrors(plan).length > 0) return plan;
       if (!asks || (await confirms(invocation.ask, '\nOnly "yes" applies this plan. Apply it? '))) return plan;
       const detail =
         'This plan was not applied, since no line of input said "yes". Where nobody can answer, apply a saved plan or add -auto-approve.';

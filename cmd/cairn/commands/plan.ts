@@ -1,5 +1,6 @@
 import { writePlanFile } from "../../../internal/plan/plan-file.ts";
 import { hasChanges } from "../../../internal/plan/plan.ts";
+import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
 import type { Command } from "../command.ts";
 import { ENGINE_FLAGS } from "../flags.ts";
 import { overwritesFileRead } from "../output-guard.ts";
@@ -20,14 +21,17 @@ export const plan: Command = {
     const made = await stack.plan(planSettings(invocation), watchedCall(invocation));
     if (!made || diagnostics.hasErrors || overwritesFileRead("out", made, invocation)) return 1;
     view.plan(made);
+    diagnostics.addAll(policyDiagnostics(made));
     if (made.unplanned.length > 0) return 1;
 
+    // One that fails a policy is saved too, to be reported or narrowed. It cannot be applied.
     const out = args.text("out");
     if (out !== undefined) {
       if (!(await writePlanFile(context.directory, out, made, diagnostics))) return 1;
-      if (!context.environment.TF_IN_AUTOMATION)
+      if (!context.environment.TF_IN_AUTOMATION && !diagnostics.hasErrors)
         view.note(`\nSaved the plan to ${out}. To carry it out, run: cairn apply ${JSON.stringify(out)}`);
     }
+    if (diagnostics.hasErrors) return 1;
     return args.on("detailed-exitcode") && hasChanges(made) ? 2 : 0;
   },
 };

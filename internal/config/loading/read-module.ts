@@ -7,13 +7,14 @@ import { checkLanguage } from "../blocks/language.ts";
 import { readChain } from "../blocks/meta-arguments.ts";
 import { readModuleCall } from "../blocks/module-call.ts";
 import { readOutput } from "../blocks/output.ts";
+import { readPolicy } from "../blocks/policy.ts";
 import { providerKey, readProviderBlock } from "../blocks/provider.ts";
 import { readImport, readMoved, readRemoved } from "../blocks/refactoring.ts";
 import { readCheck, readResource } from "../blocks/resource.ts";
 import { readSettings } from "../blocks/settings.ts";
 import { readVariable } from "../blocks/variable.ts";
 import { argumentsOf, checkName, Content, type Shape } from "../content.ts";
-import type { Amendment, Local, Module, Resource } from "../module.ts";
+import type { Amendment, Local, Module, Policy, Resource } from "../module.ts";
 import { applyOverrides } from "./overrides.ts";
 
 const FILE: Shape = {
@@ -33,6 +34,7 @@ const FILE: Shape = {
     removed: [],
     import: [],
     check: ["name"],
+    policy: ["name"],
     chain: [],
     function: ["name"],
     defaults: ["type", "name?"],
@@ -94,9 +96,22 @@ export function readModule(
     moved: listed("moved", readMoved),
     removed: listed("removed", readRemoved),
     imports: listed("import", readImport),
+    policies: named("policy", readPolicy),
     functions,
     amendments: each(["defaults", "append"], (block) => ({ kind: block.type as Amendment["kind"], block })),
   };
+}
+
+const POLICY_FILE: Shape = {
+  name: "a policy folder",
+  blocks: { policy: ["name"] },
+  advice: (name) => (name in (FILE.blocks ?? {}) ? " Only policy blocks belong there." : undefined),
+};
+
+/** Those in one file of a policy folder. */
+export function readPolicies(file: Body, diagnostics: Diagnostics): Policy[] {
+  const policies = new Content(file, POLICY_FILE, diagnostics).blocks.map((block) => readPolicy(block, diagnostics));
+  return [...unique("policy", policies, ({ name }) => name, diagnostics).values()];
 }
 
 interface Named {

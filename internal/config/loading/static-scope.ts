@@ -16,6 +16,8 @@ export interface StaticInputs {
   readonly functions: FunctionContext;
   readonly workspace: string;
   readonly startDirectory: string;
+  /** The sentence that says why a reference must be known so early. */
+  readonly rule?: string;
 }
 
 interface Outcome {
@@ -45,7 +47,8 @@ export class StaticScope implements Scope {
     const { value, faults } = this.#settle(root, step?.kind === "attribute" ? step.name : "");
     diagnostics.addAll(faults);
     if (value.kind !== "problem") return faults.some(isError) ? undefined : { value, steps: 1 };
-    const detail = `A module's source and the backend are settled before the plan. ${sourceText(range)} cannot be: ${describeProblem(value)}`;
+    const { rule = "A module's source and the backend are settled before the plan." } = this.inputs;
+    const detail = `${rule} ${sourceText(range)} cannot be: ${describeProblem(value)}`;
     return diagnostics.error("Value not available before the plan", detail.replace(/(?<![.?])$/, "."), range);
   }
 

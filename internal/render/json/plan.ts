@@ -3,11 +3,13 @@ import { instanceId } from "../../addresses/resource.ts";
 import type { Config } from "../../config/module.ts";
 import { LANGUAGE_VERSION } from "../../diagnostics/version.ts";
 import { schemaOf, type Change, type OutputChange, type Plan, type Schemas } from "../../plan/plan.ts";
+import { standingErrors } from "../../plan/policy-results.ts";
 import type { State } from "../../state/state.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import { valueToJson } from "../../values/encodings/json.ts";
 import { formatPath, selector } from "../../values/path.ts";
 import { isWhollyKnown } from "../../values/value.ts";
+import { policiesToJson } from "../policies.ts";
 import { changeToJson, deferredToJson, isSensitiveChange, openedToJson, outputChangeToJson } from "./changes.ts";
 import { configurationToJson } from "./configuration/modules.ts";
 import { diagnosticToJson } from "./diagnostic.ts";
@@ -34,7 +36,8 @@ export function planToJson(whole: Plan, config: Config): Json {
     relevant_attributes: relevantAttributes(plan),
     checks: checksToJson(plan.checks),
     timestamp: plan.timestamp,
-    errored: plan.unplanned.length > 0,
+    errored: plan.unplanned.length + standingErrors(plan).length > 0,
+    policies: policiesToJson(plan),
     cairn: plan.unplanned.length > 0 ? { unplanned: unplanned(plan) } : undefined,
   };
 }

@@ -5,11 +5,13 @@ import { isError, type Diagnostic } from "../../../diagnostics/diagnostic.ts";
 import { CAIRN_VERSION, LANGUAGE_VERSION } from "../../../diagnostics/version.ts";
 import type { Activity, Event, Label, ProvisionerStage } from "../../../plan/events.ts";
 import { isReplace, totalsOf, type Change, type Plan, type Reason, type Totals } from "../../../plan/plan.ts";
+import { standingResults } from "../../../plan/policy-results.ts";
 import type { ApplyResult, Remaining } from "../../../plan/results.ts";
 import type { StateOutput } from "../../../state/state.ts";
 import type { Json, JsonObject } from "../../../values/encodings/json-text.ts";
 import { hasSensitive } from "../../../values/marks.ts";
 import { applySummary, deferredSentence, planSummary, remainingSentences } from "../../headings.ts";
+import { policyResultToJson, policySentence } from "../../policies.ts";
 import { duration, skippedSentence, type Started } from "../../progress.ts";
 import { isSensitiveChange } from "../changes.ts";
 import { diagnosticToJson } from "../diagnostic.ts";
@@ -53,7 +55,8 @@ export function resourceToJson(address: InstanceAddress): Json {
   };
 }
 
-export function* planMessages({ drift, changes, deferred, outputChanges }: Plan): Generator<Message> {
+export function* planMessages(plan: Plan): Generator<Message> {
+  const { drift, changes, deferred, outputChanges } = plan;
   for (const change of drift) yield changeMessage("resource_drift", `Drift detected (${actionOf(change)})`, change);
   for (const change of changes) {
     const action = actionOf(change);
@@ -61,6 +64,8 @@ export function* planMessages({ drift, changes, deferred, outputChanges }: Plan)
   }
   for (const each of deferred)
     yield { type: "deferred_change", text: deferredSentence(each), fields: { deferred: deferralToJson(each) } };
+  for (const result of standingResults(plan))
+    yield { type: "policy_result", text: policySentence(result), fields: { result: policyResultToJson(result) } };
 
   const totals = totalsOf(changes);
   yield summaryMessage(planSummary(totals), "plan", totals, deferred.length);
