@@ -13,6 +13,10 @@ export const VARIABLE_FLAGS: Flags = {
   "var-file": { value: "FILE", help: "Read variables from a file. May repeat." },
 };
 
+export const POLICY_FLAG: Flags = {
+  policy: { value: "FOLDER", help: "Add the policy blocks in this folder to those of the root module. May repeat." },
+};
+
 export const INPUT_FLAG: Flags = { input: { help: "With =false, never ask a question." } };
 
 export const MESSAGE_FLAGS: Flags = {
@@ -61,6 +65,7 @@ export function callFromFlags(args: Arguments, diagnostics: Diagnostics): Call {
   return {
     diagnostics,
     variables: args.inOrder("var", "var-file"),
+    policyFolders: args.all("policy"),
     stateFile: args.text("state"),
     lock: args.on("lock", true),
     lockTimeoutMilliseconds: (seconds ?? 0) * 1000,

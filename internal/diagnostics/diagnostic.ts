@@ -16,6 +16,8 @@ export interface Diagnostic {
   readonly address?: string;
   /** Where it warns of a module's deprecated variable or output: whether a relative path leads to that module. */
   readonly deprecatedIn?: "local" | "remote";
+  /** What code scanning files it under, where its summary does not tell. */
+  readonly rule?: string;
   /** Edits that mend the mistake without changing what the author meant. */
   readonly fix?: readonly Edit[];
 }

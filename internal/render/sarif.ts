@@ -22,9 +22,9 @@ export function toSarif(diagnostics: readonly Diagnostic[], pathOf: PathOf): Jso
 }
 
 /** The summary without the names that it quotes, so that one kind of mistake is one rule. */
-function ruleId({ summary, severity }: Diagnostic): string {
+function ruleId({ rule, summary, severity }: Diagnostic): string {
   const words = summary.replace(/"[^"]*"/g, " ").match(/[a-z\d]+/gi);
-  return words?.join("-").toLowerCase() ?? severity;
+  return rule ?? words?.join("-").toLowerCase() ?? severity;
 }
 
 function result(diagnostic: Diagnostic, pathOf: PathOf): Json {

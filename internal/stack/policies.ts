@@ -10,11 +10,11 @@ import type { Plan } from "../plan/plan.ts";
 import type { PlanPolicies } from "../plan/policy-results.ts";
 import { systemWordsFor } from "../platform/failure.ts";
 import { pathIn } from "../platform/files/relative.ts";
+import type { ProviderPool } from "../providers/pool.ts";
 import { parseFile } from "../syntax/parse.ts";
 import { UNKNOWN } from "../values/value.ts";
 import { expressionContextOf } from "./compile.ts";
 import { fileIdentity, folderFiles, statusOf } from "./files.ts";
-import type { Providers } from "./providers.ts";
 import type { Run } from "./run.ts";
 
 export interface RunPolicies {
@@ -29,7 +29,7 @@ export interface RunPolicies {
 export async function gatherPolicies(
   run: Run,
   root: Module,
-  { packages }: Pick<Providers, "packages">,
+  { packages }: Pick<ProviderPool, "packages">,
   { workspace, saved }: { workspace: string; saved?: Plan },
 ): Promise<RunPolicies> {
   const { context, diagnostics } = run;

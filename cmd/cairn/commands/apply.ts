@@ -9,7 +9,7 @@ import type { Applied } from "../../../internal/stack/stack.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
-import { ENGINE_FLAGS, WHAT_IS_READ } from "../flags.ts";
+import { ENGINE_FLAGS, POLICY_FLAG, WHAT_IS_READ } from "../flags.ts";
 import { guardOutputs, overwritesFileRead } from "../output-guard.ts";
 import { hasScreen, OUTPUT_FLAGS, PLAN_FLAGS, planSettings, SELECTION_FLAGS, watchedCall } from "../planning.ts";
 import type { Interrupted } from "../signals.ts";
@@ -18,6 +18,7 @@ import { confirms } from "../terminal.ts";
 const APPLY_FLAGS: Flags = {
   "auto-approve": { help: "Apply without a review." },
   report: { value: "FILE", help: "Write what became of each resource, as JSON." },
+  ...POLICY_FLAG,
   ...OUTPUT_FLAGS,
   ...ENGINE_FLAGS,
 };

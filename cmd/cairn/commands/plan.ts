@@ -2,7 +2,7 @@ import { writePlanFile } from "../../../internal/plan/plan-file.ts";
 import { hasChanges } from "../../../internal/plan/plan.ts";
 import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
 import type { Command } from "../command.ts";
-import { ENGINE_FLAGS } from "../flags.ts";
+import { ENGINE_FLAGS, POLICY_FLAG } from "../flags.ts";
 import { overwritesFileRead } from "../output-guard.ts";
 import { OUTPUT_FLAGS, PLAN_FLAGS, planSettings, watchedCall } from "../planning.ts";
 
@@ -12,6 +12,7 @@ export const plan: Command = {
     out: { value: "FILE", help: "Save the plan, to apply exactly this later. It holds secrets, as the state does." },
     "detailed-exitcode": { help: "Exit with 2 when there is something to do." },
     ...PLAN_FLAGS,
+    ...POLICY_FLAG,
     ...OUTPUT_FLAGS,
     ...ENGINE_FLAGS,
   },

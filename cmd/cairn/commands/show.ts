@@ -1,11 +1,14 @@
 // The commands that show a plan, a state or a schema.
 import { didYouMean } from "../../../internal/diagnostics/suggest.ts";
 import { looksLikePlanFile, readPlanFile } from "../../../internal/plan/plan-file.ts";
+import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
+import { toGithubAnnotations } from "../../../internal/render/github.ts";
 import { planToJson } from "../../../internal/render/json/plan.ts";
 import { schemasToJson } from "../../../internal/render/json/schemas.ts";
 import { stateToJson } from "../../../internal/render/json/state.ts";
 import { planToMarkdown } from "../../../internal/render/markdown.ts";
 import { listed } from "../../../internal/render/prose.ts";
+import { toSarif } from "../../../internal/render/sarif.ts";
 import { renderSchema } from "../../../internal/render/text/schema.ts";
 import { renderObject, renderState } from "../../../internal/render/text/state.ts";
 import { readBytes } from "../../../internal/stack/files.ts";
@@ -17,9 +20,12 @@ import {
   providerSchemas,
 } from "../../../internal/stack/inspect.ts";
 import { refuseVariable } from "../../../internal/stack/refused-variables.ts";
+import { repositoryPaths } from "../../../internal/stack/validate.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Command, Invocation } from "../command.ts";
 import { READ_FLAGS, SENSITIVE_FLAG, VARIABLE_FLAGS } from "../flags.ts";
+
+const PLAN_FORMATS = ["markdown", "sarif", "github"];
 
 export const show: Command = {
   description: "FILE is a saved plan or a state file. Without one it shows the current state.",
@@ -27,8 +33,8 @@ export const show: Command = {
   flags: {
     format: {
       value: "FORMAT",
-      choices: ["text", "json", "markdown"],
-      help: "Markdown is for a plan, as a pull request comment.",
+      choices: ["text", "json", ...PLAN_FORMATS],
+      help: "Markdown is a plan as a pull request comment. sarif and github give its policy results.",
     },
     json: { help: "The same as -format=json. It holds sensitive values in the clear." },
     concise: { help: "Show one line for each change of a plan." },
@@ -47,11 +53,15 @@ export const show: Command = {
     const bytes = path === undefined ? undefined : readBytes(context.directory, path, diagnostics);
     if (args.on("state") && path !== undefined)
       diagnostics.error("Incompatible flags", "-state shows the current state, so it takes no file.");
-    if (args.on("show-sensitive") && format === "markdown")
-      diagnostics.error("Incompatible flags", "Markdown is made to be posted, so it never shows sensitive values.");
+    const needsPlan = PLAN_FORMATS.includes(format);
+    if (args.on("show-sensitive") && needsPlan)
+      diagnostics.error(
+        "Incompatible flags",
+        `-format=${format} is made to be posted, so it never shows sensitive values.`,
+      );
     if (diagnostics.hasErrors) return;
-    if (path && bytes && (looksLikePlanFile(bytes) || format === "markdown")) return showPlan(path, format, invocation);
-    if (format === "markdown") return diagnostics.error("Only a plan can be shown as Markdown", "Name a saved plan.");
+    if (path && bytes && (looksLikePlanFile(bytes) || needsPlan)) return showPlan(path, format, invocation);
+    if (needsPlan) return diagnostics.error(`Only a plan can be shown with -format=${format}`, "Name a saved plan.");
     // Here -state is a switch, and names no file.
     const call = { ...invocation.call, stateFile: undefined };
     const found = await invocation.stack.perform(call, (run) => inspectState(run, path));
@@ -68,6 +78,12 @@ async function showPlan(path: string, format: string, invocation: Invocation): P
   if (!plan) return;
   if (format === "text") return invocation.view.plan(plan);
   if (format === "markdown") return invocation.print(planToMarkdown(plan));
+  if (format === "sarif" || format === "github") {
+    const [results, pathOf] = [policyDiagnostics(plan), repositoryPaths(invocation.context)];
+    return invocation.print(
+      format === "sarif" ? stringifyJson(toSarif(results, pathOf), 2) : toGithubAnnotations(results, pathOf),
+    );
+  }
   const config = await invocation.perform((run) => configOfPlan(run, plan));
   if (config) invocation.print(stringifyJson(planToJson(plan, config)));
 }

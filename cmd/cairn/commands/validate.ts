@@ -5,7 +5,7 @@ import { toSarif } from "../../../internal/render/sarif.ts";
 import { fix, repositoryPaths } from "../../../internal/stack/validate.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Command } from "../command.ts";
-import { MESSAGE_FLAGS, VARIABLE_FLAGS } from "../flags.ts";
+import { MESSAGE_FLAGS, POLICY_FLAG, VARIABLE_FLAGS } from "../flags.ts";
 
 export const validate: Command = {
   description: "It needs the providers that init installed, and neither state nor credentials.",
@@ -13,6 +13,7 @@ export const validate: Command = {
     format: { value: "FORMAT", choices: ["text", "json", "sarif", "github"], help: "How to write what is wrong." },
     json: { help: "The same as -format=json." },
     fix: { help: "Rewrite blocks that should be arguments, and the other way round." },
+    ...POLICY_FLAG,
     ...VARIABLE_FLAGS,
     "no-tests": {},
     ...MESSAGE_FLAGS,

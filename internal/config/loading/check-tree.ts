@@ -22,6 +22,10 @@ export function checkTree(root: Config, diagnostics: Diagnostics): void {
     for (const { range } of module.imports) {
       diagnostics.error("Invalid import block", "Only the root module may have import blocks.", range);
     }
+    for (const { range } of module.policies.values()) {
+      const detail = "A policy stands in the root module, or in a folder given as -policy=FOLDER.";
+      diagnostics.error("Invalid policy block", detail, range);
+    }
     if (module.backend) {
       diagnostics.warn("Backend configuration ignored", "Only the root module's backend counts.", module.backend.range);
     }

@@ -1,6 +1,7 @@
 import { totalsOf, type Action, type Change, type Plan } from "../../plan/plan.ts";
 import { outputLines, secretsOfPlan } from "../diff/change.ts";
 import { deferredSentence, noChangesSentence, planSummary, SYMBOLS, unplannedSentence } from "../headings.ts";
+import { policyText } from "../policies.ts";
 import { oneLine } from "../prose.ts";
 import { shownParts } from "../shown-plan.ts";
 import { renderChange, renderDrift, renderLines, type ChangeContext } from "./change.ts";
@@ -30,6 +31,7 @@ export function* planText(plan: Plan, { style, concise }: Pick<ChangeContext, "s
   if (hasOutputs && changes.length === 0 && !isWaiting) {
     yield "\nYou can apply this plan to save these new output values to the state, without changing any real infrastructure.\n";
   }
+  yield* policyText(plan, style);
 }
 
 function* driftText(drift: readonly Change[], refreshOnly: boolean, context: ChangeContext): Generator<string> {
