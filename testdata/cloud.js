@@ -4,7 +4,7 @@ import { blockSchema } from "../internal/schema/schema.ts";
 import { valueFromJson, valueToJson } from "../internal/values/encodings/json.ts";
 import { identical } from "../internal/values/equality.ts";
 import { attributeStep } from "../internal/values/path.ts";
-import { listOf, mapOf, STRING } from "../internal/values/type.ts";
+import { listOf, mapOf, objectOf, STRING } from "../internal/values/type.ts";
 import { attributeOf, nullValue, objectValue, stringValue, unknownValue } from "../internal/values/value.ts";
 
 const optional = (type, more) => ({ type, optional: true, ...more });
@@ -22,6 +22,7 @@ const THING = blockSchema(
   { rule: { nesting: "list", block: blockSchema({ port: optional(STRING) }) } },
 );
 const PLAIN = blockSchema({ id: { type: STRING, computed: true }, name: optional(STRING) });
+const IDENTITY = { version: 0, type: objectOf(Object.entries({ id: STRING, zone: STRING })), required: ["id"] };
 const SCHEMAS = {
   managed: { cloud_thing: THING, cloud_plain: PLAIN },
   data: { cloud_plain: PLAIN },
@@ -37,6 +38,7 @@ export class Cloud {
   schema = {
     config: blockSchema({ endpoint: optional(STRING) }),
     resource: (mode, type) => SCHEMAS[mode][type] && { version: 1, block: SCHEMAS[mode][type] },
+    identity: (type) => (type === "cloud_thing" ? IDENTITY : undefined),
     typeNames: (mode) => Object.keys(SCHEMAS[mode]),
   };
   /** By id, as JSON. */
@@ -65,7 +67,10 @@ export class Cloud {
         messages: [],
         result: { value: valueFromJson(this.things.get(idOf(value)) ?? null, typeOf(type)) },
       }),
-      import: async (type, id) => ({ messages: [], result: { value: valueFromJson({ id }, typeOf(type)) } }),
+      import: async (type, { id, identity }) => ({
+        messages: [],
+        result: { value: valueFromJson({ id: id ?? identity.id }, typeOf(type)) },
+      }),
       readData: async (_type, config) => ({ messages: [], value: looked(config) }),
       plan: async ({ prior, proposed }) => this.#plan(prior.value, proposed),
       apply: async ({ prior, planned }) => this.#apply(prior, planned.value, endpoint),

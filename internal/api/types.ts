@@ -116,6 +116,7 @@ export type Action =
   | "delete"
   | "delete-then-create"
   | "create-then-delete"
+  | "forget-then-create"
   | "forget";
 
 /** A description for reading: editing it does not change what `apply` does. */

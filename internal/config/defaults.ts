@@ -159,7 +159,7 @@ function setDefault(pieces: Pieces, setting: Setting, schema: BlockSchema): void
   }
 }
 
-const SINGLE_SETTINGS = ["lifecycle.create_before_destroy", "lifecycle.prevent_destroy"];
+const SINGLE_SETTINGS = ["lifecycle.create_before_destroy", "lifecycle.prevent_destroy", "lifecycle.destroy"];
 const META_BLOCKS = ["provisioner", "connection", "lifecycle.precondition", "lifecycle.postcondition"];
 
 function append(

@@ -104,7 +104,10 @@ export interface Resource extends Declaration, ResourceName, Relationships {
   readonly provider: ProviderReference;
   /** Absent when not written, which lets a dependent's setting spread to it. */
   readonly createBeforeDestroy?: boolean;
-  readonly preventDestroy: boolean;
+  /** An expression is evaluated in the resource's module, and has no `count` or `each`. */
+  readonly preventDestroy: boolean | Expression;
+  /** `destroy = false`: its objects are forgotten where they would be deleted. */
+  readonly skipDestroy: boolean;
   readonly ignoreChanges: "all" | readonly { readonly path: Path; readonly range: Range }[];
   readonly replaceTriggeredBy: readonly Expression[];
   readonly preconditions: readonly Condition[];
@@ -176,7 +179,9 @@ export interface Import {
     readonly key?: Expression;
     readonly range: Range;
   };
-  readonly id: Expression;
+  /** Which of the two arguments names the object, and its value. */
+  readonly by: "id" | "identity";
+  readonly expression: Expression;
   readonly forEach?: Expression;
   readonly provider?: ProviderReference;
   readonly range: Range;

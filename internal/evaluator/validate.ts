@@ -4,6 +4,7 @@ import { withMarks } from "../values/marks.ts";
 import { EPHEMERAL, NO_MARKS, UNKNOWN, type Value } from "../values/value.ts";
 import { CheckLog, judge } from "./conditions.ts";
 import type { EvaluatorOptions } from "./context.ts";
+import { decide } from "./decisions.ts";
 import { Evaluator, everyInstance, type Phase } from "./evaluator.ts";
 import { answered } from "./providers/functions.ts";
 import { decodeProvisioner } from "./provisioners.ts";
@@ -30,6 +31,9 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
     // A false condition is no fault yet: the block may have no instance, or be on its way out.
     await answered(() => judge(node.resource.preconditions, module.scope(each), diagnostics, () => {}));
     await answered(() => judge(node.resource.postconditions, module.scope(each, unknown), diagnostics, () => {}));
+    const { preventDestroy } = node.resource;
+    if (typeof preventDestroy !== "boolean")
+      await decide(preventDestroy, "prevent_destroy", module.scope(), diagnostics);
     for (const provisioner of node.resource.provisioners) {
       await decodeProvisioner(provisioner, module.scope(each, unknown), diagnostics);
     }

@@ -2,6 +2,7 @@ import { blockOf, objectId, type InstanceKey } from "../addresses/resource.ts";
 import type { Config, Provisioner } from "../config/module.ts";
 import { removalOf } from "../config/tree.ts";
 import { resourceNodeOf } from "../evaluator/graph/graph.ts";
+import { applyingValue, type ExpressionContext } from "../evaluator/module-scope.ts";
 import { withVariable, type Scope } from "../lang/scope.ts";
 import { Activity } from "../objects/activity.ts";
 import { applyDelete } from "../objects/apply.ts";
@@ -105,12 +106,20 @@ async function provisionFirst(
     : removalOf(graph.root, blockOf(address));
   const provisioners = holder?.provisioners.filter(({ when }) => when === "destroy") ?? [];
   if (!holder || provisioners.length === 0) return true;
-  const scope = destroyScope(holder.config, address.key, change.before);
+  const scope = destroyScope(holder.config, address.key, change.before, run.request.expressionContext);
   return provision(provisioners, scope, objectId(address), activity, run);
 }
 
-function destroyScope({ staticScope }: Config, key: InstanceKey, self: Value): Scope {
-  const scope = withVariable(staticScope, "self", self);
+function destroyScope({ staticScope }: Config, key: InstanceKey, self: Value, context: ExpressionContext): Scope {
+  const engine = objectValue([
+    ["applying", applyingValue(context)],
+    ["workspace", stringValue(context.workspace)],
+  ]);
+  const scope = withVariable(
+    withVariable(withVariable(staticScope, "terraform", engine), "tofu", engine),
+    "self",
+    self,
+  );
   if (typeof key === "number") return withVariable(scope, "count", objectValue([["index", numberValue(key)]]));
   return key === undefined ? scope : withVariable(scope, "each", objectValue([["key", stringValue(key)]]));
 }

@@ -164,6 +164,8 @@ export class Write {
     const settles = reply.lost || (!exists && run.request.interrupted.aborted) ? undefined : address;
     if (exists) run.records.record({ put: [this.#stateObject(reply.result, succeeded)], settles });
     else run.records.record({ ...this.#undepose(), settles });
+    // The new object takes the place of the old one's record, so a create that leaves nothing forgets nothing.
+    if (exists && change.action === "forget-then-create") run.results.totals.forget++;
     if (succeeded && this.#creating) run.successors.add(change, value, proposal.preview);
     if (succeeded && (connection.capabilities.refreshes || this.#creating)) run.refreshes.markUpToDate(id);
     const changed = reply.outcome?.changed ?? (succeeded || (exists && !identical(value, change.before)));
@@ -192,6 +194,7 @@ export class Write {
       createBeforeDestroy:
         run.createsBeforeDestroy.has(node.id) ||
         (change.action === "create-then-delete" && !connection.capabilities.claims),
+      skipDestroy: node.resource.skipDestroy || undefined,
       extra: old?.extra,
     };
     const { providers } = run.request;

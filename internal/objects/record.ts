@@ -26,7 +26,7 @@ export function storedValue(object: StateObject, { block }: ResourceSchema): Val
 /** What the engine knows of an object beside its content. */
 type Bookkeeping = Pick<
   StateObject,
-  "address" | "provider" | "tainted" | "dependencies" | "createBeforeDestroy" | "extra"
+  "address" | "provider" | "tainted" | "dependencies" | "createBeforeDestroy" | "skipDestroy" | "extra"
 >;
 
 /** `remote.value` carries its marks. */
@@ -36,13 +36,14 @@ export function toStateObject(
   { block, version }: ResourceSchema,
   attributes = valueToJson(unknownAsNull(withoutWriteOnly(block, unmarkDeep(remote.value))), impliedType(block)),
 ): StateObject {
-  const { address, provider, tainted, dependencies, createBeforeDestroy, extra } = about;
+  const { address, provider, tainted, dependencies, createBeforeDestroy, skipDestroy, extra } = about;
   return {
     address,
     provider,
     tainted,
     dependencies,
     createBeforeDestroy,
+    skipDestroy,
     extra,
     schemaVersion: version,
     attributes,
@@ -58,9 +59,9 @@ export function markLike(schema: BlockSchema, value: Value, given: Value): Value
 }
 
 /** The record of an object that was only read, as in an import. */
-export function foundObject({ address, connection, schema }: ObjectHandle, remote: RemoteObject): StateObject {
+export function foundObject({ address, connection, schema, block }: ObjectHandle, remote: RemoteObject): StateObject {
   const about = { address, provider: connection.address, tainted: false, dependencies: [], createBeforeDestroy: false };
-  return toStateObject(about, remote, schema);
+  return toStateObject({ ...about, skipDestroy: block?.skipDestroy || undefined }, remote, schema);
 }
 
 /** A data source's private data lists the secrets that its value holds without a mark. */

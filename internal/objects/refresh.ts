@@ -4,9 +4,10 @@ import type { Range } from "../diagnostics/source.ts";
 import { normalizeLegacy } from "../lifecycle/legacy.ts";
 import { withoutWriteOnly } from "../lifecycle/write-only.ts";
 import type { Listener } from "../plan/events.ts";
-import type { RemoteObject } from "../providers/provider.ts";
+import type { ImportKey, RemoteObject } from "../providers/provider.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
 import type { StateObject } from "../state/state.ts";
+import { stringifyJson } from "../values/encodings/json-text.ts";
 import { impliedValue } from "../values/encodings/json.ts";
 import { markPaths, unmarkDeep } from "../values/marks.ts";
 import { problem } from "../values/problem.ts";
@@ -87,7 +88,7 @@ async function upgrade(
 /** `range` is that of the import block, if there is one. Nothing after an error. */
 export async function importObject(
   handle: ObjectHandle,
-  { id, range }: { id: string; range?: Range },
+  { id, identity, range }: ImportKey & { range?: Range },
   listener: Listener,
   diagnostics: Diagnostics,
 ): Promise<RemoteObject | undefined> {
@@ -97,7 +98,7 @@ export async function importObject(
   const subject = { ...subjectOf(handle), block: block && range && { body: block.body, range } };
   const activity = new Activity(address, "import", listener);
   const said = activity.diagnostics;
-  const stub = await provider.import?.(address.type, id);
+  const stub = await provider.import?.(address.type, { id, identity });
   if (!stub) {
     const advice = capabilities.adopts ? " It needs no import: an apply adopts what is there." : "";
     said.error("Import is not supported", `${source} cannot import a ${address.type}.${advice}`, range);
@@ -105,7 +106,8 @@ export async function importObject(
   const reply = stub && accept(stub, subject, said) && (await provider.read(address.type, stub.result, meta));
   const found = reply && accept(reply, subject, said) ? reply.result : undefined;
   if (found?.value.kind === "null") {
-    const detail = `${source} finds no ${address.type} with the id "${id}".`;
+    const key = identity ? `the identity ${stringifyJson(identity)}` : `the id "${id}"`;
+    const detail = `${source} finds no ${address.type} with ${key}.`;
     said.error("Cannot import non-existent remote object", detail, range);
   }
   const current = found && { ...found, value: markLike(schema.block, tidy(schema, found.value), NULL) };

@@ -3,6 +3,7 @@ import type { AddressPattern, InstanceAddress, Mode, ObjectAddress, ObjectId } f
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Location, Range } from "../diagnostics/source.ts";
 import type { Preview } from "../providers/capabilities.ts";
+import type { ImportKey } from "../providers/provider.ts";
 import type { BlockSchema, ResourceSchema } from "../schema/schema.ts";
 import type { BackendSettings } from "../state/backend.ts";
 import type { CheckResult, State } from "../state/state.ts";
@@ -19,6 +20,7 @@ export type Action =
   | "delete"
   | "delete-then-create"
   | "create-then-delete"
+  | "forget-then-create"
   | "forget";
 
 /** Spelled as `action_reason` is in plan JSON. */
@@ -34,6 +36,8 @@ export type Reason =
   | "delete_because_enabled_false"
   | "delete_because_no_module"
   | "delete_because_no_move_target"
+  | "forgot_because_lifecycle_destroy_in_config"
+  | "forgot_because_lifecycle_destroy_in_state"
   | "read_because_config_unknown"
   | "read_because_dependency_pending"
   | "read_because_check_nested";
@@ -44,7 +48,7 @@ export interface Change {
   readonly address: ObjectAddress;
   readonly previousAddress?: InstanceAddress;
   /** The object is taken over from outside. `before` is then what was read. */
-  readonly importing?: { readonly id: string };
+  readonly importing?: ImportKey;
   readonly provider: ProviderAddress;
   readonly action: Action;
   readonly reason?: Reason;
@@ -198,6 +202,7 @@ export interface Plan {
   readonly copies?: readonly string[];
 }
 
+/** A replacement that destroys the old object, which `forget-then-create` does not. */
 export function isReplace(action: Action): boolean {
   return action === "delete-then-create" || action === "create-then-delete";
 }
@@ -224,10 +229,10 @@ export function totalsOf(changes: readonly Pick<Change, "action" | "importing">[
   const replaced = count("delete-then-create") + count("create-then-delete");
   return {
     import: changes.filter(({ importing }) => importing).length,
-    add: count("create") + replaced,
+    add: count("create") + count("forget-then-create") + replaced,
     change: count("update"),
     destroy: count("delete") + replaced,
-    forget: count("forget"),
+    forget: count("forget") + count("forget-then-create"),
   };
 }
 

@@ -116,7 +116,8 @@ function priorObjects({ results, moved, request }: Pass, operations: readonly Op
   for (const { id, change, node, prior } of results.planned.values()) {
     if (change.action !== "no-op") continue;
     const ordered = { ...prior!, dependencies: dependenciesOf(node!), createBeforeDestroy: spread.has(node!.id) };
-    const object = withNotified(ordered, change.notifies, providers);
+    const skipDestroy = node?.resource.skipDestroy || undefined;
+    const object = withNotified({ ...ordered, skipDestroy }, change.notifies, providers);
     const isUpToDate = pendingCauses(object, providers).length > 0 && !operated.has(id);
     objects.set(id, isUpToDate ? withRefreshRecord(object, { pending: [] }, providers) : object);
   }

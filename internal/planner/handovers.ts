@@ -99,7 +99,7 @@ export function successorsOf(all: readonly Planned[], providers: ProviderPool): 
   const makers = new Map<string, Planned>();
   for (const planned of all) {
     const { action, after, preview } = planned.change;
-    if (action !== "create" && !isReplace(action)) continue;
+    if (action !== "create" && action !== "forget-then-create" && !isReplace(action)) continue;
     for (const thing of identitiesOf(planned.change, after, preview, providers)) makers.set(thing, planned);
   }
   for (const planned of leaving) {

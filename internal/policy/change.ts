@@ -19,6 +19,7 @@ const JUDGED_AS: Readonly<Record<Action, (typeof ACTIONS)[number] | undefined>> 
   "delete-then-create": "replace",
   "create-then-delete": "replace",
   delete: "delete",
+  "forget-then-create": "replace",
   forget: "forget",
 };
 

@@ -27,6 +27,9 @@ export interface Identity {
   readonly value: Json;
 }
 
+/** What names an object to import: one of the two. An identity is in the provider's current schema. */
+export type ImportKey = { readonly id?: string; readonly identity?: Json };
+
 /** One object as a provider sees it. A null value means that it does not exist. */
 export interface RemoteObject {
   readonly value: Value;
@@ -119,7 +122,7 @@ export interface Provider {
   apply(request: ApplyRequest): Promise<ApplyReply>;
   readData(type: string, config: Value, meta?: Value): Promise<Reply & { readonly value: Value }>;
   /** Enough of an existing object for `read` to fill in the rest. */
-  import?(type: string, id: string): Promise<Reply & { readonly result: RemoteObject }>;
+  import?(type: string, key: ImportKey): Promise<Reply & { readonly result: RemoteObject }>;
   move?(request: MoveRequest): Promise<Reply & { readonly result: RemoteObject }>;
   /** Needs no `configure`. A problem's path starts with the index of the argument at fault, if one is. */
   callFunction?(name: string, args: readonly Value[]): Promise<Value | Problem>;

@@ -41,7 +41,8 @@ const VERBS = ["destroy", "replace", "forget", "update", "create", "read", "reco
 
 /** A change with no action only moves or imports its object. */
 export function verbOf(action: Action): (typeof VERBS)[number] {
-  if (action === "delete-then-create" || action === "create-then-delete") return "replace";
+  if (action === "delete-then-create" || action === "create-then-delete" || action === "forget-then-create")
+    return "replace";
   return action === "delete" ? "destroy" : action === "no-op" ? "record" : action;
 }
 

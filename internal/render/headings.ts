@@ -4,6 +4,8 @@ import { objectId } from "../addresses/resource.ts";
 import { isReplace } from "../plan/plan.ts";
 import type { Action, Change, Deferred, Plan, Totals, Unplanned } from "../plan/plan.ts";
 import type { ApplyResult, Remaining } from "../plan/results.ts";
+import type { ImportKey } from "../providers/provider.ts";
+import { stringifyJson } from "../values/encodings/json-text.ts";
 import { formatPath } from "../values/path.ts";
 import { listed, oneLine, quoted } from "./prose.ts";
 
@@ -15,6 +17,7 @@ export const SYMBOLS: Readonly<Record<Action, string>> = {
   "create-then-delete": "+/-",
   read: "<=",
   forget: ".",
+  "forget-then-create": "./+",
   "no-op": "",
 };
 
@@ -61,12 +64,17 @@ export function remarksOn(change: Described): string[] {
   const remarks = [
     address.deposed === undefined ? reasonOf(change) : "left over from a partially-failed replacement of this instance",
     action !== "no-op" && previousAddress && `moved from ${instanceId(previousAddress)}`,
-    (action !== "no-op" || previousAddress) && importing && `imported from ${quoted(importing.id)}`,
+    (action !== "no-op" || previousAddress) && importing && `imported from ${importedFrom(importing)}`,
+    action === "forget-then-create" && "the old object will be removed from the state but will not be destroyed",
     action === "create" && preview?.existing && "it exists already and will be adopted; destroy will leave it in place",
     refreshedBy.length > 0 && `refreshed by a change to ${listed(refreshedBy, 5)}`,
     ...(preview?.notes ?? []),
   ];
   return remarks.filter((remark) => typeof remark === "string").map(oneLine);
+}
+
+function importedFrom({ id = "", identity }: ImportKey): string {
+  return identity ? `the identity ${stringifyJson(identity)}` : quoted(id);
 }
 
 export function warningsOn({ action, importing }: Described): string[] {
@@ -80,6 +88,8 @@ export function forcedBy({ replacePaths }: Pick<Change, "replacePaths">): string
 }
 
 function reasonOf({ address, action, reason, previousAddress }: Described): string | undefined {
+  if (reason === "forgot_because_lifecycle_destroy_in_config") return "because it has destroy = false";
+  if (reason === "forgot_because_lifecycle_destroy_in_state") return "because it was last applied with destroy = false";
   if (action === "forget") return undefined;
   switch (reason) {
     case "delete_because_no_resource_config":

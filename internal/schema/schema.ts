@@ -1,5 +1,5 @@
 import type { Mode } from "../addresses/resource.ts";
-import type { Type } from "../values/type.ts";
+import type { ObjectType, Type } from "../values/type.ts";
 
 /** `single` is null when absent; `group` is then an object of nulls. */
 export type Nesting = "single" | "group" | "list" | "set" | "map";
@@ -50,6 +50,14 @@ export interface ResourceSchema {
   readonly block: BlockSchema;
 }
 
+/** What a provider knows the objects of one type by. */
+export interface IdentitySchema {
+  readonly version: number;
+  readonly type: ObjectType;
+  /** The attributes that an import must give. */
+  readonly required: readonly string[];
+}
+
 export interface ParameterSchema {
   readonly name: string;
   readonly type: Type;
@@ -75,6 +83,7 @@ export interface ProviderSchema {
   readonly functions?: ReadonlyMap<string, FunctionSchema>;
   resource(mode: Mode, type: string): ResourceSchema | undefined;
   typeNames(mode: Mode): readonly string[];
+  identity?(type: string): IdentitySchema | undefined;
 }
 
 export const EMPTY_BLOCK: BlockSchema = { attributes: new Map(), blocks: new Map() };

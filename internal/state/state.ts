@@ -22,6 +22,8 @@ export interface StateObject {
   /** Every block that it depends on, directly or not, sorted. */
   readonly dependencies: readonly BlockId[];
   readonly createBeforeDestroy: boolean;
+  /** Its block had `destroy = false` when it was last applied. */
+  readonly skipDestroy?: true;
   /** Fields of a later format 4 writer, carried along unread. */
   readonly extra?: JsonObject;
 }

@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { objectId } from "../../../internal/addresses/resource.ts";
 import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
 import { readPlanFile } from "../../../internal/plan/plan-file.ts";
 import { hasChanges, type Plan } from "../../../internal/plan/plan.ts";
 import { standingErrors } from "../../../internal/plan/policy-results.ts";
 import { causeIn, pathIn } from "../../../internal/platform/files/relative.ts";
+import { listed } from "../../../internal/render/prose.ts";
 import type { Applied } from "../../../internal/stack/stack.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Flags } from "../arguments.ts";
@@ -17,6 +19,7 @@ import { confirms } from "../terminal.ts";
 
 const APPLY_FLAGS: Flags = {
   "auto-approve": { help: "Apply without a review." },
+  "suppress-forget-errors": { help: "Let a destroy succeed that leaves objects with destroy = false in place." },
   report: { value: "FILE", help: "Write what became of each resource, as JSON." },
   ...POLICY_FLAG,
   ...OUTPUT_FLAGS,
@@ -129,6 +132,18 @@ async function conclude(applied: Applied | undefined, invocation: Invocation): P
   invocation.showDiagnostics();
   view.applied({ ...result, errors: diagnostics.hasErrors }, lastPlan.mode);
   if (!diagnostics.hasErrors && lastPlan.mode !== "destroy") view.outputs(outputs);
+  if (lastPlan.mode === "destroy" && !args.on("suppress-forget-errors")) reportForgotten(applied, diagnostics);
+}
+
+/** A pipeline that destroys must not take it that all is gone. */
+function reportForgotten({ lastPlan, state }: Applied, diagnostics: Diagnostics): void {
+  const left = lastPlan.changes
+    .filter(({ reason }) => reason?.startsWith("forgot_"))
+    .map(({ address }) => objectId(address))
+    .filter((id) => !state.objects.has(id));
+  if (left.length === 0) return;
+  const detail = `These have destroy = false, so they still exist and are no longer in the state: ${listed(left, 10)}. If that is expected, add -suppress-forget-errors.`;
+  diagnostics.error("Some objects were forgotten and not destroyed", detail);
 }
 
 const START_OF_REPORT = /^\{\s*"format_version": "[\d.]+",\s*"success":/;

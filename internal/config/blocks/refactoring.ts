@@ -14,7 +14,7 @@ const REMOVED: Shape = {
   arguments: ["from"],
   blocks: { lifecycle: [], connection: [], provisioner: ["type"] },
 };
-const IMPORT: Shape = { name: "an import block", arguments: ["to", "id", "for_each", "provider"] };
+const IMPORT: Shape = { name: "an import block", arguments: ["to", "id", "identity", "for_each", "provider"] };
 
 function patternAt(content: Content, name: string, diagnostics: Diagnostics): AddressPattern | undefined {
   const expression = content.required(name);
@@ -58,15 +58,20 @@ export function readRemoved({ body, headerRange: range }: Block, diagnostics: Di
 
 export function readImport({ body, headerRange: range }: Block, diagnostics: Diagnostics): Import[] {
   const content = new Content(body, IMPORT, diagnostics);
-  const [written, id, provider] = [content.required("to"), content.required("id"), content.optional("provider")];
+  const [written, provider] = [content.required("to"), content.optional("provider")];
+  const by = content.optional("identity") ? "identity" : "id";
+  const expression = content.required(by);
+  if (by === "identity" && content.optional("id")) {
+    diagnostics.error("Invalid import block", "Name the object either by id or by identity, and not by both.", range);
+  }
   const to = written && readImportTarget(asNative(written, diagnostics));
   if (written && !to) {
     const detail = "Name a managed resource, as in aws_vpc.main or module.site[each.key].aws_vpc.main.";
     diagnostics.error("Invalid import address", detail, written.range);
   }
-  if (!to || !id) return [];
+  if (!to || !expression) return [];
   const forEach = content.optional("for_each");
-  return [{ to, id, forEach, provider: provider && readProviderReference(provider, diagnostics), range }];
+  return [{ to, by, expression, forEach, provider: provider && readProviderReference(provider, diagnostics), range }];
 }
 
 function readImportTarget(expression: Expression): Import["to"] | undefined {

@@ -1,6 +1,7 @@
 import type { Mode } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { relationshipAdvice } from "../../lang/body/names.ts";
+import { referencesIn } from "../../lang/references.ts";
 import { asNative } from "../../syntax/json/forms.ts";
 import type { Block, Expression } from "../../syntax/tree.ts";
 import { checkName, Content, nameOf, type Shape } from "../content.ts";
@@ -36,6 +37,7 @@ const LIFECYCLE: Shape = {
     ...READING_LIFECYCLE.arguments!,
     "create_before_destroy",
     "prevent_destroy",
+    "destroy",
     "ignore_changes",
     "replace_triggered_by",
   ],
@@ -63,7 +65,8 @@ export function readResource(block: Block, order: number, diagnostics: Diagnosti
     provider: (provider && readProviderReference(provider, diagnostics)) ?? implied,
     ...readRelationships(content, lifecycle, diagnostics),
     createBeforeDestroy: lifecycle.bool("create_before_destroy"),
-    preventDestroy: lifecycle.bool("prevent_destroy") ?? false,
+    preventDestroy: readPreventDestroy(lifecycle, diagnostics),
+    skipDestroy: lifecycle.bool("destroy") === false,
     ignoreChanges: readIgnored(lifecycle.notNull("ignore_changes"), diagnostics),
     replaceTriggeredBy: itemsOf(lifecycle.notNull("replace_triggered_by"), "replace_triggered_by", diagnostics),
     preconditions: readConditions(lifecycle.all("precondition"), diagnostics),
@@ -75,6 +78,17 @@ export function readResource(block: Block, order: number, diagnostics: Diagnosti
 
 export function impliedLocalName(type: string): string {
   return type.split("_", 1)[0]!;
+}
+
+function readPreventDestroy(lifecycle: Content, diagnostics: Diagnostics): Resource["preventDestroy"] {
+  const expression = lifecycle.optional("prevent_destroy");
+  if (!expression || expression.kind === "literal") return lifecycle.bool("prevent_destroy") ?? false;
+  for (const { root, range } of referencesIn(expression)) {
+    if (root !== "count" && root !== "each" && root !== "self") continue;
+    const detail = `prevent_destroy also guards instances that are no longer declared, so it cannot use ${root}.`;
+    diagnostics.error("Invalid reference in prevent_destroy", detail, range);
+  }
+  return expression;
 }
 
 function readIgnored(list: Expression | undefined, diagnostics: Diagnostics): Resource["ignoreChanges"] {

@@ -150,7 +150,8 @@ class Linker {
   }
 
   #linkImport({ blocks }: ImportNode): void {
-    for (const { to, id, forEach } of blocks) this.#use([id, forEach, to.key, ...to.module.map(({ key }) => key)]);
+    for (const { to, expression, forEach } of blocks)
+      this.#use([expression, forEach, to.key, ...to.module.map(({ key }) => key)]);
     const target = this.graph.resources.get(importedBlock(blocks[0]));
     target?.edges.push({ to: this.node, origin: "an import block", range: blocks[0].range });
   }
@@ -159,6 +160,7 @@ class Linker {
     this.#refer(referencesInBody(resource.body));
     this.#use([
       resource.repetition?.expression,
+      typeof resource.preventDestroy === "boolean" ? undefined : resource.preventDestroy,
       ...expressionsOf([...resource.preconditions, ...resource.postconditions]),
       ...keysOf(resource),
     ]);

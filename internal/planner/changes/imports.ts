@@ -5,7 +5,7 @@ import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { fileAndLine, type Range } from "../../diagnostics/source.ts";
 import { evaluateKey, expand, ONLY, type Each } from "../../evaluator/expansion.ts";
 import { failure, type Failure } from "../../evaluator/failure.ts";
-import { nodesIn, type ImportNode, type Node } from "../../evaluator/graph/graph.ts";
+import { nodesIn, resourceNodeOf, type ImportNode, type Node } from "../../evaluator/graph/graph.ts";
 import { answered } from "../../evaluator/providers/functions.ts";
 import type { ResourceInstance } from "../../evaluator/resource-instance.ts";
 import { evaluate } from "../../lang/evaluate.ts";
@@ -13,16 +13,14 @@ import type { Scope } from "../../lang/scope.ts";
 import type { Connection } from "../../objects/object.ts";
 import { foundObject } from "../../objects/record.ts";
 import { importObject } from "../../objects/refresh.ts";
-import type { RemoteObject } from "../../providers/provider.ts";
-import { convert } from "../../values/convert.ts";
+import type { ImportKey, RemoteObject } from "../../providers/provider.ts";
 import { getOrAdd } from "../../values/maps.ts";
-import { STRING } from "../../values/type.ts";
 import { numberValue } from "../../values/value.ts";
 import type { Pass } from "../pass.ts";
+import { importKeyOf } from "./import-key.ts";
 
-export interface Wanted {
+export interface Wanted extends ImportKey {
   readonly address: InstanceAddress;
-  readonly id: string;
   readonly range?: Range;
 }
 
@@ -85,16 +83,18 @@ export class Imports {
   }
 
   async #register(block: Import): Promise<boolean> {
-    const { diagnostics, graph } = this.pass.request;
+    const { diagnostics, graph, providers } = this.pass.request;
     const { root } = this.pass.evaluator;
     const instances = await answered(() => instancesOf(block, root.scope(), diagnostics));
     for (const each of instances ?? []) {
       const scope = root.scope(each);
       const address = await addressOf(block, graph.root, scope, diagnostics);
-      const id = await answered(() => idOf(block, scope, diagnostics));
-      if (!address || id === undefined) return false;
+      const source = address && resourceNodeOf(graph, address)?.provider.source;
+      const schema = source && providers.packageOf(source).schema.identity?.(block.to.type);
+      const key = address && (await answered(() => importKeyOf(block, schema, scope, diagnostics)));
+      if (!address || !key) return false;
       const earlier = this.#wanted.get(instanceId(address))?.range;
-      this.#wanted.set(instanceId(address), { address, id, range: block.range });
+      this.#wanted.set(instanceId(address), { address, ...key, range: block.range });
       if (!earlier) continue;
       diagnostics.error(
         "Duplicate import",
@@ -135,14 +135,4 @@ async function addressOf(
   const { repetition } = config.module.resources.get(formatResourceName(to))!;
   const key = to.key && (await evaluateKey(to.key, repetition, scope, diagnostics));
   return to.key && key === undefined ? undefined : { module, mode: to.mode, type: to.type, name: to.name, key };
-}
-
-function idOf({ id }: Import, scope: Scope, diagnostics: Diagnostics): string | undefined {
-  const errors = diagnostics.errorsSeen;
-  const value = convert(evaluate(id, scope, diagnostics), STRING);
-  if (value.kind === "string" && !value.marks && value.value !== "") return value.value;
-  if (diagnostics.errorsSeen > errors) return undefined;
-  const detail = "The id must be a string that is known during the plan, and is not empty, sensitive or ephemeral.";
-  diagnostics.error("Invalid import id", detail, id.range);
-  return undefined;
 }

@@ -15,7 +15,7 @@ import { isWhollyKnown, nullValue, type Value } from "../../values/value.ts";
 import type { Pass } from "../pass.ts";
 import type { Notifications } from "../relationships/notifications.ts";
 import type { Imports } from "./imports.ts";
-import { refuseDestroy } from "./orphans.ts";
+import { forgetting, refuseDestroy } from "./protection.ts";
 import { isTriggered } from "./triggers.ts";
 
 interface Start {
@@ -101,7 +101,7 @@ export class ManagedPlanner {
     const wanted = await this.imports.take(instance);
     if (!wanted || isFailure(wanted)) return wanted ?? {};
     const current = await this.imports.read(instance, connection, wanted);
-    return current ? { current, importing: { id: wanted.id } } : failure(instance.id);
+    return current ? { current, importing: { id: wanted.id, identity: wanted.identity } } : failure(instance.id);
   }
 
   async #change(
@@ -141,8 +141,9 @@ export class ManagedPlanner {
     const proposal = await planWrite(instance.handle(connection), options, said);
     if (!proposal) return undefined;
 
-    const { action, reason } = actionOf(proposal, prior?.tainted ?? false, forced);
-    if (reason && refuseDestroy(node, id, diagnostics)) return undefined;
+    const { action: wanted, reason } = actionOf(proposal, prior?.tainted ?? false, forced);
+    const action = prior && isReplace(wanted) && forgetting(prior, node, this.pass) ? "forget-then-create" : wanted;
+    if (isReplace(action) && (await refuseDestroy(node, address, this.pass))) return undefined;
     if (isReplace(action) && this.#refuseReplacement(instance, config)) return undefined;
     const { after, replacePaths, preview } = proposal;
     const refreshes = causes.length > 0 && action !== "no-op" && (refreshesInPlace || action !== "create");

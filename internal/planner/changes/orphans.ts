@@ -1,6 +1,5 @@
 // The objects in state that no instance owns: deposed ones, those whose instance is gone, and in a destroy all.
-import { blockOf, objectId } from "../../addresses/resource.ts";
-import { removalOf } from "../../config/tree.ts";
+import { objectId } from "../../addresses/resource.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { failure, isFailure, type Failure } from "../../evaluator/failure.ts";
 import type { ResourceNode } from "../../evaluator/graph/graph.ts";
@@ -14,6 +13,7 @@ import { impliedType } from "../../schema/implied-type.ts";
 import type { StateObject } from "../../state/state.ts";
 import { nullValue } from "../../values/value.ts";
 import type { Pass } from "../pass.ts";
+import { forgetting, refuseDestroy } from "./protection.ts";
 
 interface Orphaned {
   readonly reason?: Reason;
@@ -96,7 +96,7 @@ async function planRemoval(
   pass: Pass,
 ): Promise<Failure | undefined> {
   const { results, request, moved } = pass;
-  const { providers, diagnostics } = request;
+  const { providers } = request;
   const { address } = object;
   const id = objectId(address);
   const connection = await pass.connectionOf(object, node);
@@ -112,19 +112,20 @@ async function planRemoval(
   }
 
   const after = nullValue(impliedType(schema.block));
+  const forgotten = forgetting(object, node, pass);
   let change: Change = {
     address,
     previousAddress: request.mode === "destroy" ? undefined : moved.origins.get(id)?.address,
     provider: connection.address,
-    action: removalOf(request.graph.root, blockOf(address))?.destroy === false ? "forget" : "delete",
-    reason,
+    action: forgotten ? "forget" : "delete",
+    reason: forgotten?.reason ?? reason,
     before: current.value,
     after,
     replacePaths: [],
     location: node && locationOf(node.resource.range),
   };
   if (change.action === "delete") {
-    if (address.deposed === undefined && refuseDestroy(node, id, diagnostics)) return failure(id);
+    if (address.deposed === undefined && (await refuseDestroy(node, address, pass))) return failure(id);
     const { source } = connection.address;
     const meta = pass.evaluator.providerMeta(node?.config, source);
     const handle = { id, address, schema, connection, block: node?.resource, meta };
@@ -140,13 +141,4 @@ async function planRemoval(
   const prior = results.objects.get(id);
   results.add({ id, change, node, module, prior, acts, footprints: before && { before }, refreshesInPlace });
   return undefined;
-}
-
-/** Reports a destroy that `prevent_destroy` forbids, and tells whether it does. */
-export function refuseDestroy(node: ResourceNode | undefined, address: string, diagnostics: Diagnostics): boolean {
-  if (!node?.resource.preventDestroy) return false;
-  const detail = `The plan would destroy ${address}, which has prevent_destroy. Take that off, or leave it out with -exclude.`;
-  const { range } = node.resource;
-  diagnostics.add({ severity: "error", summary: "Instance cannot be destroyed", detail, range, address });
-  return true;
 }

@@ -46,7 +46,7 @@ export async function isTriggered(
 }
 
 function fires({ steps, reference: { range } }: Trigger, { action, before, after }: Change, scope: Scope): boolean {
-  if (action !== "update" && !isReplace(action)) return false;
+  if (action !== "update" && action !== "forget-then-create" && !isReplace(action)) return false;
   if (steps.length === 0) return true;
   // A key that only one side has is a difference too.
   const partOf = (value: Value): Value => {

@@ -25,7 +25,7 @@ export function terraformProvider(reader: RemoteStateReader): ProviderPackage {
     plan: async (request) => planData(request),
     apply: async (request) => applyData(request),
     readData: (_type, config) => readOutputs(config, reader),
-    import: async (_type, id) => importData(id),
+    import: async (_type, { id = "" }) => importData(id),
     move: async (request) => moveData(request),
     callFunction: async (name, args) => callFunction(name, args),
     interrupt: async () => {},

@@ -1,4 +1,5 @@
 // Between cairn's data and the fields of the protocol's messages. What cannot be read throws a `Fault`.
+import type { IdentitySchema } from "../../schema/schema.ts";
 import { parseJson, stringifyJson, type Json } from "../../values/encodings/json-text.ts";
 import { valueFromJson, valueToJson } from "../../values/encodings/json.ts";
 import { valueFromMsgpack, valueToMsgpack } from "../../values/encodings/msgpack.ts";
@@ -11,7 +12,6 @@ import type { Identity, Lease, ProviderMessage, UpgradeRequest } from "../provid
 import { Fault } from "./fault.ts";
 import * as wire from "./protocol/messages.ts";
 import { asBuffer, type ContentOf } from "./protocol/protobuf.ts";
-import type { IdentitySchema } from "./schema.ts";
 
 export type WireValue = ContentOf<typeof wire.DynamicValue>;
 export type WireIdentity = ContentOf<typeof wire.IdentityData>;

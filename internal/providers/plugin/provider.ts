@@ -8,6 +8,7 @@ import type { Type } from "../../values/type.ts";
 import { NULL, nullValue, type Value } from "../../values/value.ts";
 import { errorMessage } from "../error-message.ts";
 import type { ApplyReply, ApplyRequest, EphemeralResources, Identity, MoveRequest, PlanReply } from "../provider.ts";
+import type { ImportKey } from "../provider.ts";
 import type { PlanRequest, Provider, ProviderMessage, RemoteObject, Reply, UpgradeRequest } from "../provider.ts";
 import {
   identityFromWire,
@@ -143,9 +144,11 @@ export class PluginProvider implements Provider {
     });
   }
 
-  import(type: string, id: string): Promise<ObjectReply> {
+  import(type: string, { id, identity: value }: ImportKey): Promise<ObjectReply> {
     return this.#objectReply(type, async (collect) => {
-      const { objects = [] } = collect(await this.#plugin.call(methods.IMPORT, { type, id, capabilities }));
+      const schema = this.schema.identity(type);
+      const identity = schema && value ? identityToWire({ version: schema.version, value }, schema) : undefined;
+      const { objects = [] } = collect(await this.#plugin.call(methods.IMPORT, { type, id, identity, capabilities }));
       if (objects.length > 1)
         throw new Fault("unsupported", `found ${objects.length} objects, and an import takes one`);
       const [found = {}] = objects;

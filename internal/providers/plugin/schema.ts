@@ -2,12 +2,18 @@ import { compareStrings } from "../../addresses/order.ts";
 import type { Mode } from "../../addresses/resource.ts";
 import { nestedAttributesType } from "../../schema/implied-type.ts";
 import { EMPTY_BLOCK, type AttributeSchema, type BlockSchema, type FunctionSchema } from "../../schema/schema.ts";
-import type { NestedBlockSchema, ParameterSchema, ProviderSchema, ResourceSchema } from "../../schema/schema.ts";
+import type {
+  IdentitySchema,
+  NestedBlockSchema,
+  ParameterSchema,
+  ProviderSchema,
+  ResourceSchema,
+} from "../../schema/schema.ts";
 import type { Json } from "../../values/encodings/json-text.ts";
 import { typeFromJson } from "../../values/encodings/json.ts";
 import { sortedMap } from "../../values/entries.ts";
 import { getOrAdd } from "../../values/maps.ts";
-import { objectOf, type ObjectType, type Type } from "../../values/type.ts";
+import { objectOf, type Type } from "../../values/type.ts";
 import * as wire from "./protocol/messages.ts";
 import { asBuffer, type ContentOf } from "./protocol/protobuf.ts";
 
@@ -16,11 +22,6 @@ export interface EncodedSchema {
   readonly protocol: wire.Protocol;
   readonly schemas: Uint8Array;
   readonly identities: Uint8Array;
-}
-
-export interface IdentitySchema {
-  readonly version: number;
-  readonly type: ObjectType;
 }
 
 const MODES: readonly Mode[] = ["managed", "data", "ephemeral"];
@@ -64,7 +65,11 @@ export class PluginSchema implements ProviderSchema {
     if (!encoded) return undefined;
     return getOrAdd(this.#identities, type, () => {
       const { version = 0, attributes = [] } = wire.IdentitySchema.decode(encoded);
-      return { version, type: objectOf(attributes.map(({ name = "", type }) => [name, this.#type(type, name)])) };
+      return {
+        version,
+        type: objectOf(attributes.map(({ name = "", type }) => [name, this.#type(type, name)])),
+        required: attributes.flatMap(({ name = "", requiredForImport }) => (requiredForImport ? [name] : [])),
+      };
     });
   }
 

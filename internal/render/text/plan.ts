@@ -15,6 +15,7 @@ const LEGEND: readonly (readonly [Action, string])[] = [
   ["create-then-delete", "create replacement and then destroy"],
   ["read", "read (data resources)"],
   ["forget", "forget"],
+  ["forget-then-create", "forget and then create replacement"],
 ];
 
 /** A change at a time, so that a huge plan need not be held whole. */

@@ -35,6 +35,7 @@ const KNOWN_FIELDS = new Set([
   "private",
   "dependencies",
   "create_before_destroy",
+  "skip_destroy",
 ]);
 
 export function resourceToJson({ module, mode, type, name }: ResourceAddress): JsonObject {
@@ -74,6 +75,7 @@ export function instanceToJson(object: StateObject, provider?: string): JsonObje
     private: object.private || undefined,
     dependencies: object.dependencies.length > 0 ? object.dependencies : undefined,
     create_before_destroy: object.createBeforeDestroy || undefined,
+    skip_destroy: object.skipDestroy,
     ...object.extra,
   };
 }
@@ -95,6 +97,7 @@ export function instanceFromJson(json: JsonObject, resource: ResourceAddress, sh
       : undefined,
     dependencies: asTexts(json.dependencies, "dependencies") as BlockId[],
     createBeforeDestroy: asFlag(json.create_before_destroy, "create_before_destroy"),
+    skipDestroy: asFlag(json.skip_destroy, "skip_destroy") || undefined,
     extra: extra.length > 0 ? Object.fromEntries(extra.map((name) => [name, json[name]])) : undefined,
   };
 }

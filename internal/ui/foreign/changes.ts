@@ -13,8 +13,8 @@ const ACTIONS = new Map<string, Action>([
   ["delete,create", "delete-then-create"],
   ["create,delete", "create-then-delete"],
   // The old object is only forgotten, so nothing is destroyed.
-  ["create,forget", "create"],
-  ["forget,create", "create"],
+  ["create,forget", "forget-then-create"],
+  ["forget,create", "forget-then-create"],
   // An ephemeral resource leaves nothing behind.
   ["open", "no-op"],
 ]);
@@ -66,7 +66,9 @@ export function changeFrom(json: Json): Change {
   return {
     address: { ...address, deposed: textOf(item.deposed) },
     previousAddress: parseInstanceAddress(textOf(item.previous_address) ?? ""),
-    importing: isJsonObject(change.importing) ? { id: textOf(change.importing.id) ?? "" } : undefined,
+    importing: isJsonObject(change.importing)
+      ? { id: textOf(change.importing.id), identity: change.importing.identity }
+      : undefined,
     provider: { module: [], source: (textOf(item.provider_name) ?? "") as ProviderSource },
     action: actionOf(change, name),
     reason: textOf(item.action_reason) as Reason | undefined,

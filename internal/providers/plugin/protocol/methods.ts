@@ -121,7 +121,7 @@ const Imported = new Message({ type: text(1), value: value(2), private: bytes(3)
 
 export const IMPORT = method(
   pathsOf("ImportResourceState"),
-  { type: text(1), id: text(2), capabilities: nested(3, ClientCapabilities) },
+  { type: text(1), id: text(2), capabilities: nested(3, ClientCapabilities), identity: identity(4) },
   { objects: repeated(nested(1, Imported)), diagnostics: diagnostics(2), deferred: nested(3, Deferred) },
 );
 

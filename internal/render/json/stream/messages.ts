@@ -133,7 +133,7 @@ function changeMessage(type: string, text: string, change: Change): Message {
 
 function actionOf({ action, previousAddress, importing }: Change): string {
   if (action === "no-op") return previousAddress ? "move" : importing ? "import" : "noop";
-  return isReplace(action) ? "replace" : action === "forget" ? "remove" : action;
+  return isReplace(action) || action === "forget-then-create" ? "replace" : action === "forget" ? "remove" : action;
 }
 
 // The messages that follow one provider call from its start to its end.
