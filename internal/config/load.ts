@@ -39,15 +39,16 @@ export interface SourceReader {
 const MOST_CALLS = 20_000;
 const DEEPEST = 50;
 
-/** The module in the working folder, and all that it calls. Nothing after an error. */
+/** The module in the working folder or in another, and all that it calls. Nothing after an error. */
 export async function loadConfig(
   reader: SourceReader,
   inputs: StaticInputs,
   diagnostics: Diagnostics,
+  directory = ".",
 ): Promise<Config | undefined> {
   const errors = diagnostics.errorsSeen;
   const loader = new Loader(reader, inputs, diagnostics);
-  const module = loader.module(".", reader.list(".", diagnostics) ?? []);
+  const module = loader.module(directory, reader.list(directory, diagnostics) ?? []);
   const root = module && (await loader.tree(module));
   if (root && diagnostics.errorsSeen === errors) checkTree(root, diagnostics);
   if (root && diagnostics.errorsSeen === errors) checkConstants(root, diagnostics);

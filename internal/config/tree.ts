@@ -10,6 +10,10 @@ export function configsOf(root: Config): Config[] {
   return all;
 }
 
+export function rootOf(config: Config): Config {
+  return config.parent ? rootOf(config.parent.config) : config;
+}
+
 export function configAt(root: Config, path: ModulePath): Config | undefined {
   return path.reduce<Config | undefined>((config, name) => config?.children.get(name), root);
 }

@@ -18,6 +18,8 @@ export interface Diagnostic {
   readonly deprecatedIn?: "local" | "remote";
   /** What code scanning files it under, where its summary does not tell. */
   readonly rule?: string;
+  /** What its expression read: each part as it is written, and its value as it is shown. */
+  readonly values?: readonly { readonly expression: string; readonly value: string }[];
   /** Edits that mend the mistake without changing what the author meant. */
   readonly fix?: readonly Edit[];
 }

@@ -1,14 +1,26 @@
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.ts";
-import type { ModuleInstance } from "../addresses/resource.ts";
-import type { Config } from "../config/module.ts";
+import type { InstanceAddress, ModuleInstance } from "../addresses/resource.ts";
+import type { Config, ProviderBlock } from "../config/module.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Connection } from "../objects/object.ts";
 import type { ProviderPool } from "../providers/pool.ts";
+import type { Provider } from "../providers/provider.ts";
 import type { Value } from "../values/value.ts";
 import type { CheckLog } from "./conditions.ts";
 import type { Failure } from "./failure.ts";
 import type { Graph, Node } from "./graph/graph.ts";
 import type { ExpressionContext, ModuleScope } from "./module-scope.ts";
+
+/** What a test puts in the place of the configuration's providers. Each gives nothing where it has no stand-in. */
+export interface StandIns {
+  /** Answers for one instance, whose own provider is then not configured for it. */
+  mock(provider: ProviderAddress, instance: InstanceAddress, pool: ProviderPool): Provider | undefined;
+  /** A test file's provider block, evaluated. */
+  config(
+    provider: ProviderAddress,
+    diagnostics: Diagnostics,
+  ): { readonly block: ProviderBlock; readonly value: Value | Failure } | undefined;
+}
 
 export interface EvaluatorOptions {
   readonly graph: Graph;
@@ -16,6 +28,7 @@ export interface EvaluatorOptions {
   readonly variables: ReadonlyMap<string, Value>;
   readonly expressionContext: ExpressionContext;
   readonly providers: ProviderPool;
+  readonly standIns?: StandIns;
   /** An unknown `count`, `for_each` or provider configuration is left for a later round. */
   readonly defer: boolean;
   readonly checks: CheckLog;
@@ -30,8 +43,8 @@ export interface EvaluatorContext {
   settle(node: Node, module: ModuleScope): Promise<Failure | undefined>;
   /** Expands the calls on the way. Gives nothing when there is no such instance. */
   moduleAt(address: ModuleInstance): Promise<ModuleScope | Failure | undefined>;
-  /** The provider of that address, configured on first use. */
-  connect(address: ProviderAddress): Promise<Connection | Failure>;
+  /** The provider of that address, configured on first use. `instance` is what it is wanted for. */
+  connect(address: ProviderAddress, instance?: InstanceAddress): Promise<Connection | Failure>;
   /** What the module's `provider_meta` block tells that provider. */
   providerMeta(config: Config | undefined, source: ProviderSource): Value | undefined;
   /**

@@ -1,5 +1,5 @@
 import { formatProvider, type ProviderAddress, type ProviderSource } from "../addresses/provider.ts";
-import { within, type InstanceKey, type ModuleInstance } from "../addresses/resource.ts";
+import { within, type InstanceAddress, type InstanceKey, type ModuleInstance } from "../addresses/resource.ts";
 import type { Config, Repetition } from "../config/module.ts";
 import { providerSourceOf } from "../config/providers.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -141,10 +141,13 @@ export class Evaluator implements EvaluatorContext {
     return module;
   }
 
-  async connect(address: ProviderAddress): Promise<Connection | Failure> {
-    const provider = await getOrAdd(this.#providers, formatProvider(address), () =>
-      configureProvider(address, this, this.phase.validating ?? false),
-    );
+  async connect(address: ProviderAddress, instance?: InstanceAddress): Promise<Connection | Failure> {
+    const mock = instance && this.options.standIns?.mock(address, instance, this.options.providers);
+    const provider =
+      mock ??
+      (await getOrAdd(this.#providers, formatProvider(address), () =>
+        configureProvider(address, this, this.phase.validating ?? false),
+      ));
     if (isFailure(provider)) return provider;
     return { address, provider, capabilities: this.options.providers.packageOf(address.source) };
   }

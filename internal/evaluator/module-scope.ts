@@ -1,5 +1,6 @@
 import { formatModule, type BlockId, type InstanceKey, type ModuleInstance } from "../addresses/resource.ts";
 import type { Config } from "../config/module.ts";
+import { rootOf } from "../config/tree.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { FunctionContext } from "../lang/functions/context.ts";
 import type { ModuleFunctions, Scope } from "../lang/scope.ts";
@@ -126,7 +127,7 @@ class BlockScope implements Scope {
       case "path.module":
         return stringValue(config.module.directory);
       case "path.root":
-        return stringValue(".");
+        return stringValue(rootOf(config).module.directory);
       case "path.cwd":
         return stringValue(expressionContext.startDirectory);
       case "terraform.workspace":

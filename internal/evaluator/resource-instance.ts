@@ -117,7 +117,7 @@ export class ResourceInstance {
           diagnostics,
         )
       : node.providerAddress;
-    return isFailure(address) ? address : evaluator.connect(address);
+    return isFailure(address) ? address : evaluator.connect(address, this.address);
   }
 
   /** Whether no precondition is false. */

@@ -72,7 +72,7 @@ export class Operations implements Worker {
     }
     if (kind === "delete") {
       const evaluator = priorProvider || run.request.plan.mode === "destroy" ? run.priorEvaluator : run.evaluator;
-      const connection = await evaluator.connect(change.provider);
+      const connection = await evaluator.connect(change.provider, change.address);
       if (isFailure(connection)) {
         const fault = "Its provider's configuration is still unknown.";
         if (connection.unknown) run.request.diagnostics.add(run.planMismatch(objectId(change.address), [fault]));

@@ -3,6 +3,7 @@ import type { Mode } from "../addresses/resource.ts";
 import type { RunEnvironment } from "../platform/environment.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
+import { NULL, stringValue, type Value } from "../values/value.ts";
 import { hostCapabilities } from "./capabilities.ts";
 import { FACTS_SCHEMA } from "./facts/index.ts";
 import { Machines } from "./machines.ts";
@@ -28,6 +29,13 @@ export function hostProvider(context: RunEnvironment): ProviderPackage {
       typeNames: (mode) => [...SCHEMAS[mode].keys()],
     },
     create: () => new HostProvider(machines),
+    // Claims are made from these, so a mock orders its resources and finds their clashes as a machine would.
+    mockValues: (configuration) =>
+      new Map<string, Value>([
+        ["machine", stringValue(configuration)],
+        ["root", NULL],
+        ["login_folder", NULL],
+      ]),
     close: () => machines.close(),
     ...hostCapabilities(context.directory),
   };

@@ -71,7 +71,7 @@ export class Pass {
 
   /** The provider of an object that has no instance to ask: its block's, or else the one that wrote it. */
   connectionOf(object: StateObject, node = this.nodeOf(object)): Promise<Connection | Failure> {
-    return this.evaluator.connect(node && !node.provider.key ? node.providerAddress : object.provider);
+    return this.evaluator.connect(node && !node.provider.key ? node.providerAddress : object.provider, object.address);
   }
 
   changeContext(refresh: boolean): ChangeContext {

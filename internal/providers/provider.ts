@@ -140,6 +140,8 @@ export interface ProviderPackage extends Capabilities {
   readonly schema: ProviderSchema;
   /** Cheap: a plugin's process starts with its first call. */
   create(): Provider;
+  /** What a mock of one configuration gives these computed attributes, where made-up text would not do. */
+  mockValues?(configuration: string): ReadonlyMap<string, Value>;
   /** Starts a process now, unless one is waiting already. The next provider to make its first call takes it. */
   warmUp?(): void;
   /** Ends the process that no provider took. */

@@ -8,7 +8,7 @@ import { standingErrors } from "../plan/policy-results.ts";
 import type { ApplyResult, ResourceResult } from "../plan/results.ts";
 import type { PlanSettings } from "../planner/pass.ts";
 import type { State, StateOutput } from "../state/state.ts";
-import { withFolder, withSavedPlan } from "./engine.ts";
+import { withFolder, withSavedPlan, type Engine } from "./engine.ts";
 import type { Run } from "./run.ts";
 
 /** An apply that failed in part has this too. */
@@ -31,32 +31,38 @@ export async function applyPlan(run: Run, plan: Plan): Promise<Applied | undefin
 
 /** Goes on until nothing is deferred and no refresh is pending. Gives nothing if no round was applied. */
 export function applyInRounds(run: Run, settings: Partial<PlanSettings>): Promise<Applied | undefined> {
+  return withFolder(run, "apply", settings.mode, (engine) => inRounds(run, engine, settings));
+}
+
+export async function inRounds(
+  run: Run,
+  engine: Engine,
+  settings: Partial<PlanSettings>,
+): Promise<Applied | undefined> {
   const { hooks, diagnostics } = run;
-  return withFolder(run, "apply", settings.mode, async (engine) => {
-    const results: ApplyResult[] = [];
-    let { replace = [] } = settings;
-    let previous: Plan | undefined;
-    let lastPlan: Plan | undefined;
-    for (;;) {
-      const plan = await engine.plan({ ...settings, replace });
-      lastPlan = plan ?? lastPlan;
-      const approved = plan && makesProgress(plan, previous, diagnostics) ? await approve(run, plan) : undefined;
-      if (!approved) break;
-      const execution = await engine.apply(approved);
-      const { result, pendingRefresh } = execution;
-      results.push(withRemaining(approved, execution));
-      if (diagnostics.hasErrors || approved.leftOut.size > 0) break;
-      // A pending refresh gets one more round at most, and none in a targeted run, which must stay within its targets.
-      const mayRefresh =
-        approved.targets.length + approved.excludes.length === 0 && (!previous || previous.deferred.length > 0);
-      if (approved.deferred.length === 0 && !(pendingRefresh && mayRefresh)) break;
-      const replaced = new Set(result.resources.map(({ address }) => address));
-      replace = replace.filter((address) => !replaced.has(instanceId(address)));
-      previous = approved;
-      hooks.onNotice?.(`\nRound ${results.length + 1}: planning what had to wait.`);
-    }
-    return lastPlan && results.length > 0 ? applied(run, results.reduce(together), lastPlan, engine.state) : undefined;
-  });
+  const results: ApplyResult[] = [];
+  let { replace = [] } = settings;
+  let previous: Plan | undefined;
+  let lastPlan: Plan | undefined;
+  for (;;) {
+    const plan = await engine.plan({ ...settings, replace });
+    lastPlan = plan ?? lastPlan;
+    const approved = plan && makesProgress(plan, previous, diagnostics) ? await approve(run, plan) : undefined;
+    if (!approved) break;
+    const execution = await engine.apply(approved);
+    const { result, pendingRefresh } = execution;
+    results.push(withRemaining(approved, execution));
+    if (diagnostics.hasErrors || approved.leftOut.size > 0) break;
+    // A pending refresh gets one more round at most, and none in a targeted run, which must stay within its targets.
+    const mayRefresh =
+      approved.targets.length + approved.excludes.length === 0 && (!previous || previous.deferred.length > 0);
+    if (approved.deferred.length === 0 && !(pendingRefresh && mayRefresh)) break;
+    const replaced = new Set(result.resources.map(({ address }) => address));
+    replace = replace.filter((address) => !replaced.has(instanceId(address)));
+    previous = approved;
+    hooks.onNotice?.(`\nRound ${results.length + 1}: planning what had to wait.`);
+  }
+  return lastPlan && results.length > 0 ? applied(run, results.reduce(together), lastPlan, engine.state) : undefined;
 }
 
 /** Policies have the last word, since a review may leave out the changes that they refuse. */

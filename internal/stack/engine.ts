@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import type { Config, Policy } from "../config/module.ts";
 import { prepareVariable } from "../config/variable-value.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { StandIns } from "../evaluator/context.ts";
 import type { Graph } from "../evaluator/graph/graph.ts";
 import type { Execution } from "../executor/execute.ts";
 import { RecordedEvents } from "../executor/recorded-events.ts";
@@ -34,7 +35,8 @@ interface Parts {
   /** Ephemeral ones included. */
   readonly variables: ReadonlyMap<string, Value>;
   readonly origin: Pick<Plan, "sources" | "moduleDirectories" | "workspace" | "backend">;
-  readonly providers: Providers;
+  readonly providers: Pick<Providers, "packages" | "versions">;
+  readonly standIns?: StandIns;
   readonly store: StateStore;
   readonly names: RegistryNames;
   readonly policies: RunPolicies;
@@ -48,7 +50,7 @@ function withDefaults(settings: Partial<PlanSettings>): PlanSettings {
 }
 
 /** Plans and applies one configuration on one state, which it holds. Each phase gets providers of its own. */
-class Engine {
+export class Engine {
   #applied = false;
 
   constructor(
@@ -164,6 +166,7 @@ class Engine {
         variables,
         expressionContext,
         providers,
+        standIns: this.parts.standIns,
         diagnostics,
         state: this.state,
         listener: this.#listener,
@@ -200,6 +203,7 @@ class Engine {
         expressionContext: expressionContextOf(context, plan.workspace, functions),
         policies,
         providers,
+        standIns: this.parts.standIns,
         diagnostics,
         writer: names.writer(store.writer),
         listener: events.listener,

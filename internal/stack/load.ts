@@ -1,10 +1,10 @@
 import { loadConfig, type SourceReader } from "../config/load.ts";
-import type { Config, Variable } from "../config/module.ts";
+import type { StaticInputs } from "../config/loading/static-scope.ts";
+import type { Config } from "../config/module.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { installedModules } from "../install/modules/manifest.ts";
 import type { Plan } from "../plan/plan.ts";
 import { homeFolder } from "../platform/environment.ts";
-import type { Value } from "../values/value.ts";
 import { selectedWorkspace } from "./backend/current.ts";
 import { memoryFiles } from "./files.ts";
 import type { Run, RunContext } from "./run.ts";
@@ -42,7 +42,8 @@ export async function loadFolder(
     },
   };
   const workspace = selectedWorkspace(context);
-  const config = await load(reader, (variable) => inputs.given(variable, diagnostics), workspace, context, diagnostics);
+  const known = staticInputs((variable) => inputs.given(variable, diagnostics), workspace, context);
+  const config = await loadConfig(reader, known, diagnostics);
   return config && diagnostics.errorsSeen === errors
     ? { config, inputs, sources, moduleDirectories, workspace }
     : undefined;
@@ -54,24 +55,15 @@ export function loadSaved(plan: Plan, context: RunContext, diagnostics: Diagnost
     ...memoryFiles(plan.sources),
     locate: async ({ key }) => plan.moduleDirectories.get(key),
   };
-  return load(reader, ({ name }) => plan.variables.get(name), plan.workspace, context, diagnostics);
+  const known = staticInputs(({ name }) => plan.variables.get(name), plan.workspace, context);
+  return loadConfig(reader, known, diagnostics);
 }
 
-function load(
-  reader: SourceReader,
-  rootVariable: (variable: Variable) => Value | undefined,
+export function staticInputs(
+  rootVariable: StaticInputs["rootVariable"],
   workspace: string,
   { directory, environment, startDirectory, secrets }: RunContext,
-  diagnostics: Diagnostics,
-): Promise<Config | undefined> {
-  return loadConfig(
-    reader,
-    {
-      rootVariable,
-      functions: { directory, home: homeFolder({ directory, environment }), applying: false, secrets },
-      workspace,
-      startDirectory,
-    },
-    diagnostics,
-  );
+): StaticInputs {
+  const functions = { directory, home: homeFolder({ directory, environment }), applying: false, secrets };
+  return { rootVariable, functions, workspace, startDirectory };
 }

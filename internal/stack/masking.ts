@@ -79,11 +79,15 @@ export class Masker {
   #diagnostic(diagnostic: Diagnostic): Diagnostic {
     const { secrets } = this;
     if (secrets.isEmpty) return diagnostic;
-    const { summary, detail, range } = diagnostic;
+    const { summary, detail, range, values } = diagnostic;
     return {
       ...diagnostic,
       summary: secrets.redact(summary),
       detail: secrets.redact(detail),
+      values: values?.map(({ expression, value }) => ({
+        expression: secrets.redact(expression),
+        value: secrets.redact(value),
+      })),
       range: range && this.#file(range.file).range(range.start, range.end),
     };
   }

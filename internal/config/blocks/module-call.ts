@@ -33,7 +33,7 @@ export function readModuleCall(block: Block, order: number, diagnostics: Diagnos
   };
 }
 
-function readPassedProviders(map: Expression, diagnostics: Diagnostics): ModuleCall["providers"] {
+export function readPassedProviders(map: Expression, diagnostics: Diagnostics): ModuleCall["providers"] {
   if (map.kind !== "object") {
     diagnostics.error("Invalid providers", "Write it in braces, as in: providers = { aws = aws.east }", map.range);
     return undefined;

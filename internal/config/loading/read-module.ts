@@ -121,7 +121,8 @@ interface Named {
 
 const ofType = (type: string, blocks: readonly Block[]): Block[] => blocks.filter((block) => block.type === type);
 
-function unique<T extends Named>(
+/** Reports the later of two with one key. */
+export function unique<T extends Pick<Named, "range">>(
   kind: string,
   items: readonly T[],
   keyOf: (item: T) => string,

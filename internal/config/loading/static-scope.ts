@@ -8,6 +8,7 @@ import type { Reference } from "../../syntax/tree.ts";
 import { describeProblem, problem, type Problem } from "../../values/problem.ts";
 import { stringValue, type Value } from "../../values/value.ts";
 import type { Config, Module, Variable } from "../module.ts";
+import { rootOf } from "../tree.ts";
 import { prepareVariable } from "../variable-value.ts";
 
 export interface StaticInputs {
@@ -76,7 +77,7 @@ export class StaticScope implements Scope {
     }
     const text = new Map([
       ["path.module", directory],
-      ["path.root", "."],
+      ["path.root", this.parent ? rootOf(this.parent.config).module.directory : directory],
       ["path.cwd", this.inputs.startDirectory],
       ["terraform.workspace", this.inputs.workspace],
       ["tofu.workspace", this.inputs.workspace],

@@ -28,7 +28,7 @@ export async function configureProvider(
   evaluator: EvaluatorContext,
   validating: boolean,
 ): Promise<Provider | Failure> {
-  const { graph, providers, diagnostics } = evaluator.options;
+  const { graph, providers, standIns, diagnostics } = evaluator.options;
   const id = formatProvider(address);
   const node = graph.providers.get(formatProvider({ ...address, key: undefined }));
   // What a block leaves out may come from the environment at plan time, which validation must not need.
@@ -36,9 +36,12 @@ export async function configureProvider(
     return providers.unconfigured(address.source);
   }
   const schema = providers.packageOf(address.source).schema.config;
-  const config = node
-    ? await writtenConfig(address, node, schema, evaluator, validating)
-    : impliedConfig(address, schema, evaluator);
+  const standIn = standIns?.config(address, diagnostics);
+  const config =
+    standIn?.value ??
+    (node
+      ? await writtenConfig(address, node, schema, evaluator, validating)
+      : impliedConfig(address, schema, evaluator));
   if (config.kind === "failure") return config;
   if (evaluator.options.defer && !isWhollyKnown(config)) return failure(id, "provider");
 
@@ -46,7 +49,7 @@ export async function configureProvider(
   const marked = markPaths(config, schemaSensitivePaths(schema, plain), SENSITIVE);
   // The provider may quote a sensitive argument at any later time: in an error, a crash or its log.
   evaluator.options.expressionContext.functions.secrets?.learn(marked);
-  const subject = { address: id, block: node?.block, values: [marked] };
+  const subject = { address: id, block: (standIn ?? node)?.block, values: [marked] };
   const provider = validating ? providers.unconfigured(address.source) : providers.take(address.source);
   if (!accept(await provider.validateConfig(plain), subject, diagnostics)) return failure(id);
   return validating || accept(await provider.configure(plain), subject, diagnostics) ? provider : failure(id);

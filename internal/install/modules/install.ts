@@ -14,11 +14,17 @@ import { copyFolder, fetchPackage, findInside, findRelease, type Package, type R
 import { readManifest, usableRecord, writeManifest, type Manifest } from "./manifest.ts";
 import { formatModuleSource, joinInside, parseModuleSource, withoutSecrets, type RegistrySource } from "./source.ts";
 
+interface Trees {
+  readonly config: Config;
+  /** The modules that test files run, by their keys. */
+  readonly tested?: ReadonlyMap<string, Config>;
+}
+
 /**
  * Loads the configuration, fetches at once all the modules that it lacked, and loads it again, since those may call
  * others. Gives what the last `load` gave.
  */
-export async function installModules<Loaded extends { readonly config: Config }>(
+export async function installModules<Loaded extends Trees>(
   load: (locate: LocateModule, diagnostics: Diagnostics) => Promise<Loaded | undefined>,
   upgrade: boolean,
   installation: Installation,
@@ -31,7 +37,7 @@ export async function installModules<Loaded extends { readonly config: Config }>
       const loaded = await load(installer.locate, found);
       if (!installer.lacksAny) {
         diagnostics.addAll(found.all);
-        if (loaded) installer.recordTree(loaded.config);
+        if (loaded) installer.recordTrees(loaded);
         return loaded;
       }
       if (!(await installer.fetchLacking(diagnostics))) return undefined;
@@ -114,10 +120,12 @@ class ModuleInstaller {
   }
 
   /** OpenTofu wants the local modules in the manifest too. */
-  recordTree(root: Config): void {
-    if (root.children.size === 0) return;
-    const records = configsOf(root).map(({ path, module: { directory }, source }) => {
-      const key = path.join(".");
+  recordTrees({ config, tested = new Map() }: Trees): void {
+    if (config.children.size + tested.size === 0) return;
+    const all = [["", config] as const, ...tested].flatMap(([start, root]) =>
+      configsOf(root).map((each) => ({ ...each, key: [...(start ? [start] : []), ...each.path].join(".") })),
+    );
+    const records = all.map(({ key, module: { directory }, source }) => {
       const address = source?.address.replaceAll("\\", "/") ?? "";
       const installed = /^\.\.?\//.test(address) ? undefined : this.#manifest.get(key);
       return [key, installed ?? { source: localAddress(address), directory }] as const;

@@ -2,8 +2,15 @@ import { isError, type Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
 import type { Json } from "../../values/encodings/json-text.ts";
 
-export function diagnosticToJson({ severity, summary, detail, address, range }: Diagnostic): Json {
-  return { severity, summary, detail, address, range: range && rangeToJson(range), snippet: range && snippet(range) };
+export function diagnosticToJson({ severity, summary, detail, address, range, values = [] }: Diagnostic): Json {
+  return {
+    severity,
+    summary,
+    detail,
+    address,
+    range: range && rangeToJson(range),
+    snippet: range && snippet(range, values),
+  };
 }
 
 /** `validate -json`. */
@@ -23,7 +30,7 @@ function rangeToJson({ file, start, end }: Range): Json {
 }
 
 /** The whole lines of the range. The highlight counts UTF-8 bytes. */
-function snippet({ file, start, end }: Range): Json {
+function snippet({ file, start, end }: Range, values: NonNullable<Diagnostic["values"]>): Json {
   const [first, last] = [file.lineOf(start), file.lineOf(end)];
   const from = file.lineStart(first);
   const bytesBefore = (offset: number): number =>
@@ -34,6 +41,6 @@ function snippet({ file, start, end }: Range): Json {
     start_line: first,
     highlight_start_offset: bytesBefore(start),
     highlight_end_offset: bytesBefore(end),
-    values: [],
+    values: values.map(({ expression, value }) => ({ traversal: expression, statement: `is ${value}` })),
   };
 }

@@ -14,11 +14,12 @@ const MOST_SIMILAR = { warning: 3, error: 10 } as const;
 
 /** Ends in a newline. */
 function renderDiagnostic(diagnostic: Diagnostic, style: Style): string {
-  const { summary, detail, range, address } = diagnostic;
+  const { summary, detail, range, address, values = [] } = diagnostic;
   const [word, color] = isError(diagnostic) ? (["Error", "red"] as const) : (["Warning", "yellow"] as const);
   const lines = [
     ...(address === undefined ? [] : [`  with ${oneLine(address)}${range ? "," : ":"}`]),
     ...(range ? snippet(range, color, style) : []),
+    ...values.flatMap(({ expression, value }) => prose(`${expression} is ${value}`).map((line) => `    | ${line}`)),
     ...(detail === "" ? [] : prose(detail.trimEnd())),
   ];
   const title = paint(style, "bold", `${paint(style, color, `${word}:`)} ${prose(summary).join("\n")}`);

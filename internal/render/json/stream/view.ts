@@ -13,18 +13,18 @@ import { eventMessage, progressMessage, remainingMessage, VERSION_MESSAGE, type 
 /** The `-json` stream of plan, apply and destroy: one message a line. */
 export class JsonView implements View {
   readonly #out: Batch;
-  readonly #progress = new Progress((call, seconds) => this.#send(progressMessage(call, seconds)));
+  readonly #progress = new Progress((call, seconds) => this.send(progressMessage(call, seconds)));
   /** A failure's diagnostics come with its event, and may come again when the run ends. */
   readonly #reported = new WeakSet<Diagnostic>();
 
   constructor(write: Write) {
     this.#out = new Batch(write);
-    this.#send(VERSION_MESSAGE);
+    this.send(VERSION_MESSAGE);
   }
 
   diagnostics(diagnostics: readonly Diagnostic[]): void {
     for (const diagnostic of diagnostics) {
-      if (!this.#reported.has(diagnostic)) this.#send(diagnosticMessage(diagnostic));
+      if (!this.#reported.has(diagnostic)) this.send(diagnosticMessage(diagnostic));
       this.#reported.add(diagnostic);
     }
   }
@@ -32,15 +32,15 @@ export class JsonView implements View {
   event(event: Event): void {
     if (isQuiet(event)) return;
     if (event.activity === "recheck" && (event.type === "finished" || event.type === "failed")) {
-      this.#send(eventMessage({ ...event, type: "started" }));
+      this.send(eventMessage({ ...event, type: "started" }));
     }
     this.#progress.follow(event);
-    this.#send(eventMessage(event));
+    this.send(eventMessage(event));
     if (event.type === "failed") this.diagnostics(event.diagnostics);
   }
 
   plan(plan: Plan): void {
-    for (const message of planMessages(plan)) this.#send(message);
+    for (const message of planMessages(plan)) this.send(message);
     for (const { address, because, diagnostics } of plan.unplanned) {
       if (because !== undefined) this.note(`${address}: Not planned, because ${because} failed`);
       this.diagnostics(diagnostics);
@@ -49,16 +49,16 @@ export class JsonView implements View {
 
   /** Clients take a `change_summary` for success, so an apply that did not finish ends in a log line instead. */
   applied(result: ApplyResult, mode: Plan["mode"]): void {
-    this.#send(isComplete(result) ? appliedMessage(result, mode) : logMessage(applySummary(result, mode)));
-    if (result.remaining) this.#send(remainingMessage(result.remaining));
+    this.send(isComplete(result) ? appliedMessage(result, mode) : logMessage(applySummary(result, mode)));
+    if (result.remaining) this.send(remainingMessage(result.remaining));
   }
 
   outputs(outputs: ReadonlyMap<string, StateOutput>): void {
-    this.#send(appliedOutputsMessage(outputs));
+    this.send(appliedOutputsMessage(outputs));
   }
 
   note(text: string): void {
-    this.#send(logMessage(text));
+    this.send(logMessage(text));
   }
 
   close(): void {
@@ -66,7 +66,7 @@ export class JsonView implements View {
     this.#out.flush();
   }
 
-  #send(message: Message | undefined): void {
+  send(message: Message | undefined): void {
     if (!message) return;
     const { level = "info", text, fields, type } = message;
     // Some clients parse the time with a fixed layout of six decimals.
