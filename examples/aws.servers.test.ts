@@ -163,7 +163,7 @@ test("teams-from-facts: one apply gives each team a user, a folder and a paramet
   expect(folder.has("image/srv")).toBe(false);
 });
 
-test("ci-workflow: a pull request only plans, a merge applies, and the policy stops a deletion", async () => {
+test("ci-workflow: a pull request only plans, a merge applies, the policy stops a deletion, and drift is reported", async () => {
   /** Runs the steps that call cairn, on a fresh checkout, until one fails. */
   function runJob(event, edit = (text) => text) {
     const folder = onMoto(exampleFolder("ci-workflow"));
@@ -171,9 +171,8 @@ test("ci-workflow: a pull request only plans, a merge applies, and the policy st
     const { env, jobs } = parse(folder.read("workflow.yml"));
     const { steps, defaults } = jobs.infrastructure;
     Object.assign(folder.env, env, { STATE_BUCKET: "states", GITHUB_STEP_SUMMARY: folder.path("summary.md") });
-    const due = steps.filter(
-      (step) => /^ *cairn /m.test(step.run ?? "") && [undefined, `github.event_name == '${event}'`].includes(step.if),
-    );
+    const isDue = (condition = "!=") => condition.includes("!=") !== condition.includes(`'${event}'`);
+    const due = steps.filter((step) => /^ *cairn /m.test(step.run ?? "") && isDue(step.if));
     const job = { passed: [], log: "" };
     for (const { name, run } of due) {
       const { status, text } = shell(folder, ["-eo", "pipefail", "-c", run], defaults.run["working-directory"]);
@@ -181,22 +180,30 @@ test("ci-workflow: a pull request only plans, a merge applies, and the policy st
       if (status !== 0) break;
       job.passed.push(name);
     }
-    return { ...job, comment: folder.lines("infrastructure/plan.md").join("\n") };
+    return { ...job, comment: folder.lines(`infrastructure/${event === "schedule" ? "drift" : "plan"}.md`).join("\n") };
   }
   const groups = async () => (await call("logs", "Logs_20140328.DescribeLogGroups", {}, "us-east-1")).logGroups;
   await ask("s3", { method: "PUT", path: "states", region: "us-east-1" });
 
   const request = runJob("pull_request");
-  expect(request.passed, request.log).toEqual(["Check", "Plan", "Policy"]);
+  expect(request.passed, request.log).toEqual(["Check", "Plan"]);
   expect(request.comment).toContain("aws_cloudwatch_log_group.audit");
   expect(await groups()).toEqual([]);
 
   const merge = runJob("push");
-  expect(merge.passed, merge.log).toEqual(["Check", "Plan", "Policy", "Apply"]);
+  expect(merge.passed, merge.log).toEqual(["Check", "Plan", "Apply"]);
   expect(await groups()).toMatchObject([{ logGroupName: "audit", retentionInDays: 365 }]);
 
   const renaming = runJob("push", (text) => text.replace('= "audit"', '= "trail"'));
-  expect(renaming.passed, renaming.log).toEqual(["Check", "Plan"]);
-  expect(renaming.log).toContain("aws_cloudwatch_log_group.audit would be deleted");
+  expect(renaming.passed, renaming.log).toEqual(["Check"]);
+  expect(renaming.log).toContain("::error file=");
+  expect(renaming.comment).toMatch(/aws_cloudwatch_log_group.audit would be deleted[^]*var\.log_name/);
   expect(await groups()).toMatchObject([{ logGroupName: "audit" }]);
+
+  expect(runJob("schedule")).toMatchObject({ passed: ["Check", "Drift"], comment: "" });
+  await call("logs", "Logs_20140328.PutRetentionPolicy", { logGroupName: "audit", retentionInDays: 7 }, "us-east-1");
+  expect(runJob("schedule")).toMatchObject({
+    passed: ["Check", "Drift"],
+    comment: expect.stringContaining("365 -> 7"),
+  });
 });

@@ -1,4 +1,4 @@
-// The workflow's handling of rounds. Its other steps run against moto, in aws.interop.test.ts.
+// The workflow's handling of rounds. Its other steps run against moto, in aws.servers.test.ts.
 import { spawnSync } from "node:child_process";
 import { chmodSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -11,22 +11,29 @@ const { env, jobs } = parse(readFileSync(join(import.meta.dirname, "ci-workflow/
 /** The policy here passes a plan unless an instance has the key "forbidden". */
 function runSteps(main: string, names: string[], variables = {}) {
   const folder = new Folder({
-    "main.tf": main,
+    "infrastructure/main.tf": main,
     "bin/cairn": `#!/bin/sh\nexec node "${CAIRN}" "$@"`,
-    "bin/conftest": '#!/bin/sh\n! grep \'"index":"forbidden"\' >/dev/null',
+    "policy/keys.tf": `policy "keys" {
+      match         = ["*.each[\\"forbidden\\"]"]
+      condition     = false
+      error_message = "No."
+    }`,
   });
-  for (const name of ["cairn", "conftest"]) chmodSync(folder.path(`bin/${name}`), 0o755);
+  chmodSync(folder.path("bin/cairn"), 0o755);
   const PATH = [folder.path("bin"), dirname(process.execPath), process.env.PATH].join(":");
-  const script = jobs.infrastructure.steps.flatMap(({ name, run }) => (names.includes(name) ? run : [])).join("\n");
+  const script = jobs.infrastructure.steps
+    .flatMap(({ name, run }) => (names.includes(name) ? `(${run})` : []))
+    .join("\n");
   const { status, stdout } = spawnSync("bash", ["-eo", "pipefail", "-c", script], {
-    cwd: folder.dir,
+    cwd: folder.path("infrastructure"),
     env: { ...env, PATH, HOME: folder.dir, GITHUB_STEP_SUMMARY: "summary.md", ...variables },
     encoding: "utf8",
   });
-  return { status, stdout, made: folder.stateList() };
+  const made = folder.cairn("-chdir=infrastructure", "state", "list").stdout.split("\n").filter(Boolean);
+  return { status, stdout, made };
 }
 
-const merge = (main: string) => runSteps(main, ["Plan", "Policy", "Apply"]);
+const merge = (main: string) => runSteps(main, ["Plan", "Apply"]);
 
 const staged = (key: string): string => `
 resource "terraform_data" "names" { input = ["${key}"] }
@@ -51,6 +58,6 @@ resource "terraform_data" "never" { count = length(timestamp()) }`;
 });
 
 test("cairn is not installed from a branch", () => {
-  const { status, stdout } = runSteps("", ["Install cairn and Conftest"], { CAIRN_COMMIT: "main" });
+  const { status, stdout } = runSteps("", ["Install cairn"], { CAIRN_COMMIT: "main" });
   expect([status, stdout]).toEqual([1, expect.stringContaining("full hash")]);
 });

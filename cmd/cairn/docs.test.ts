@@ -253,6 +253,18 @@ const CHECKS = {
   "state.md#backends": expectBackend,
   "state.md#state-in-postgresql": expectBackend,
   "state.md#state-on-an-http-server": expectBackend,
+  "policies.md#writing-a-policy": (text) => {
+    const main = 'module "ledger" { source = "./ledger" }';
+    const folder = new Folder({
+      "main.tf": main,
+      "ledger/main.tf": 'resource "terraform_data" "a" {}',
+      "rules/a.tf": text,
+    });
+    shell(folder, blocksOf("docs/policies.md", "sh"));
+    folder.write("");
+    expect(folder.run("plan", "-policy=rules").stderr).toContain("module.ledger.terraform_data.a holds data.");
+  },
+  "policies.md#values-known-only-after-apply": expectValid,
   "install.md#providers": (text) => {
     expect(new Folder(text).cairn("providers").stdout).toContain("hashicorp/random] ~> 3.9");
   },

@@ -14,11 +14,17 @@ resource "terraform_data" "each" { for_each = toset(terraform_data.names.output)
 const TWO = 'resource "terraform_data" "it" { for_each = toset(["a", "b"]) }';
 
 test("a plan that fails a policy is reported in every format, and cannot be applied without its folder either", () => {
-  const folder = new Folder({ "main.tf": TWO, "my rules/deep/keys.tf": `\uFEFF${refusing("b").replaceAll("\n", "\r\n")}` });
+  const folder = new Folder({
+    "main.tf": TWO,
+    "my rules/deep/keys.tf": `\uFEFF${refusing("b").replaceAll("\n", "\r\n")}`,
+  });
   const planned = folder.run("plan", "-json", "-policy=my rules", "-out=saved", "-detailed-exitcode");
   const [address, filename] = ['terraform_data.it["b"]', "my rules/deep/keys.tf"];
   const result = { policy: "keys", address, status: "fail", severity: "error", filename, line: 2 };
-  const messages = planned.stdout.trim().split("\n").map((line) => JSON.parse(line));
+  const messages = planned.stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   expect(planned.status).toBe(1);
   expect(messages.filter(({ type }) => ["policy_result", "diagnostic"].includes(type))).toMatchObject([
     { result },
@@ -75,7 +81,7 @@ test.each([
 });
 
 test("the library gives the results, and judges a plan again as it applies it", async () => {
-  const policy = { keys: { condition: "${change.action != \"create\"}", error_message: "No.", match: ['*.it["a"]'] } };
+  const policy = { keys: { condition: '${change.action != "create"}', error_message: "No.", match: ['*.it["a"]'] } };
   const folder = new Folder({ "main.tf": TWO, "rules/keys.tf.json": JSON.stringify({ policy }) });
   const stack = await openStack({ directory: folder.dir, env: {} });
   expect(await stack.plan({ policyDirectories: ["rules"] })).toMatchObject({

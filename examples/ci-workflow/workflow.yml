@@ -4,15 +4,18 @@ on:
   pull_request:
   push:
     branches: [main]
+  schedule:
+    - cron: "17 5 * * *"
 
 permissions:
   contents: read
   id-token: write
+  issues: write
   pull-requests: write
 
 # One apply at a time, and never a cancelled one.
 concurrency:
-  group: infrastructure-${{ github.ref }}
+  group: infrastructure-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: false
 
 env:
@@ -32,13 +35,9 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          environment-name: policy
-          create-args: conftest=0.68.0
 
       # A branch or a tag can move between the review of a plan and its apply. A commit cannot.
-      - name: Install cairn and Conftest
+      - name: Install cairn
         env:
           CAIRN_REPOSITORY: ${{ vars.CAIRN_REPOSITORY }}
           CAIRN_COMMIT: ${{ vars.CAIRN_COMMIT }}
@@ -53,9 +52,8 @@ jobs:
           git checkout --quiet "$CAIRN_COMMIT"
           npm run build
           npm install -g .
-          echo "$MAMBA_ROOT_PREFIX/envs/policy/bin" >>"$GITHUB_PATH"
 
-      # A pull request gets a role that can only read.
+      # Only a merge gets a role that can write.
       - uses: aws-actions/configure-aws-credentials@v4
         with:
           aws-region: us-east-1
@@ -65,23 +63,26 @@ jobs:
         run: |
           cairn fmt -check -recursive
           cairn init -backend-config="bucket=$STATE_BUCKET"
-          cairn validate -format=github
+          cairn validate -policy=../policy -format=github
 
       # The saved plan carries the state's serial, so apply refuses it if another run came between.
+      # A plan that fails a policy is saved too, and is reported before the step fails.
       - name: Plan
+        if: github.event_name != 'schedule'
         run: |
-          cairn plan -lock=false -concise -out=changes.plan
-          cairn show -format=markdown changes.plan | tee plan.md >>"$GITHUB_STEP_SUMMARY"
+          cairn plan -policy=../policy -lock=false -concise -out=changes.plan || status=$?
+          if [ -f changes.plan ]; then
+            cairn show -format=github changes.plan
+            cairn show -format=markdown changes.plan | tee plan.md >>"$GITHUB_STEP_SUMMARY"
+          fi
+          exit "${status:-0}"
 
       - name: Comment
-        if: github.event_name == 'pull_request'
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && hashFiles('infrastructure/plan.md') != '' }}
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
         run: gh pr comment "$NUMBER" --body-file plan.md --edit-last --create-if-none
-
-      - name: Policy
-        run: cairn show -json changes.plan | conftest test --policy ../policy --parser json -
 
       # A saved plan leaves deferred work for the next one, which must pass the policy too.
       - name: Apply
@@ -89,12 +90,26 @@ jobs:
         run: |
           for round in 1 2 3 4 5; do
             if [ "$round" -gt 1 ]; then
-              cairn plan -lock-timeout=10m -concise -out=changes.plan
+              cairn plan -policy=../policy -lock-timeout=10m -concise -out=changes.plan
               cairn show -format=markdown changes.plan >>"$GITHUB_STEP_SUMMARY"
-              cairn show -json changes.plan | conftest test --policy ../policy --parser json -
             fi
             cairn apply -lock-timeout=10m -report=report.json changes.plan
             if [ "$(node -p 'require("./report.json").complete')" = true ]; then exit 0; fi
           done
           echo "::error::Deferred work remains after $round rounds."
           exit 1
+
+      # Exit code 2 means that something has changed outside cairn.
+      - name: Drift
+        if: github.event_name == 'schedule'
+        run: |
+          cairn plan -refresh-only -lock=false -concise -detailed-exitcode -out=drift.plan || status=$?
+          if [ "${status:-0}" != 2 ]; then exit "${status:-0}"; fi
+          cairn show -format=markdown drift.plan | tee drift.md >>"$GITHUB_STEP_SUMMARY"
+
+      - name: Report drift
+        if: hashFiles('infrastructure/drift.md') != ''
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ vars.DRIFT_ISSUE }}
+        run: gh issue comment "$NUMBER" --body-file drift.md

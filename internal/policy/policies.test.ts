@@ -173,15 +173,18 @@ describe("what the plan cannot decide", () => {
     expect([world.errors, zones(world)]).toEqual([expect.stringContaining("No."), []]);
   });
 
-  test.each(["", "lifecycle { create_before_destroy = true }"])("and before a replacement deletes: %s", async (rule) => {
-    const world = new World();
-    await world.apply(ruled("a", { rule }));
-    await world.apply(ruled("b", { rule }));
-    expect(zones(world)).toEqual(["b"]);
-    await world.tryApply(ruled("open", { rule }));
-    expect([world.errors, zones(world)]).toEqual([expect.stringContaining("No."), ["b"]]);
-    expect(world.addresses).toEqual(["cloud_thing.rule", "terraform_data.source"]);
-  });
+  test.each(["", "lifecycle { create_before_destroy = true }"])(
+    "and before a replacement deletes: %s",
+    async (rule) => {
+      const world = new World();
+      await world.apply(ruled("a", { rule }));
+      await world.apply(ruled("b", { rule }));
+      expect(zones(world)).toEqual(["b"]);
+      await world.tryApply(ruled("open", { rule }));
+      expect([world.errors, zones(world)]).toEqual([expect.stringContaining("No."), ["b"]]);
+      expect(world.addresses).toEqual(["cloud_thing.rule", "terraform_data.source"]);
+    },
+  );
 
   test("a value that comes only after the delete is an error in the plan, unless the policy only warns", async () => {
     const world = new World();
@@ -208,7 +211,9 @@ describe("what the plan cannot decide", () => {
   });
 
   test("waiting deletes make no loop, and lose no order among writes or among deletes", () => {
-    const things = fc.array(fc.record({ replaced: fc.boolean(), waits: fc.boolean(), uses: fc.nat(63) }), { maxLength: 6 });
+    const things = fc.array(fc.record({ replaced: fc.boolean(), waits: fc.boolean(), uses: fc.nat(63) }), {
+      maxLength: 6,
+    });
     const check = (all) => {
       const uses = (a, b) => b < a && (all[a].uses >> b) & 1;
       const positions = (kind, fits) => all.flatMap((_, at) => (fits(at) ? 3 * at + kind : []));

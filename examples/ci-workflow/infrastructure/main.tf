@@ -18,7 +18,18 @@ provider "aws" {
   region = "us-east-1"
 }
 
+variable "log_name" {
+  type    = string
+  default = "audit"
+}
+
 resource "aws_cloudwatch_log_group" "audit" {
-  name              = "audit"
+  name              = var.log_name
   retention_in_days = 365
+}
+
+resource "aws_cloudwatch_log_stream" "source" {
+  for_each       = toset(["logins", "payments"])
+  name           = each.key
+  log_group_name = aws_cloudwatch_log_group.audit.name
 }
