@@ -1,5 +1,5 @@
 // What the tests share: scratch folders, the built command, and the real programs of `npm run test:interop`.
-import { spawn, spawnSync } from "node:child_process";
+import { execFile, spawn, spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -60,6 +60,20 @@ export class Folder {
 
   /** Starts cairn in a process group of its own. */
   start = (...args) => spawn(process.execPath, [CAIRN, ...args], { ...this.#options("cairn"), detached: true });
+
+  /** Like `run`, but the test's own process goes on meanwhile, and so can answer as a server. */
+  runAsync = (...args) => this.#execAsync("cairn", process.execPath, [CAIRN, ...args]);
+  runTofuAsync = (...args) => this.#execAsync("tofu", peerProgram("tofu"), args);
+  cairnAsync = async (...args) => succeeded(await this.runAsync(...args), args);
+  tofuAsync = async (...args) => succeeded(await this.runTofuAsync(...args), args);
+
+  #execAsync(engine, program, args) {
+    return new Promise((resolve) => {
+      const done = (error, stdout, stderr) =>
+        resolve({ status: error ? error.code : 0, stdout, stderr, text: stdout + stderr });
+      execFile(program, args, this.#options(engine), done).stdin.end();
+    });
+  }
 
   apply = (...args) => this.cairn("apply", "-auto-approve", "-no-color", ...args);
   destroy = (...args) => this.cairn("destroy", "-auto-approve", "-no-color", ...args);

@@ -35,6 +35,8 @@ export const SENSITIVE_FLAG: Flags = { "show-sensitive": { help: "Show sensitive
 export const LOCK_FLAGS: Flags = {
   lock: { help: "With =false, do not lock the state. Two runs at once can then damage it." },
   "lock-timeout": { value: "DURATION", help: "How long to wait for the lock, as in 30s or 5m." },
+  // This turns off a check of the version that a cloud workspace runs, and cairn makes none.
+  "ignore-remote-version": {},
 };
 
 const STATE_FLAG: Flags = { state: { value: "FILE", help: "Use this state file in place of the backend." } };

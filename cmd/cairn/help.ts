@@ -6,8 +6,6 @@ import { COMMANDS } from "./commands.ts";
 
 /** OpenTofu's commands that cairn lacks, and what to do instead. */
 const UNSUPPORTED: ReadonlyMap<string, string> = new Map([
-  ["login", "Put the token in a credentials block of the CLI configuration, or in TF_TOKEN_<host>."],
-  ["logout", "Remove the token from the CLI configuration."],
   ["test", 'Run test files with "tofu test".'],
   ["env", 'Use "cairn workspace".'],
 ]);

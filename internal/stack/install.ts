@@ -14,6 +14,7 @@ import { folderMirror, networkMirror } from "../install/providers/mirrors.ts";
 import { lockProviders, mirrorProviders } from "../install/providers/platforms.ts";
 import { originRegistry } from "../install/providers/registry.ts";
 import { normalConstraints } from "../install/versions.ts";
+import { DEFAULT_WORKSPACE } from "../state/backend.ts";
 import { emptyState, type State } from "../state/state.ts";
 import { selectedWorkspace } from "./backend/current.ts";
 import { initialiseBackend, type BackendOptions } from "./backend/initialise.ts";
@@ -88,7 +89,11 @@ async function setUpBackend(run: Run, config: Config, settings: InitSettings): P
   };
   options.note("Initializing the backend...");
   const backend = await initialiseBackend(context, config, options, diagnostics);
-  return (await backend?.read(selectedWorkspace(context), diagnostics))?.state;
+  const workspace = selectedWorkspace(context);
+  if (backend?.defaultWorkspace !== null || workspace !== DEFAULT_WORKSPACE)
+    return (await backend?.read(workspace, diagnostics))?.state;
+  options.note('No workspace is selected. Run "cairn workspace select NAME", or "cairn workspace new NAME".');
+  return emptyState();
 }
 
 export async function getModules(run: Run, upgrade: boolean, reporter: Reporter): Promise<void> {

@@ -1,6 +1,5 @@
 // The workspaces of a backend: several states for one configuration.
 import { didYouMean } from "../diagnostics/suggest.ts";
-import { DEFAULT_WORKSPACE } from "../state/backend.ts";
 import { parseState } from "../state/format/state-file.ts";
 import { emptyState, type State } from "../state/state.ts";
 import type { Store } from "../state/store.ts";
@@ -46,7 +45,7 @@ export async function deleteWorkspace(run: Run, name: string, force: boolean): P
   const found = await listWorkspaces(run);
   if (!found) return undefined;
   if (!found.names.includes(name)) return doesNotExist(run, name, found.names);
-  if (name === DEFAULT_WORKSPACE) return refuse("The default workspace always exists.");
+  if (name === found.backend.defaultWorkspace) return refuse("The default workspace always exists.");
   if (name === selectedWorkspace(context)) return refuse("It is selected. Select another one first.");
   const allow = ({ stored }: Store): boolean => {
     const managed = [...stored.state.objects.values()].filter(({ address }) => address.mode === "managed").length;

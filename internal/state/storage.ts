@@ -1,6 +1,8 @@
 // What each kind of backend provides. It moves text and locks, knows nothing of their meaning, and rejects on failure.
 
 export interface Storage {
+  /** The name of the default workspace, if it is not "default". Null where there is none. */
+  readonly defaultWorkspace?: string | null;
   /** Those that exist beside the default one. */
   workspaces(): Promise<string[]>;
   slot(workspace: string): Slot;
@@ -16,6 +18,8 @@ export interface Slot {
   readonly file?: string;
   /** Absent where the backend has no room beside the snapshot. */
   readonly journal?: JournalStorage;
+  /** Comes before a run that may write, whether or not it locks. It rejects if the operation cannot be done here. */
+  prepare?(operation: string): Promise<void>;
   /** Nothing if no snapshot is stored. */
   read(): Promise<string | undefined>;
   write(text: string): Promise<void>;

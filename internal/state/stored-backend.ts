@@ -30,6 +30,11 @@ export class StoredBackend implements Backend {
     private readonly context: BackendContext,
   ) {}
 
+  get defaultWorkspace(): string | null {
+    const { defaultWorkspace = DEFAULT_WORKSPACE } = this.storage;
+    return defaultWorkspace;
+  }
+
   read(workspace: string, diagnostics: Diagnostics): Promise<StoredState | undefined> {
     return this.#using(workspace, "Cannot read the state", diagnostics, async (slot) => {
       return (await recoverUnlocked(this.#location(slot), diagnostics))?.stored;
@@ -38,6 +43,11 @@ export class StoredBackend implements Backend {
 
   open(workspace: string, options: LockOptions, diagnostics: Diagnostics): Promise<Store | undefined> {
     return this.#using(workspace, "Error acquiring the state lock", diagnostics, async (slot) => {
+      const prepare = async (): Promise<boolean> => {
+        await slot.prepare?.(options.operation);
+        return true;
+      };
+      if (!(await reporting("Cannot use the workspace", slot, diagnostics, prepare))) return undefined;
       let store: Store | undefined;
       const lock = await acquire(slot, options, () => store?.reconnect(), diagnostics);
       if (!lock) return undefined;
@@ -58,10 +68,14 @@ export class StoredBackend implements Backend {
 
   /** The default one first, whether or not it has a state. */
   workspaces(diagnostics: Diagnostics): Promise<string[] | undefined> {
-    return this.#using(DEFAULT_WORKSPACE, "Cannot list the workspaces", diagnostics, async () => {
-      const others = (await this.storage.workspaces()).filter((name) => name !== DEFAULT_WORKSPACE);
-      return [DEFAULT_WORKSPACE, ...others.sort(compareStrings)];
-    });
+    const first = this.defaultWorkspace;
+    const list = async (): Promise<string[]> => {
+      const others = (await this.storage.workspaces()).filter((name) => name !== first).sort(compareStrings);
+      return first === null ? others : [first, ...others];
+    };
+    const summary = "Cannot list the workspaces";
+    if (first === null) return reporting(summary, { name: "The backend" }, diagnostics, list);
+    return this.#using(first, summary, diagnostics, list);
   }
 
   /** Deletes a workspace's state under its lock, if `allow` agrees on seeing it. */
@@ -125,7 +139,7 @@ function isWorkspaceName(name: string): boolean {
 
 async function reporting<T>(
   summary: string,
-  slot: Slot,
+  slot: Pick<Slot, "name">,
   diagnostics: Diagnostics,
   work: () => Promise<T>,
 ): Promise<T | undefined> {

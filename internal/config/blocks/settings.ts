@@ -54,9 +54,12 @@ export function readSettings(
         requiredProviders.set(entry.name, readRequirement(entry, diagnostics));
       }
     }
-    for (const block of content.all("backend")) {
+    for (const block of [...content.all("backend"), ...content.all("cloud")]) {
       if (backend && !overriding) duplicate(block, backend.range);
-      backend = { type: block.labels[0]!.name, body: block.body, range: block.headerRange };
+      const [label] = block.labels;
+      if (label?.name === "cloud")
+        diagnostics.error("Unsupported backend", "Write it as a block of its own: cloud { ... }", block.headerRange);
+      backend = { type: label?.name ?? "cloud", body: block.body, range: block.headerRange };
     }
     for (const block of content.all("provider_meta")) {
       const { name } = block.labels[0]!;
@@ -70,9 +73,6 @@ export function readSettings(
 }
 
 function refuseUnsupported(content: Content, diagnostics: Diagnostics): void {
-  for (const { headerRange } of content.all("cloud")) {
-    diagnostics.error("The cloud block is not supported", "cairn does not run plans on a remote service.", headerRange);
-  }
   for (const { headerRange } of content.all("encryption")) {
     const detail = "cairn can neither read nor write encrypted state and plans.";
     diagnostics.error("The encryption block is not supported", detail, headerRange);

@@ -122,9 +122,15 @@ function usualConfigFiles(run: RunEnvironment): string[] {
   const home = homeFolder(run);
   const xdg = environment.XDG_CONFIG_HOME ? [resolve(directory, environment.XDG_CONFIG_HOME, "opentofu")] : [];
   const main = [join(home, ".tofurc"), join(home, ".terraformrc"), ...xdg.map((folder) => join(folder, "tofurc"))];
-  const folder = [join(home, ".terraform.d"), ...xdg].find(existsSync);
-  const others = folder === undefined ? [] : namesIn(folder).map((name) => join(folder, name));
+  const folder = configFolder(run);
+  const others = namesIn(folder).map((name) => join(folder, name));
   return [...main.filter(existsSync).slice(0, 1), ...others.filter((path) => /\.tfrc(\.json)?$/.test(path))];
+}
+
+/** Holds further configuration files, and the one that `login` writes. */
+export function configFolder(run: RunEnvironment): string {
+  const [usual, xdg] = [join(homeFolder(run), ".terraform.d"), run.environment.XDG_CONFIG_HOME];
+  return xdg && !existsSync(usual) ? resolve(run.directory, xdg, "opentofu") : usual;
 }
 
 /** The folders that serve as mirrors when no `provider_installation` block says otherwise. */

@@ -2,9 +2,10 @@ import { execFile } from "node:child_process";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { homeFolder, type RunEnvironment } from "../../platform/environment.ts";
+import { replaceFile } from "../../platform/files/durable.ts";
 import { basicAuthorization, type Headers } from "../../platform/http/request.ts";
-import { canonicalHost, pluginFolders, type CliConfig } from "../cli-config/config.ts";
-import { parseDocument, textField } from "../documents.ts";
+import { canonicalHost, configFolder, pluginFolders, type CliConfig } from "../cli-config/config.ts";
+import { entriesOf, field, parseDocument, textField } from "../documents.ts";
 import { Refusal } from "../failure.ts";
 import { namesIn, readText } from "../files.ts";
 import { THIS_PLATFORM } from "../providers/builds.ts";
@@ -16,7 +17,29 @@ export async function tokenFor(host: string, config: CliConfig, run: RunEnvironm
   const { environment } = run;
   const variable = Object.keys(environment).find((name) => name.startsWith(TOKEN_PREFIX) && hostIn(name) === host);
   const token = (variable && environment[variable]) || config.tokens.get(host);
-  return token ?? (config.credentialsHelper && askHelper(config.credentialsHelper, host, run));
+  if (token !== undefined || !config.credentialsHelper) return token;
+  return textField(parseDocument(await runHelper(config.credentialsHelper, "get", host, run)), "token");
+}
+
+/** Without a token, it forgets the host's. Gives the name of the place: the credentials helper, or OpenTofu's file. */
+export async function saveToken(
+  host: string,
+  token: string | undefined,
+  { credentialsHelper: helper }: CliConfig,
+  run: RunEnvironment,
+): Promise<string> {
+  if (helper) {
+    await runHelper(helper, token ? "store" : "forget", host, run, token && JSON.stringify({ token }));
+    return `the credentials helper "${helper.name}"`;
+  }
+  const path = join(configFolder(run), "credentials.tfrc.json");
+  // The file was read with the CLI configuration, unless TF_CLI_CONFIG_FILE hid it.
+  const document = parseDocument(readText(path) ?? "{}");
+  if (document === undefined) throw new Refusal("Invalid credentials file", `${path} is not JSON.`);
+  const others = entriesOf(field(document, "credentials")).filter(([name]) => canonicalHost(name) !== host);
+  const credentials = Object.fromEntries(token ? [...others, [host, { token }]] : others);
+  replaceFile(path, `${JSON.stringify({ ...Object.fromEntries(entriesOf(document)), credentials }, null, 2)}\n`);
+  return path;
 }
 
 /** A variable's name has `_` for a dot and may have `__` for a hyphen. */
@@ -24,11 +47,13 @@ function hostIn(variable: string): string {
   return canonicalHost(variable.slice(TOKEN_PREFIX.length).replaceAll("__", "-").replaceAll("_", "."));
 }
 
-async function askHelper(
+async function runHelper(
   { name, args }: NonNullable<CliConfig["credentialsHelper"]>,
+  verb: "get" | "store" | "forget",
   host: string,
   run: RunEnvironment,
-): Promise<string | undefined> {
+  input = "",
+): Promise<string> {
   const wanted = `terraform-credentials-${name}`;
   const [program] = pluginFolders(run)
     .flatMap((folder) => [folder, join(folder, THIS_PLATFORM)])
@@ -38,10 +63,12 @@ async function askHelper(
   if (!program) throw new Refusal("Credentials helper not found", `No plugin folder holds ${wanted}.`);
   // What it printed may hold a token, so none of that goes into the message.
   const options = { cwd: run.directory, env: run.environment };
-  const { stdout } = await promisify(execFile)(program, [...args, "get", host], options).catch(() => {
-    throw new Refusal("Credentials helper failed", `Run "${program} get ${host}" to see why.`);
+  const running = promisify(execFile)(program, [...args, verb, host], options);
+  running.child.stdin?.on("error", () => {}).end(input);
+  const { stdout } = await running.catch(() => {
+    throw new Refusal("Credentials helper failed", `Run "${program} ${verb} ${host}" to see why.`);
   });
-  return textField(parseDocument(stdout), "token");
+  return stdout;
 }
 
 /** The login that `.netrc` has for exactly this machine. */

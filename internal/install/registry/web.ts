@@ -19,10 +19,16 @@ export interface Page extends Pick<Response, "url" | "headers"> {
   json(): unknown;
 }
 
+/** What a host offers. The addresses in it count from `base`. */
+export interface Discovery {
+  readonly services: ReadonlyMap<string, unknown>;
+  readonly base: URL;
+}
+
 /** Everything that an installation asks of servers. Each failure is a `Refusal`. */
 export class Web {
   readonly #tokens = new Map<string, Promise<string | undefined>>();
-  readonly #services = new Map<string, Promise<ReadonlyMap<string, URL>>>();
+  readonly #services = new Map<string, Promise<Discovery>>();
   readonly #client: HttpClient;
   readonly providerRetries: number;
 
@@ -43,9 +49,38 @@ export class Web {
 
   /** Where a host offers a service such as `providers.v1`. */
   async service(host: string, id: string): Promise<URL> {
-    const url = (await getOrAdd(this.#services, host, () => this.#discover(host))).get(id);
-    if (!url) throw new Refusal("Not a registry", `${host} does not offer the service ${id}.`);
-    return new URL(url.href.replace(/\/?$/, "/"));
+    const { services, base } = await this.discover(host);
+    const address = services.get(id);
+    if (typeof address !== "string" || !URL.canParse(address, base.href))
+      throw new Refusal("Not a registry", `${host} does not offer the service ${id}.`);
+    return new URL(new URL(address, base).href.replace(/\/?$/, "/"));
+  }
+
+  discover(host: string): Promise<Discovery> {
+    return getOrAdd(this.#services, host, async () => {
+      const wellKnown = resolveUrl(`https://${host}/.well-known/terraform.json`);
+      const configured = this.config.services.get(host);
+      const page = configured ? undefined : await this.ask(wellKnown);
+      return { services: configured ?? new Map(entriesOf(page?.json())), base: page?.url ?? wellKnown };
+    });
+  }
+
+  token(host: string): Promise<string | undefined> {
+    return getOrAdd(this.#tokens, host, () => tokenFor(host, this.config, this.run));
+  }
+
+  /** Asks with a token that is not saved yet. */
+  askWith(url: URL, token: string): Promise<Page> {
+    const headers = (hop: URL): Headers => (hop.origin === url.origin ? { authorization: `Bearer ${token}` } : {});
+    return this.#exchange({ url, headers }, pageOf);
+  }
+
+  post(url: URL, form: Readonly<Record<string, string>>): Promise<Page> {
+    const headers = (): Headers => ({
+      "content-type": "application/x-www-form-urlencoded",
+      accept: "application/json",
+    });
+    return this.#exchange({ url, method: "POST", body: new URLSearchParams(form).toString(), headers }, pageOf);
   }
 
   /** Asks a registry or a mirror, with that host's token. Nothing means 404. */
@@ -84,21 +119,9 @@ export class Web {
     }
   }
 
-  async #discover(host: string): Promise<ReadonlyMap<string, URL>> {
-    const wellKnown = resolveUrl(`https://${host}/.well-known/terraform.json`);
-    const configured = this.config.services.get(host);
-    const page = configured ? undefined : await this.ask(wellKnown);
-    const base = page?.url ?? wellKnown;
-    return new Map(
-      [...(configured ?? entriesOf(page?.json()))].flatMap(([id, address]) =>
-        typeof address === "string" && URL.canParse(address, base.href) ? [[id, new URL(address, base)]] : [],
-      ),
-    );
-  }
-
   async #bearer({ protocol, host }: URL): Promise<Headers> {
     if (protocol !== "https:") return {};
-    const token = await getOrAdd(this.#tokens, host, () => tokenFor(host, this.config, this.run));
+    const token = await this.token(host);
     return token ? { authorization: `Bearer ${token.trim()}` } : {};
   }
 

@@ -7,7 +7,7 @@ import { readText, writeWhole } from "../../install/files.ts";
 import { readIfPresent, replaceFile } from "../../platform/files/durable.ts";
 import { DEFAULT_WORKSPACE, type BackendSettings } from "../../state/backend.ts";
 import { LOCAL_STATE_FILE } from "../../state/backends/local.ts";
-import { Options } from "../../state/backends/options.ts";
+import { Options, type Hosts } from "../../state/backends/options.ts";
 import { asRecord, asText, parseRecord } from "../../state/format/shape.ts";
 import type { Storage } from "../../state/storage.ts";
 import { StoredBackend } from "../../state/stored-backend.ts";
@@ -73,11 +73,12 @@ export async function openBackend(
   }
   const pauseMilliseconds = seconds ? 1000 * Number(seconds) : undefined;
   const dataDirectory = resolve(directory, context.dataDirectory);
+  const hosts = async (): Promise<Hosts> => (await import("../login.ts")).openHosts(context);
   try {
-    const storage = given ?? (await backendKind(type, diagnostics)?.load(new Options(config, context)));
+    const storage = given ?? (await backendKind(type, diagnostics)?.load(new Options(config, context), hosts));
     return storage && new StoredBackend(storage, { directory, environment, dataDirectory, pauseMilliseconds });
   } catch (error) {
-    diagnostics.error(`Invalid settings for the ${type} backend`, `${causeOf(error)}.`);
+    diagnostics.error(`Invalid settings for the ${type} backend`, `${causeOf(error).replace(/\.$/, "")}.`);
     return undefined;
   }
 }

@@ -8,6 +8,7 @@ import type { Files } from "../files.ts";
 import type { RunContext } from "../run.ts";
 import { warnOfUnsettled } from "../state-access.ts";
 import { CHANGE_ADVICE, isRecordOf, openBackend, readRecord, writeRecord, type BackendRecord } from "./current.ts";
+import { recordWorkspace, selectedWorkspace } from "./current.ts";
 import { backendKind, declaredBackend, LOCAL_BACKEND, readOverrides, sameSettings } from "./settings.ts";
 
 export interface BackendOptions {
@@ -41,17 +42,34 @@ export async function initialiseBackend(
   }
 
   const backend = await openBackend(after, context, diagnostics);
-  if (!backend || !(await backend.workspaces(diagnostics))) return undefined;
+  const existing = await backend?.workspaces(diagnostics);
+  if (!backend || !existing) return undefined;
   const previous =
     changed && options.onChange !== "reconfigure" ? await openBackend(before, context, diagnostics) : null;
-  const copied = previous ? await migrate(previous, backend, options, diagnostics) : [];
+  const copied = previous ? await migrate(previous, backend, context, options, diagnostics) : [];
   if (previous === undefined || !copied) return undefined;
   if (wanted !== old || options.onChange === "reconfigure") {
     if (!writeRecord(context, wanted, diagnostics)) return undefined;
   }
-  if (previous && !old && copied.includes(DEFAULT_WORKSPACE)) await retire(previous, options, diagnostics);
+  if (previous && !old && copied.some(({ workspace }) => workspace === DEFAULT_WORKSPACE))
+    await retire(previous, options, diagnostics);
   if (changed) options.note(`This folder now uses the ${after.type} backend.`);
-  return backend;
+  const workspace = workspaceToSelect(selectedWorkspace(context), backend, existing, copied);
+  const selects = workspace !== undefined && !context.environment.TF_WORKSPACE;
+  return !selects || recordWorkspace(context, workspace, diagnostics) ? backend : undefined;
+}
+
+/** The selection follows a state that got another name, and leaves a default workspace that the backend lacks. */
+function workspaceToSelect(
+  selected: string,
+  { defaultWorkspace }: StoredBackend,
+  existing: readonly string[],
+  copied: readonly Copy[],
+): string | undefined {
+  const renamed = copied.find(({ workspace, newName }) => workspace === selected && newName !== selected);
+  if (renamed) return renamed.newName;
+  if (defaultWorkspace === DEFAULT_WORKSPACE) return undefined;
+  return defaultWorkspace ?? (selected === DEFAULT_WORKSPACE && existing.length === 1 ? existing[0] : undefined);
 }
 
 /** Null without a backend block. Earlier overrides hold as long as the block is unchanged and no others are given. */
@@ -81,20 +99,24 @@ async function retire(local: StoredBackend, { lock }: BackendOptions, diagnostic
 
 interface Copy {
   readonly workspace: string;
+  /** Backends differ in what they call their default workspace. */
+  readonly newName: string;
   readonly from: StoredState;
   readonly to: StoredState;
   /** As the question lists it. */
   readonly line: string;
 }
 
-/** Gives the workspaces that were copied, or nothing after an error. The old backend keeps its states. */
+/** Gives what was copied, or nothing after an error. The old backend keeps its states. */
 async function migrate(
   from: StoredBackend,
   to: StoredBackend,
+  { environment }: RunContext,
   options: BackendOptions,
   diagnostics: Diagnostics,
-): Promise<string[] | undefined> {
-  const copies = await copiesNeeded(from, to, diagnostics);
+): Promise<Copy[] | undefined> {
+  const newDefault = to.defaultWorkspace ?? (environment.TF_WORKSPACE || DEFAULT_WORKSPACE);
+  const copies = await copiesNeeded(from, to, newDefault, diagnostics);
   if (!copies?.length) return copies && [];
   const summary = `The new backend lacks this state:\n\n${copies.map(({ line }) => `  ${line}`).join("\n")}\n\n`;
   const agreed = await options.confirm(`${summary}Enter "yes" to copy it, or "no" to use the new backend as it is: `);
@@ -108,13 +130,14 @@ async function migrate(
     if (!(await carryOut(copy, from, to, options.lock, diagnostics))) return undefined;
     options.note(`- Copied ${copy.line}`);
   }
-  return copies.map(({ workspace }) => workspace);
+  return copies;
 }
 
 /** Looks at everything before anything is written. */
 async function copiesNeeded(
   source: StoredBackend,
   target: StoredBackend,
+  newDefault: string,
   diagnostics: Diagnostics,
 ): Promise<Copy[] | undefined> {
   const workspaces = await source.workspaces(diagnostics);
@@ -125,23 +148,30 @@ async function copiesNeeded(
     if (!from) return undefined;
     warnOfUnsettled(from, false, diagnostics);
     if (isEmpty(from.state)) continue;
-    const to = await target.read(workspace, diagnostics);
+    const newName = workspace === source.defaultWorkspace ? newDefault : workspace;
+    if (newName !== workspace && workspaces.includes(newName)) {
+      const detail = `Both "${workspace}" and "${newName}" would become "${newName}" in the new backend.`;
+      return diagnostics.error("Cannot migrate the workspaces", detail);
+    }
+    const to = await target.read(newName, diagnostics);
     if (!to) return undefined;
     // This is also the case when only the credentials differ, and both are one place.
     if (to.state.lineage === from.state.lineage && sameContent(to.state, from.state)) continue;
     const replaced = isEmpty(to.state) ? "" : `, over a state with ${to.state.objects.size}`;
+    const renamed = newName === workspace ? "" : `, as "${newName}"`;
     copies.push({
       workspace,
+      newName,
       from,
       to,
-      line: `workspace "${workspace}" with ${from.state.objects.size} object(s)${replaced}`,
+      line: `workspace "${workspace}" with ${from.state.objects.size} object(s)${renamed}${replaced}`,
     });
   }
   return copies;
 }
 
 async function carryOut(
-  { workspace, from, to }: Copy,
+  { workspace, newName, from, to }: Copy,
   source: StoredBackend,
   target: StoredBackend,
   lock: LockOptions,
@@ -149,7 +179,7 @@ async function carryOut(
 ): Promise<boolean> {
   const errors = diagnostics.errorsSeen;
   const origin = await source.open(workspace, lock, diagnostics);
-  const destination = origin && (await target.open(workspace, lock, diagnostics));
+  const destination = origin && (await target.open(newName, lock, diagnostics));
   if (origin && destination) {
     if (origin.stored.digest !== from.digest || destination.stored.digest !== to.digest) {
       diagnostics.error(

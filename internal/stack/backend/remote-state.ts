@@ -14,7 +14,7 @@ import { formatType } from "../../values/type.ts";
 import { isMapping, type Value } from "../../values/value.ts";
 import type { RunContext } from "../run.ts";
 import { openBackend } from "./current.ts";
-import { backendKind, unknownKey, withoutUnset } from "./settings.ts";
+import { argumentType, backendKind, unknownKey, withoutUnset } from "./settings.ts";
 
 /** The root outputs of another state, for `terraform_remote_state`. */
 export async function readRemoteState(
@@ -50,7 +50,7 @@ function settingsOf({ backend: type, config }: RemoteStateRequest, { schema }: B
   const json: Record<string, Json> = {};
   for (const [name, given] of isMapping(config) ? config.entries : []) {
     if (given.kind === "null") continue;
-    const wanted = schema.attributes.get(name)?.type;
+    const wanted = argumentType(schema, name);
     if (!wanted)
       return problem(`The ${type} backend has no argument "${name}".${didYouMean(name, schema.attributes.keys())}`);
     const value = convert(given, wanted);

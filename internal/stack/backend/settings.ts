@@ -7,6 +7,7 @@ import { didYouMean } from "../../diagnostics/suggest.ts";
 import { decodeBody } from "../../lang/decode.ts";
 import { evaluate, evaluateConstant } from "../../lang/evaluate.ts";
 import type { Scope } from "../../lang/scope.ts";
+import type { BlockSchema } from "../../schema/schema.ts";
 import type { BackendSettings } from "../../state/backend.ts";
 import { BACKEND_KINDS, type BackendKind } from "../../state/backends/kinds.ts";
 import { parseExpression, parseFile } from "../../syntax/parse.ts";
@@ -15,7 +16,7 @@ import { convert } from "../../values/convert.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import { valueToJson } from "../../values/encodings/json.ts";
 import { hasSensitive } from "../../values/marks.ts";
-import { formatType, isPrimitive, type Type } from "../../values/type.ts";
+import { formatType, isPrimitive, objectOf, type Type } from "../../values/type.ts";
 import { isMapping, isWhollyKnown, stringValue, type Value } from "../../values/value.ts";
 import type { Files } from "../files.ts";
 
@@ -65,6 +66,16 @@ function decodeArguments(
   const detail = "A backend's arguments must be known before anything is planned. Use constants, variables and locals.";
   diagnostics.error("Unknown value in the backend's settings", detail, body.range);
   return undefined;
+}
+
+/** Where a backend is given as a value, a block such as `workspaces` is an object. */
+export function argumentType({ attributes, blocks }: BlockSchema, name: string): Type | undefined {
+  const inner = blocks.get(name)?.block.attributes;
+  if (!inner) return attributes.get(name)?.type;
+  return objectOf(
+    Array.from(inner, ([key, { type }]) => [key, type]),
+    new Set(inner.keys()),
+  );
 }
 
 /** A conversion drops a key that the type lacks, and the backend would then use another server or other credentials. */

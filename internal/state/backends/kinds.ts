@@ -1,15 +1,15 @@
 // The backends that cairn has, and the arguments of each. A backend's code and libraries load only when it is used.
 import { blockSchema, type AttributeSchema, type BlockSchema } from "../../schema/schema.ts";
-import { BOOL, mapOf, NUMBER, objectOf, setOf, STRING, type Type } from "../../values/type.ts";
+import { BOOL, DYNAMIC, mapOf, NUMBER, objectOf, setOf, STRING, type Type } from "../../values/type.ts";
 import type { Storage } from "../storage.ts";
 import { localStorage } from "./local.ts";
-import type { Options } from "./options.ts";
+import type { Hosts, Options } from "./options.ts";
 
 export interface BackendKind {
   /** Every argument is optional here, since `-backend-config` or the environment may supply it. */
   readonly schema: BlockSchema;
   /** Rejects if the arguments do not do. */
-  load(options: Options): Promise<Storage>;
+  load(options: Options, hosts: () => Promise<Hosts>): Promise<Storage>;
 }
 
 type Attributes = Record<string, AttributeSchema>;
@@ -71,9 +71,20 @@ const S3 = blockSchema({
   ),
 });
 
+function cloudSchema(workspaces: Attributes): BlockSchema {
+  const block = { nesting: "single", block: blockSchema(workspaces) } as const;
+  return blockSchema(all(STRING, "hostname organization token"), { workspaces: block });
+}
+
+const CLOUD = cloudSchema({ ...all(STRING, "name project"), ...all(DYNAMIC, "tags") });
+const REMOTE = cloudSchema(all(STRING, "name prefix"));
+const cloud = (): Promise<typeof import("./cloud/storage.ts")> => import("./cloud/storage.ts");
+
 export const BACKEND_KINDS: ReadonlyMap<string, BackendKind> = new Map<string, BackendKind>([
   ["local", { schema: LOCAL, load: async (options) => localStorage(options) }],
   ["http", { schema: HTTP, load: async (options) => (await import("./http.ts")).httpStorage(options) }],
+  ["cloud", { schema: CLOUD, load: async (options, hosts) => (await cloud()).cloudStorage(options, await hosts()) }],
+  ["remote", { schema: REMOTE, load: async (options, hosts) => (await cloud()).remoteStorage(options, await hosts()) }],
   ["pg", { schema: PG, load: async (options) => (await import("./pg.ts")).pgStorage(options) }],
   ["s3", { schema: S3, load: async (options) => (await import("./s3.ts")).s3Storage(options) }],
 ]);

@@ -74,3 +74,12 @@ export class Options implements RunEnvironment {
     return isJsonObject(object) ? new Options(object, this) : undefined;
   }
 }
+
+export const USUAL_HOST = "app.terraform.io";
+
+/** What the CLI configuration and service discovery say of a host. */
+export interface Hosts {
+  token(host: string): Promise<string | undefined>;
+  /** Where it offers a service such as `tfe.v2`. */
+  service(host: string, id: string): Promise<URL>;
+}
