@@ -1,9 +1,7 @@
-import { objectId } from "../addresses/resource.ts";
 import type { Node } from "../evaluator/graph/graph.ts";
 import { withComputedNoted } from "../lifecycle/copies.ts";
-import type { Plan } from "../plan/plan.ts";
+import { startingState } from "../plan/left-out.ts";
 import type { ApplyResult } from "../plan/results.ts";
-import type { State } from "../state/state.ts";
 import { ApplyRun, type ApplyRequest } from "./apply-run.ts";
 import { Operations } from "./operations.ts";
 import { outputsAfter } from "./outputs.ts";
@@ -45,19 +43,4 @@ export async function execute(request: ApplyRequest): Promise<Execution> {
     await Promise.all([run.evaluator.close(), run.priorEvaluator.close()]);
   }
   return { result: run.results.finish(plan, stop.aborted), pendingRefresh: run.refreshes.outstanding };
-}
-
-/** Imports and moves are in the plan's prior state already, so those that the reviewer left out are taken back. */
-function startingState({ priorState, changes, leftOut }: Plan): State {
-  if (leftOut.size === 0) return priorState;
-  const objects = new Map(priorState.objects);
-  for (const { address, importing, previousAddress } of changes) {
-    const id = objectId(address);
-    const object = objects.get(id);
-    if (!leftOut.has(id) || !object) continue;
-    const returns = previousAddress?.type === address.type && !objects.has(objectId(previousAddress));
-    if (importing || returns) objects.delete(id);
-    if (returns) objects.set(objectId(previousAddress), { ...object, address: previousAddress });
-  }
-  return { ...priorState, objects };
 }

@@ -1,5 +1,5 @@
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.ts";
-import type { AddressPattern, InstanceAddress, Mode, ObjectAddress, ObjectId } from "../addresses/resource.ts";
+import type { AddressPattern, BlockId, InstanceAddress, Mode, ObjectAddress, ObjectId } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Location, Range } from "../diagnostics/source.ts";
 import type { Preview } from "../providers/capabilities.ts";
@@ -78,6 +78,8 @@ export interface OutputChange {
   /** Both are marked as a whole when the output is sensitive. */
   readonly before: Value;
   readonly after: Value;
+  /** The blocks that a new value may come from. */
+  readonly reads?: readonly BlockId[];
 }
 
 /** One node of the operation graph. Operations are named by their position in the plan's list. */

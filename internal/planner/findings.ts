@@ -179,9 +179,11 @@ function outputChangesOf(pass: Pass): OutputChange[] {
   return names.flatMap((name): OutputChange[] => {
     const [stored, output] = [state.outputs.get(name), declared.get(name)];
     const marks = stored?.sensitive || output?.sensitive ? SENSITIVE : NO_MARKS;
-    const change = (action: OutputChange["action"], after: Value): OutputChange[] => [
-      { name, action, before: withMarks(stored?.value ?? NULL, marks), after: withMarks(after, marks) },
-    ];
+    const node = graph.modules.get(graph.root)?.get(nodeNames.output(name));
+    const change = (action: OutputChange["action"], after: Value): OutputChange[] => {
+      const reads = node && action !== "no-op" ? dependenciesOf(node) : undefined;
+      return [{ name, action, before: withMarks(stored?.value ?? NULL, marks), after: withMarks(after, marks), reads }];
+    };
     if (mode === "destroy" || !output) return stored && !targeting.active ? change("delete", NULL) : [];
     const settled = evaluator.root.values.get(nodeNames.output(name));
     if (!settled) return [];

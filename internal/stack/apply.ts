@@ -2,6 +2,7 @@
 import { formatPattern, instanceId } from "../addresses/resource.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Execution } from "../executor/execute.ts";
+import { leftOutChanges } from "../plan/left-out.ts";
 import { doesSomething, type Plan } from "../plan/plan.ts";
 import { policyDiagnostics } from "../plan/policy-diagnostics.ts";
 import { standingErrors } from "../plan/policy-results.ts";
@@ -9,7 +10,7 @@ import type { ApplyResult, ResourceResult } from "../plan/results.ts";
 import type { PlanSettings } from "../planner/pass.ts";
 import type { State, StateOutput } from "../state/state.ts";
 import { withFolder, withSavedPlan, type Engine } from "./engine.ts";
-import type { Run } from "./run.ts";
+import type { PlanAgain, Run } from "./run.ts";
 
 /** An apply that failed in part has this too. */
 export interface Applied {
@@ -25,7 +26,8 @@ export async function applyPlan(run: Run, plan: Plan): Promise<Applied | undefin
   if (!makesProgress(plan, undefined, run.diagnostics)) return undefined;
   return withSavedPlan(run, plan, async (engine) => {
     const approved = await approve(run, await engine.judge(plan));
-    return approved && applied(run, withRemaining(approved, await engine.apply(approved)), plan, engine.state);
+    if (!approved || "added" in approved) return undefined;
+    return applied(run, withRemaining(approved, await engine.apply(approved)), plan, engine.state);
   });
 }
 
@@ -49,6 +51,10 @@ export async function inRounds(
     lastPlan = plan ?? lastPlan;
     const approved = plan && makesProgress(plan, previous, diagnostics) ? await approve(run, plan) : undefined;
     if (!approved) break;
+    if ("added" in approved) {
+      if (await engine.include(approved.added)) continue;
+      break;
+    }
     const execution = await engine.apply(approved);
     const { result, pendingRefresh } = execution;
     results.push(withRemaining(approved, execution));
@@ -66,9 +72,9 @@ export async function inRounds(
 }
 
 /** Policies have the last word, since a review may leave out the changes that they refuse. */
-async function approve({ hooks, interruption, diagnostics }: Run, plan: Plan): Promise<Plan | undefined> {
+async function approve({ hooks, interruption, diagnostics }: Run, plan: Plan): Promise<Plan | PlanAgain | undefined> {
   const approved = hooks.beforeApply ? await hooks.beforeApply(plan, interruption.stop) : plan;
-  if (!approved) return undefined;
+  if (!approved || "added" in approved) return approved;
   const judged = { ...plan, leftOut: approved.leftOut };
   diagnostics.addAll(policyDiagnostics(judged));
   return standingErrors(judged).length > 0 ? undefined : approved;
@@ -79,9 +85,10 @@ function applied({ context }: Run, result: ApplyResult, lastPlan: Plan, state: S
 }
 
 /** The result of applying one plan, with what that left for the next. */
-function withRemaining({ deferred, leftOut }: Plan, { result, pendingRefresh }: Execution): ApplyResult {
-  if (deferred.length === 0 && leftOut.size === 0 && !pendingRefresh) return result;
-  return { ...result, remaining: { deferred, leftOut: leftOut.size, pendingRefresh } };
+function withRemaining(plan: Plan, { result, pendingRefresh }: Execution): ApplyResult {
+  const [{ deferred }, leftOut] = [plan, leftOutChanges(plan).length];
+  if (deferred.length === 0 && leftOut === 0 && !pendingRefresh) return result;
+  return { ...result, remaining: { deferred, leftOut, pendingRefresh } };
 }
 
 /** Reports a plan that would leave the same work deferred. */

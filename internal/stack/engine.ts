@@ -23,6 +23,7 @@ import { selectedWorkspace } from "./backend/current.ts";
 import { compile, expressionContextOf } from "./compile.ts";
 import { whileWatching } from "./interruption.ts";
 import { loadFolder, loadSaved } from "./load.ts";
+import type { MovedFile } from "./moved-file.ts";
 import { gatherPolicies, type RunPolicies } from "./policies.ts";
 import { requirementsOf, withProviders, type Providers } from "./providers.ts";
 import { RegistryNames } from "./registry-names.ts";
@@ -40,6 +41,8 @@ interface Parts {
   readonly store: StateStore;
   readonly names: RegistryNames;
   readonly policies: RunPolicies;
+  /** Links another configuration with the same providers. */
+  readonly link?: (config: Config) => Promise<Graph | undefined>;
 }
 
 const digestOf = (content: Uint8Array): string => createHash("sha256").update(content).digest("hex");
@@ -55,7 +58,7 @@ export class Engine {
 
   constructor(
     private readonly run: Run,
-    private readonly parts: Parts,
+    private parts: Parts,
   ) {
     const { context } = run;
     const { graph, variables, providers } = parts;
@@ -89,6 +92,16 @@ export class Engine {
       if (installed !== version) diagnostics.error("Saved plan is for another provider version", detail);
     }
     return !diagnostics.hasErrors;
+  }
+
+  /** Takes in a new file of the root module. All else stays as it was read, the answers to questions included. */
+  async include({ name, text }: MovedFile): Promise<boolean> {
+    const [{ origin: known, variables, link }, { context, diagnostics }] = [this.parts, this.run];
+    const origin = { ...known, sources: new Map(known.sources).set(name, text) };
+    const config = await loadSaved({ ...origin, variables }, context, diagnostics);
+    const graph = config && (await link?.(config));
+    if (graph) this.parts = { ...this.parts, graph, origin };
+    return graph !== undefined && !diagnostics.hasErrors;
   }
 
   record(object: StateObject): void {
@@ -335,7 +348,8 @@ async function withEngine<T>(
     const { state } = store.stored;
     if (!(await providers.open(requirementsOf(config, state), run.diagnostics))) return undefined;
     const names = new RegistryNames(state, requirementsOf(config));
-    const result = await work(new Engine(run, { graph, variables, origin, providers, store, names, policies }));
+    const link = (other: Config): Promise<Graph | undefined> => compile(other, providers, run.diagnostics);
+    const result = await work(new Engine(run, { graph, variables, origin, providers, store, names, policies, link }));
     if (store !== locked) await store.close(run.diagnostics);
     return result;
   });

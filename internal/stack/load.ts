@@ -50,7 +50,11 @@ export async function loadFolder(
 }
 
 /** The configuration that a plan was made from, whatever the folder holds now. */
-export function loadSaved(plan: Plan, context: RunContext, diagnostics: Diagnostics): Promise<Config | undefined> {
+export function loadSaved(
+  plan: Pick<Plan, "sources" | "moduleDirectories" | "variables" | "workspace">,
+  context: RunContext,
+  diagnostics: Diagnostics,
+): Promise<Config | undefined> {
   const reader: SourceReader = {
     ...memoryFiles(plan.sources),
     locate: async ({ key }) => plan.moduleDirectories.get(key),

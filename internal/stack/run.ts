@@ -11,6 +11,7 @@ import type { Secrets } from "../values/secrets.ts";
 import type { Files } from "./files.ts";
 import type { Interruption } from "./interruption.ts";
 import type { Masker } from "./masking.ts";
+import type { MovedFile } from "./moved-file.ts";
 import type { Ask, VariableSource } from "./variables.ts";
 
 /** What stands in for the process during a run: the stack's folder, environment and log, and the run's own secrets. */
@@ -28,6 +29,11 @@ export interface RunContext extends RunEnvironment {
   readonly log?: (text: string) => void;
 }
 
+/** Asks for a new plan under the same lock, once a file with `moved` blocks has been added to the root module. */
+export interface PlanAgain {
+  readonly added: MovedFile;
+}
+
 /** How a caller follows a run, and has its say in it. */
 export interface Hooks {
   /** Secrets are already masked. */
@@ -37,7 +43,7 @@ export interface Hooks {
   /** Without it, a variable that has no value is an error. */
   readonly ask?: Ask;
   /** The approval. It gives the plan to apply, perhaps with changes left out, or nothing, and ends on `stop`. */
-  readonly beforeApply?: (plan: Plan, stop: AbortSignal) => Promise<Plan | undefined>;
+  readonly beforeApply?: (plan: Plan, stop: AbortSignal) => Promise<Plan | PlanAgain | undefined>;
   /** Surrounds each plan, and each apply, which has a `plan`. `objects` is how many the state holds. */
   readonly aroundPhase?: <T>(
     phase: { readonly plan?: Plan; readonly objects: number },

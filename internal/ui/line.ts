@@ -1,7 +1,7 @@
 // What the screens are made of: lines of printable text, already fitted to the terminal.
 import stringWidth from "string-width";
 
-export type Tone = "strong" | "faint" | "added" | "changed" | "danger" | "alarm" | "info";
+export type Tone = "strong" | "faint" | "added" | "changed" | "removed" | "danger" | "alarm" | "info" | "selected";
 
 export interface Span {
   readonly text: string;
@@ -20,7 +20,7 @@ export const span = (text: string, tone?: Tone): Span => ({ text, tone });
 export const formatCount = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 
 /** ASCII and what the frames are drawn with: each takes one column, and needs no segmenting. */
-const NARROW = /^[ -~─█░…]*$/;
+const NARROW = /^[ -~─│├└▸▾×█░…]*$/;
 const graphemes = new Intl.Segmenter();
 
 const widthOfText = (text: string): number => (NARROW.test(text) ? text.length : stringWidth(text));
@@ -64,9 +64,9 @@ export function truncated(line: Line, width: number): Line {
 /** Cuts from the middle, since addresses that look alike differ at their end. */
 export function shortened(text: string, width: number): string {
   if (widthOfText(text) <= width) return text;
-  const tail = Array.from(text)
-    .slice(-Math.max(Math.floor(width / 3), 1))
-    .join("");
+  const characters = Array.from(text).slice(-Math.max(Math.floor(width / 2), 1));
+  while (characters.length > 1 && widthOfText(characters.join("")) > width / 2) characters.shift();
+  const tail = characters.join("");
   return `${headOf(text, width - 1 - widthOfText(tail))}…${tail}`;
 }
 
@@ -82,6 +82,7 @@ function splitAtSpace(line: Line, width: number): [head: Line, rest: Line] {
 
 /** Drops nothing, not even a space. Later lines are indented. */
 export function wrapped(line: Line, width: number, indent: number): Line[] {
+  if (line.reduce((sum, { text }) => sum + text.length, 0) <= width && widthOf(line) <= width) return [line];
   const margin = span(" ".repeat(Math.min(indent, Math.floor(width / 2))));
   let [head, rest] = splitAtSpace(line, width);
   const lines = [head];
@@ -90,6 +91,12 @@ export function wrapped(line: Line, width: number, indent: number): Line[] {
     lines.push([margin, ...head]);
   }
   return lines;
+}
+
+/** Exactly as wide as `width`. */
+export function padded(line: Line, width: number): Line {
+  const fitted = truncated(line, width);
+  return [...fitted, span(" ".repeat(Math.max(width - widthOf(fitted), 0)))];
 }
 
 /** `right` ends at the edge, and `left` gives way to it. */

@@ -87,9 +87,11 @@ const STYLES: Readonly<Record<Tone, TextProps>> = {
   faint: { dimColor: true },
   added: { color: "green" },
   changed: { color: "yellow" },
+  removed: { color: "red" },
   danger: { color: "red", bold: true },
   alarm: { color: "whiteBright", backgroundColor: "red", bold: true },
   info: { color: "cyan" },
+  selected: { inverse: true, bold: true },
 };
 
 interface LinesProps {

@@ -7,7 +7,9 @@ import { hasChanges, type Plan } from "../../../internal/plan/plan.ts";
 import { standingErrors } from "../../../internal/plan/policy-results.ts";
 import { causeIn, pathIn } from "../../../internal/platform/files/relative.ts";
 import { listed } from "../../../internal/render/prose.ts";
-import type { Applied } from "../../../internal/stack/stack.ts";
+import { writeMovedFile } from "../../../internal/stack/moved-file.ts";
+import type { Applied, Hooks } from "../../../internal/stack/stack.ts";
+import type { Carried } from "../../../internal/ui/index.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
@@ -62,13 +64,14 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
       "Under -input=false, TF_INPUT=0 or -json, no question is asked. Apply a saved plan, or add -auto-approve.",
     );
   }
+  const review = reviewer(invocation);
   return stack.applyInRounds(planSettings(invocation, mode), {
     ...watchedCall(invocation),
     async beforeApply(plan, stop) {
       if (overwritesFileRead("report", plan, invocation)) return undefined;
       invocation.showDiagnostics();
       const asks = !automatic && hasChanges(plan);
-      if (asks && hasScreen(invocation)) return review(plan, invocation, stop);
+      if (asks && hasScreen(invocation)) return review(plan, stop);
       view.plan(plan);
       // Nobody is asked about a plan that the engine will refuse.
       if (standingErrors(plan).length > 0) return plan;
@@ -80,16 +83,28 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
   });
 }
 
-/** A signal counts as a no. */
-async function review(plan: Plan, invocation: Invocation, stop: AbortSignal): Promise<Plan | undefined> {
-  const stopped = once(stop, "abort").then(() => undefined);
-  const { reviewPlan } = await import("../../../internal/ui/index.ts");
-  const approved = await Promise.race([reviewPlan(plan, invocation.terminal.style), stopped]);
-  if (approved) return approved;
-  invocation.diagnostics.error("Apply cancelled", "This plan was not applied.");
-  // The review still holds the terminal. Once the lock is released, the signal may take its course.
-  if (stop.aborted) invocation.afterwards(() => process.kill(process.pid, (stop.reason as Interrupted).signal));
-  return undefined;
+/** Reviews each plan of one apply. A signal counts as a no. */
+function reviewer(invocation: Invocation): NonNullable<Hooks["beforeApply"]> {
+  const { context, terminal, view, diagnostics } = invocation;
+  let carried: Carried | undefined;
+  return async (plan, stop) => {
+    const stopped = once(stop, "abort").then(() => undefined);
+    const { reviewPlan } = await import("../../../internal/ui/index.ts");
+    const decision = await Promise.race([reviewPlan(plan, terminal.style, carried), stopped]);
+    carried = undefined;
+    if (decision?.renames) {
+      const added = writeMovedFile(context.directory, decision.renames, diagnostics);
+      if (!added) return undefined;
+      view.note(`Wrote ${added.name}. Planning again.`);
+      carried = { chosen: decision.chosen, notice: `Wrote ${added.name}, and planned again.` };
+      return { added };
+    }
+    if (decision) return { ...plan, leftOut: decision.leftOut };
+    diagnostics.error("Apply cancelled", "This plan was not applied.");
+    // The review still holds the terminal. Once the lock is released, the signal may take its course.
+    if (stop.aborted) invocation.afterwards(() => process.kill(process.pid, (stop.reason as Interrupted).signal));
+    return undefined;
+  };
 }
 
 /** Wrappers spell these out on every apply, and then they ask for nothing. */

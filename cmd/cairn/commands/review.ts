@@ -1,32 +1,62 @@
 import { readFile } from "node:fs/promises";
 import type { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
-import { looksLikePlanFile, readPlanFile } from "../../../internal/plan/plan-file.ts";
+import { leftOutChanges, remainingPlan } from "../../../internal/plan/left-out.ts";
+import { looksLikePlanFile, readPlanFile, writePlanFile } from "../../../internal/plan/plan-file.ts";
+import { totalsOf, type Plan } from "../../../internal/plan/plan.ts";
 import { causeIn, pathIn } from "../../../internal/platform/files/relative.ts";
+import { planSummary } from "../../../internal/render/headings.ts";
 import { refuseVariable } from "../../../internal/stack/refused-variables.ts";
 import { subjectFromJson } from "../../../internal/ui/foreign/plan.ts";
 import { subjectOf, type Subject } from "../../../internal/ui/review/subject.ts";
-import type { Command } from "../command.ts";
+import type { Command, Invocation } from "../command.ts";
+import { guardOutputs, overwritesFileRead } from "../output-guard.ts";
 
 export const review: Command = {
   description:
     'FILE is a plan that cairn saved, or the "show -json" output of OpenTofu or Terraform. Nothing is applied.',
   operands: ["FILE"],
-  flags: {},
-  async run({ args, context, terminal, diagnostics }) {
+  flags: { out: { value: "FILE", help: "Leave changes out of a saved plan, and save the rest as a plan to apply." } },
+  async run(invocation) {
+    const { args, context, terminal, diagnostics } = invocation;
     if (refuseVariable("TF_ENCRYPTION", context, diagnostics)) return;
-    const subject = await readSubject(context.directory, args.operand, diagnostics);
-    if (!subject) return;
+    const read = await readPlan(context.directory, args.operand, diagnostics);
+    if (!read) return;
+    const out = args.text("out");
+    if (out !== undefined && "secrets" in read) {
+      const detail = `${args.operand} is JSON, which cannot be applied. Give a plan that "cairn plan -out=FILE" saved.`;
+      return diagnostics.error("Only a saved plan can be narrowed", detail);
+    }
     if (!terminal.interactive) {
       return diagnostics.error(
         "The review needs a terminal",
         'Without one, "cairn show" prints a saved plan as text, JSON or Markdown.',
       );
     }
-    await (await import("../../../internal/ui/index.ts")).browsePlan(subject, terminal.style);
+    if (out !== undefined && !("secrets" in read)) return narrow(read, out, invocation);
+    const { browsePlan } = await import("../../../internal/ui/index.ts");
+    await browsePlan("secrets" in read ? read : subjectOf(read), terminal.style);
   },
 };
 
-async function readSubject(directory: string, path: string, diagnostics: Diagnostics): Promise<Subject | undefined> {
+async function narrow(plan: Plan, out: string, invocation: Invocation): Promise<void> {
+  const { context, terminal, view, diagnostics } = invocation;
+  if (plan.backend.type === "local") await guardOutputs(review, invocation, plan.backend);
+  if (diagnostics.hasErrors || overwritesFileRead("out", plan, invocation)) return;
+  const narrowed = await (await import("../../../internal/ui/index.ts")).narrowPlan(plan, terminal.style);
+  // A pipeline must not go on to apply a file that an earlier review left.
+  if (!narrowed) return diagnostics.error("Review cancelled", `Nothing was saved to ${out}.`);
+  if (!(await writePlanFile(context.directory, out, narrowed, diagnostics))) return;
+  const summary = planSummary(totalsOf(remainingPlan(narrowed).changes));
+  view.note(`${summary} Left out: ${leftOutChanges(narrowed).length}.`);
+  view.note(`Saved the plan to ${out}. To carry it out, run: cairn apply ${JSON.stringify(out)}`);
+}
+
+/** The JSON of a plan is only something to look at. */
+async function readPlan(
+  directory: string,
+  path: string,
+  diagnostics: Diagnostics,
+): Promise<Plan | Subject | undefined> {
   const bytes = await readFile(pathIn(directory, path)).catch((error: unknown) => {
     diagnostics.error("Cannot use the plan file", `${path} cannot be read: ${causeIn(directory, path, error)}.`);
   });
@@ -36,6 +66,5 @@ async function readSubject(directory: string, path: string, diagnostics: Diagnos
     return diagnostics.error("Cannot use the plan file", detail);
   }
   if (!looksLikePlanFile(bytes)) return subjectFromJson(bytes, path, diagnostics);
-  const plan = await readPlanFile(directory, path, diagnostics);
-  return plan && subjectOf(plan);
+  return readPlanFile(directory, path, diagnostics);
 }

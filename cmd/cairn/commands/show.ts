@@ -1,5 +1,6 @@
 // The commands that show a plan, a state or a schema.
 import { didYouMean } from "../../../internal/diagnostics/suggest.ts";
+import { leftOutChanges, remainingPlan } from "../../../internal/plan/left-out.ts";
 import { looksLikePlanFile, readPlanFile } from "../../../internal/plan/plan-file.ts";
 import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
 import { toGithubAnnotations } from "../../../internal/render/github.ts";
@@ -76,8 +77,13 @@ export const show: Command = {
 async function showPlan(path: string, format: string, invocation: Invocation): Promise<void> {
   const plan = await readPlanFile(invocation.context.directory, path, invocation.diagnostics);
   if (!plan) return;
-  if (format === "text") return invocation.view.plan(plan);
-  if (format === "markdown") return invocation.print(planToMarkdown(plan));
+  const { length } = leftOutChanges(plan);
+  const leftOut = length > 0 ? `\nLeft out in the review: ${length}. The next plan proposes them again.` : "";
+  if (format === "markdown") return invocation.print(planToMarkdown(remainingPlan(plan)) + leftOut);
+  if (format === "text") {
+    invocation.view.plan(remainingPlan(plan));
+    return invocation.print(leftOut);
+  }
   if (format === "sarif" || format === "github") {
     const [results, pathOf] = [policyDiagnostics(plan), repositoryPaths(invocation.context)];
     return invocation.print(

@@ -1,7 +1,8 @@
 import { compareStrings } from "../../addresses/order.ts";
-import { instanceId } from "../../addresses/resource.ts";
+import { instanceId, objectId } from "../../addresses/resource.ts";
 import type { Config } from "../../config/module.ts";
 import { LANGUAGE_VERSION } from "../../diagnostics/version.ts";
+import { leftOutChanges, remainingPlan } from "../../plan/left-out.ts";
 import { schemaOf, type Change, type OutputChange, type Plan, type Schemas } from "../../plan/plan.ts";
 import { standingErrors } from "../../plan/policy-results.ts";
 import type { State } from "../../state/state.ts";
@@ -20,7 +21,7 @@ import { knownTree, sensitiveTree } from "./value-trees.ts";
 
 /** `show -json` of a plan. Like OpenTofu's, it holds sensitive values, each flagged. */
 export function planToJson(whole: Plan, config: Config): Json {
-  const { plan, arguments: hidden } = hideValues(whole);
+  const { plan, arguments: hidden } = hideValues(remainingPlan(whole));
   const prior = withKnownOutputs(plan, config);
   return {
     format_version: "1.2",
@@ -38,7 +39,7 @@ export function planToJson(whole: Plan, config: Config): Json {
     timestamp: plan.timestamp,
     errored: plan.unplanned.length + standingErrors(plan).length > 0,
     policies: policiesToJson(plan),
-    cairn: plan.unplanned.length > 0 ? { unplanned: unplanned(plan) } : undefined,
+    cairn: additions(whole),
   };
 }
 
@@ -86,6 +87,12 @@ function relevantAttributes(plan: Plan): Json | undefined {
     (a, b) => compareStrings(a.resource, b.resource) || compareStrings(formatPath(a.path), formatPath(b.path)),
   );
   return listOrNothing(sorted.map(({ resource, path }) => ({ resource, attribute: path.map(selector) })));
+}
+
+function additions(plan: Plan): Json | undefined {
+  const leftOut = listOrNothing(leftOutChanges(plan).map(({ address }) => objectId(address)));
+  if (plan.unplanned.length === 0 && !leftOut) return undefined;
+  return { unplanned: plan.unplanned.length > 0 ? unplanned(plan) : undefined, left_out: leftOut };
 }
 
 function unplanned(plan: Plan): Json {

@@ -1,19 +1,213 @@
-// One entry opened: why it happens, what differs, and what depends on it.
-import { objectId, type ObjectAddress, type ObjectId } from "../../addresses/resource.ts";
-import { schemaOf, type Change } from "../../plan/plan.ts";
-import { changeLines, outputLines } from "../../render/diff/change.ts";
+// One row opened: why it happens, what differs, and what depends on it.
+import { formatResource, objectId, type ObjectAddress, type ObjectId } from "../../addresses/resource.ts";
+import { printable } from "../../diagnostics/safe-text.ts";
+import { expandCauses } from "../../plan/cause-tree.ts";
+import { movedBlock } from "../../plan/causes.ts";
+import type { Change, Location } from "../../plan/plan.ts";
+import type { PolicyResult } from "../../plan/policy-results.ts";
+import { differenceText, formatLocation } from "../../render/causes.ts";
+import { outputLines } from "../../render/diff/change.ts";
 import { FORCES_REPLACEMENT, type DiffLine, type LineSymbol } from "../../render/diff/writer.ts";
 import { deferredSentence, driftHeadingOf, headingOf, unplannedSentence } from "../../render/headings.ts";
 import { oneLine } from "../../render/prose.ts";
-import { isListed } from "../../render/shown-plan.ts";
 import { renderDiagnostics } from "../../render/text/diagnostic.ts";
 import { PLAIN } from "../../render/text/style.ts";
+import { groupBy } from "../../values/maps.ts";
 import { formatCount, span, type Line, type Tone } from "../line.ts";
-import { causesOf, isDangerous, isRealDrift, kindOf, remarksIn, symbolOf, TONES, type Entry } from "./entries.ts";
+import { byWeight, diffOf, isRealDrift, type Weight } from "./attributes.ts";
+import { isChange, isDangerous, KINDS, type ChangeEntry, type Entry } from "./entries.ts";
+import { nameOf, patternOf, times } from "./names.ts";
+import { remarkOn, remarksIn, replacementReasons } from "./remarks.ts";
+import { entriesIn, type Row } from "./rows.ts";
 import type { Subject } from "./subject.ts";
+import { ACTION_TITLES, folded, type Causes, type Node } from "./tree.ts";
 
-const MOST_NAMED = 12;
-const WIDEST_NAME = 20;
+const [MOST_CAUSES, MOST_NAMED, MOST_IN_GROUP] = [4, 12, 200];
+
+export class Details {
+  readonly #byAddress: ReadonlyMap<ObjectAddress, ChangeEntry>;
+  readonly #drift: ReadonlyMap<ObjectId, Change>;
+  readonly #results: ReadonlyMap<ObjectId, readonly PolicyResult[]>;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly changes: ReadonlyMap<ObjectId, ChangeEntry>,
+    private readonly causes: Causes,
+  ) {
+    const { drift, policies } = subject.plan;
+    this.#byAddress = new Map(Array.from(changes.values(), (entry) => [entry.change.address, entry]));
+    this.#drift = new Map(drift.filter(isRealDrift).map((change) => [objectId(change.address), change]));
+    this.#results = groupBy(policies?.results ?? [], ({ object }) => object);
+  }
+
+  /** What the policies said of a change. */
+  resultsFor({ id }: Entry): readonly PolicyResult[] {
+    return (id && this.#results.get(id)) ?? [];
+  }
+
+  of(row: Row): Line[] {
+    const { type, title, entries } = row.node;
+    if (type === "entry") return this.entry(entries[0]);
+    if (type === "instances") {
+      const count = `${formatCount(entries.length)} instances of ${nameOf(entries)}. The first:`;
+      return [[span(count, "faint")], [], ...this.entry(entries[0])];
+    }
+    return [[span(`${row.rest ? "The rest of " : ""}${title}`, "strong")], ...this.#members(entriesIn(row))];
+  }
+
+  #members(entries: readonly Entry[]): Line[] {
+    const blocks = groupBy(folded(entries.filter(isChange)), (node) => node.entries[0].kind);
+    const notes = entries.filter((entry) => !isChange(entry));
+    const noteLine = (note: Entry): Line => [
+      span(`  ${note.symbol} `, note.tone),
+      span(note.address && `${note.address}  `),
+      span(remarkOn(note, this.subject), "faint"),
+    ];
+    return [
+      ...KINDS.flatMap((kind) => section(ACTION_TITLES[kind], limited(blocks.get(kind) ?? [], MOST_IN_GROUP, mention))),
+      ...(notes.length > 0 ? [[], ...limited(notes, MOST_IN_GROUP, noteLine)] : []),
+    ];
+  }
+
+  entry(entry: Entry): Line[] {
+    const title = (text: string): Line => [
+      span(`${entry.symbol} `, entry.tone),
+      span(oneLine(text), isDangerous(entry) ? "danger" : "strong"),
+    ];
+    switch (entry.type) {
+      case "change":
+        return [title(headingOf(entry.change)), ...this.#change(entry)];
+      case "drift":
+        return [title(driftHeadingOf(entry.change)), [], ...this.#diff(entry.change)];
+      case "output":
+        return [title(entry.address), [], ...outputLines([entry.output], this.subject).map((line) => diffLine(line))];
+      case "deferred":
+        return [title(deferredSentence(entry.deferred))];
+      case "unplanned":
+        return [
+          title(unplannedSentence(entry.unplanned)),
+          ...paragraph(renderDiagnostics(entry.unplanned.diagnostics, PLAIN)),
+        ];
+      case "policy": {
+        const change = this.changes.get(entry.id);
+        return change ? this.entry(change) : [title(entry.address), ...verdict(entry.result)];
+      }
+      case "check":
+        return [title(`${entry.address} failed`), [], ...entry.messages.flatMap(paragraph)];
+      case "warning": {
+        const { summary, detail, location } = entry.warning;
+        const about = entry.address ? [[span(`  ${entry.address}`)]] : [];
+        return [title(summary), ...about, ...place(location), [], ...paragraph(detail)];
+      }
+      case "rename": {
+        const { objects } = entry.rename;
+        const pair = ([from, to]: (typeof objects)[number]): Line => [span(oneLine(`  ${from} -> ${to}`))];
+        return [
+          title("This looks like a rename"),
+          ...section("With this block, nothing is deleted or created", paragraph(movedBlock(entry.rename))),
+          ...section("It keeps", limited(objects, MOST_NAMED, pair)),
+        ];
+      }
+    }
+  }
+
+  #change(entry: ChangeEntry): Line[] {
+    const { change, id } = entry;
+    const drift = this.#drift.get(id);
+    return [
+      ...place(change.location),
+      ...section("Policies", this.resultsFor(entry).flatMap(verdict)),
+      ...section("Why", this.#reasons(entry, drift)),
+      ...section("Changes", this.#diff(change)),
+      ...section("Changed outside, since the last apply", drift?.action === "update" ? this.#diff(drift) : []),
+      ...section("What depends on it", this.#dependents(change)),
+    ];
+  }
+
+  #reasons(entry: ChangeEntry, drift: Change | undefined): Line[] {
+    const { change } = entry;
+    const sentence = (text: string, tone?: Tone): Line => [span(`  ${text}`, tone)];
+    const root = this.causes.titles.get(entry);
+    const reasons = [
+      ...replacementReasons(change).map((text) => sentence(text, "danger")),
+      ...remarksIn(change).map((text) => sentence(text)),
+      ...(drift ? [sentence(`it was ${drift.action === "delete" ? "deleted" : "changed"} outside`, "changed")] : []),
+      ...limited(change.differences ?? [], MOST_CAUSES, (difference) => sentence(differenceText(difference))),
+      ...this.#upstream(change),
+      ...(root ? [[span("  root cause: ", "faint"), span(root)]] : []),
+    ];
+    if (reasons.length > 0) return reasons;
+    if (change.action === "create") return [sentence("it is in the configuration, and not in the state")];
+    return change.action === "update" ? [sentence("its configuration differs from what exists")] : [];
+  }
+
+  /** A plan of the first format names no causes, but it tells what a change waits for. */
+  #upstream(change: Change): Line[] {
+    const { rootCauses, causeGroups } = this.subject.plan;
+    const entries = rootCauses
+      ? expandCauses(change.causedBy ?? [], causeGroups).map((id) => this.changes.get(id))
+      : near(change, this.subject.dependenciesOf(change)).map((address) => this.#byAddress.get(address));
+    const lead = span(rootCauses ? "  follows from" : "  depends on", "faint");
+    const nodes = folded(entries.filter((entry) => entry !== undefined));
+    return limited(nodes, MOST_CAUSES, (node) => [lead, ...mention(node, " ")]);
+  }
+
+  #dependents(change: Change): Line[] {
+    const addresses = near(change, this.subject.dependentsOf(change));
+    const changing = folded(addresses.map((each) => this.#byAddress.get(each)).filter((entry) => entry !== undefined));
+    const unchanged = groupBy(
+      addresses.filter((address) => !this.#byAddress.has(address)),
+      formatResource,
+    );
+    return [
+      ...limited(changing, MOST_NAMED, mention),
+      ...limited([...unchanged.values()], MOST_NAMED, (some) => [
+        span(`      ${patternOf(some)}${times(some.length)}`),
+        span(" (no change)", "faint"),
+      ]),
+    ];
+  }
+
+  #diff(change: Change): Line[] {
+    return byWeight(diffOf(change, this.subject)).flatMap(({ weight, lines }) =>
+      lines.map((line) => diffLine(line, weight)),
+    );
+  }
+}
+
+/** Some links join blocks, yet what is in one instance of a module does not refer to what is in another. */
+function near({ address }: Change, others: readonly ObjectAddress[]): ObjectAddress[] {
+  const isNear = ({ module }: ObjectAddress): boolean => {
+    const fork = address.module.findIndex(({ name, key }, at) => name !== module[at]?.name || key !== module[at].key);
+    return fork < 0 || address.module[fork]?.name !== module[fork]?.name;
+  };
+  return [...new Set(others)].filter((other) => other !== address && isNear(other));
+}
+
+function mention({ entries }: Node, lead?: string): Line {
+  const [{ symbol, tone }] = entries;
+  const start = lead === undefined ? `  ${symbol.padStart(3)} ` : `${lead}${symbol} `;
+  return [span(start, tone), span(nameOf(entries) + times(entries.length))];
+}
+
+function verdict({ policy, status, severity, message, location }: PolicyResult): Line[] {
+  const word = status === "unknown" ? "is decided during the apply" : status === "error" ? "has a mistake" : "fails";
+  const tone = status === "unknown" ? "info" : severity === "error" ? "danger" : "changed";
+  const where = oneLine(` (${severity}, ${formatLocation(location)})`);
+  return [[span(oneLine(`  ${policy} ${word}`), tone), span(where, "faint")], ...(message ? paragraph(message) : [])];
+}
+
+const withoutTabs = (text: string): string => text.replaceAll("\t", "    ");
+
+const paragraph = (text: string): Line[] =>
+  printable(text)
+    .trimEnd()
+    .split("\n")
+    .map((line) => [span(`  ${withoutTabs(line)}`)]);
+
+const place = (location: Location | undefined): Line[] =>
+  location ? [[span(oneLine(`  ${formatLocation(location)}`), "faint")]] : [];
+
 const SYMBOL_TONES: Readonly<Record<LineSymbol, Tone | undefined>> = {
   "+": "added",
   "-": "danger",
@@ -21,133 +215,22 @@ const SYMBOL_TONES: Readonly<Record<LineSymbol, Tone | undefined>> = {
   " ": undefined,
 };
 
-export class Details {
-  readonly #changes = new Map<ObjectId, Change>();
-  readonly #drift: ReadonlyMap<ObjectId, Change>;
-
-  constructor(
-    private readonly subject: Subject,
-    entries: readonly Entry[],
-  ) {
-    for (const entry of entries) if (entry.type === "change") this.#changes.set(entry.id, entry.change);
-    this.#drift = new Map(subject.plan.drift.map((drift) => [objectId(drift.address), drift]));
-  }
-
-  of(entry: Entry): Line[] {
-    const title = (text: string): Line => [
-      span(`${entry.symbol} `, TONES[entry.kind]),
-      span(oneLine(text), isDangerous(entry) ? "danger" : "strong"),
-    ];
-    switch (entry.type) {
-      case "change":
-        return [title(headingOf(entry.change)), ...this.#change(entry.change, entry.id)];
-      case "drift":
-        return [title(driftHeadingOf(entry.change)), [], ...this.#diff(entry.change)];
-      case "output":
-        return [title(entry.address), [], ...outputLines([entry.output], this.subject).map(diffLine)];
-      case "deferred":
-        return [title(deferredSentence(entry.deferred))];
-      case "unplanned": {
-        const text = renderDiagnostics(entry.unplanned.diagnostics, PLAIN).trimEnd();
-        return [
-          title(unplannedSentence(entry.unplanned)),
-          ...text.split("\n").map((line) => [span(withoutTabs(line))]),
-        ];
-      }
-    }
-  }
-
-  #change(change: Change, id: ObjectId): Line[] {
-    const { location } = change;
-    const drift = this.#driftOf(id);
-    const dependents = near(change, this.subject.dependentsOf(change));
-    return [
-      ...(location ? [[span(oneLine(`  ${location.file}:${location.line}`), "faint")]] : []),
-      ...section("Why", this.#reasons(change, drift)),
-      ...section("Changes", this.#diff(change)),
-      ...section("Changed outside, since the last apply", drift?.action === "update" ? this.#diff(drift) : []),
-      ...section(
-        "What depends on it",
-        limited(dependents, (other) => this.#mention(other)),
-      ),
-    ];
-  }
-
-  #reasons(change: Change, drift: Change | undefined): Line[] {
-    const sentence = (text: string, tone?: Tone): Line => [span(`  ${text}`, tone)];
-    const upstream = change.action === "delete" ? [] : near(change, this.subject.dependenciesOf(change));
-    const reasons = [
-      ...causesOf(change).map((text) => sentence(text, "danger")),
-      ...remarksIn(change).map((text) => sentence(text)),
-      ...(drift ? [sentence(`it was ${driftVerb(drift)} outside, since the last apply`, "changed")] : []),
-      ...limited(
-        upstream.filter((other) => this.#changes.has(other) || this.#driftOf(other)),
-        (other) => [span("  it depends on"), ...this.#mention(other, " ")],
-      ),
-    ];
-    const usual = {
-      create: "it is in the configuration, and not in the state",
-      update: "its configuration differs from what exists",
-    };
-    return reasons.length === 0 && (change.action === "create" || change.action === "update")
-      ? [sentence(usual[change.action])]
-      : reasons;
-  }
-
-  #driftOf(id: ObjectId): Change | undefined {
-    const drift = this.#drift.get(id);
-    return drift && isRealDrift(drift) ? drift : undefined;
-  }
-
-  /** Another object, with what happens to it. */
-  #mention(id: ObjectId, lead = "  "): Line {
-    const [change, drift] = [this.#changes.get(id), this.#driftOf(id)];
-    const outside = drift ? [span(` (${driftVerb(drift)} outside)`, "changed")] : [];
-    if (!change || !isListed(change))
-      return [span(lead + oneLine(id)), ...(drift ? outside : [span(" (no change)", "faint")])];
-    return [span(lead + symbolOf(change), TONES[kindOf(change)]), span(` ${oneLine(id)}`), ...outside];
-  }
-
-  #diff(change: Change): Line[] {
-    const { plan, secrets } = this.subject;
-    return changeLines(change, schemaOf(plan.schemas, change.provider.source, change.address)?.block, {
-      secrets,
-      widestName: WIDEST_NAME,
-    }).map(diffLine);
-  }
-}
-
-/** Links join blocks, yet what is in one instance of a module does not refer to what is in another. */
-function near({ address }: Change, others: readonly ObjectAddress[]): ObjectId[] {
-  const isNear = ({ module }: ObjectAddress): boolean => {
-    const fork = address.module.findIndex(({ name, key }, at) => name !== module[at]?.name || key !== module[at].key);
-    return fork < 0 || address.module[fork]!.name !== module[fork]?.name;
-  };
-  const ids = new Set(others.filter(isNear).map(objectId));
-  ids.delete(objectId(address));
-  return [...ids];
-}
-
-const driftVerb = (drift: Change): string => (drift.action === "delete" ? "deleted" : "changed");
-
-const withoutTabs = (text: string): string => text.replaceAll("\t", "    ");
-
-function diffLine({ indent, symbol, text, note, comment }: DiffLine): Line {
+function diffLine({ indent, symbol, text, note, comment }: DiffLine, weight?: Weight): Line {
+  const forces = note?.includes(FORCES_REPLACEMENT);
+  const isFaint = comment || weight === "computed";
   return [
-    span(`  ${"    ".repeat(indent)}${symbol} `, SYMBOL_TONES[symbol]),
-    span(withoutTabs(text), comment ? "faint" : undefined),
-    ...(note ? [span(` # ${note}`, note.includes(FORCES_REPLACEMENT) ? "danger" : "faint")] : []),
+    span(`  ${"    ".repeat(indent)}${symbol} `, isFaint ? "faint" : SYMBOL_TONES[symbol]),
+    span(withoutTabs(text), isFaint ? "faint" : forces ? "strong" : undefined),
+    ...(note ? [span(` # ${note}`, forces ? "danger" : "faint")] : []),
   ];
 }
 
-function section(title: string, lines: readonly Line[]): Line[] {
+export function section(title: string, lines: readonly Line[]): Line[] {
   return lines.length === 0 ? [] : [[], [span(title, "strong")], ...lines];
 }
 
-function limited(ids: readonly ObjectId[], line: (id: ObjectId) => Line): Line[] {
-  const more = ids.length - MOST_NAMED;
-  return [
-    ...ids.slice(0, MOST_NAMED).map(line),
-    ...(more > 0 ? [[span(`  and ${formatCount(more)} more`, "faint")]] : []),
-  ];
+function limited<T>(items: readonly T[], most: number, line: (item: T) => Line): Line[] {
+  const more = items.length - most;
+  const rest = more > 0 ? [[span(`  and ${formatCount(more)} more`, "faint")]] : [];
+  return [...items.slice(0, most).map((item) => line(item)), ...rest];
 }

@@ -1,20 +1,21 @@
-// The rows of the list.
-import { formatModule, formatPattern, objectId, type ObjectId } from "../../addresses/resource.ts";
-import { counted } from "../../lang/wording.ts";
+// Everything that the review can list: a plan's changes and outputs, and its notes, such as a failed check.
+import { blockId, blockOf, formatPattern, objectId, type ObjectId } from "../../addresses/resource.ts";
+import type { Rename } from "../../plan/causes.ts";
 import { isReplace } from "../../plan/plan.ts";
-import type { Change, Deferred, OutputChange, Reason, Unplanned } from "../../plan/plan.ts";
-import { forcedBy, remarksOn, SYMBOLS, warningsOn } from "../../render/headings.ts";
-import { listed, oneLine } from "../../render/prose.ts";
-import { shownParts, type ShownPlan } from "../../render/shown-plan.ts";
-import { sameContent } from "../../values/equality.ts";
-import { groupBy } from "../../values/maps.ts";
-import { attributeOf, childrenOf, isMapping, isSequence, SENSITIVE, type Value } from "../../values/value.ts";
+import type { Change, Deferred, OutputChange, Unplanned, Warning } from "../../plan/plan.ts";
+import type { PolicyResult } from "../../plan/policy-results.ts";
+import { SYMBOLS } from "../../render/headings.ts";
+import { oneLine } from "../../render/prose.ts";
+import { failedChecks, shownParts } from "../../render/shown-plan.ts";
 import type { Tone } from "../line.ts";
+import { isRealDrift } from "./attributes.ts";
+import type { Subject } from "./subject.ts";
 
 /** What the list counts and filters by. `other` is whatever changes no object: reads, moves, outputs and so on. */
-export type Kind = "create" | "update" | "replace" | "delete" | "other";
+export type Kind = "delete" | "replace" | "update" | "create" | "other";
 
-export const KINDS: readonly Kind[] = ["create", "update", "replace", "delete", "other"];
+/** The most destructive first. */
+export const KINDS: readonly Kind[] = ["delete", "replace", "update", "create", "other"];
 
 export const TONES: Readonly<Record<Kind, Tone>> = {
   create: "added",
@@ -26,141 +27,121 @@ export const TONES: Readonly<Record<Kind, Tone>> = {
 
 export const isDangerous = ({ kind }: { readonly kind: Kind }): boolean => kind === "replace" || kind === "delete";
 
-type Content =
-  | { readonly type: "change"; readonly change: Change; readonly id: ObjectId }
-  | { readonly type: "drift"; readonly change: Change }
-  | { readonly type: "output"; readonly output: OutputChange }
-  | { readonly type: "deferred"; readonly deferred: Deferred }
-  | { readonly type: "unplanned"; readonly unplanned: Unplanned };
-
-export type Entry = Content & {
+interface Listed {
   readonly kind: Kind;
   readonly symbol: string;
-  /** The heading that it is listed under. */
-  readonly group: string;
-  /** Printable, and what a search looks in. */
+  readonly tone: Tone;
+  /** Printable. */
   readonly address: string;
-  /** The address without what the heading says. */
-  readonly name: string;
-};
-
-export function kindOf({ action }: Pick<Change, "action">): Kind {
-  if (isReplace(action)) return "replace";
-  return action === "create" || action === "update" || action === "delete" ? action : "other";
+  /** The object that Space leaves out. */
+  readonly id?: ObjectId;
 }
 
-export function symbolOf({ action, importing }: Change): string {
+export interface ChangeEntry extends Listed {
+  readonly type: "change";
+  readonly change: Change;
+  readonly id: ObjectId;
+  /** Equal for the instances of one block that share an action, which are folded into one row. */
+  readonly fold: string;
+}
+
+type Content =
+  | { readonly type: "unplanned"; readonly unplanned: Unplanned }
+  | { readonly type: "policy"; readonly result: PolicyResult; readonly id: ObjectId }
+  | { readonly type: "check"; readonly messages: readonly string[] }
+  | { readonly type: "warning"; readonly warning: Warning }
+  | { readonly type: "rename"; readonly rename: Rename }
+  | { readonly type: "drift"; readonly change: Change }
+  | { readonly type: "deferred"; readonly deferred: Deferred }
+  | { readonly type: "output"; readonly output: OutputChange };
+
+/** Whatever is not the change of an object. */
+export type Note = Content & Listed & { readonly heading: Heading };
+
+export type Entry = ChangeEntry | Note;
+
+/** In the order of the list, each with what stands before a single note. */
+export const HEADINGS = {
+  "could not be planned": "not planned",
+  "policy errors": "policy error",
+  "failed checks": "check failed",
+  "policy warnings": "policy warning",
+  "policies decided during the apply": "policy undecided",
+  warnings: "warning",
+  "likely renames": "renamed?",
+  "changed outside cairn": "changed outside",
+  deferred: "deferred",
+  outputs: "",
+} as const;
+
+export type Heading = keyof typeof HEADINGS;
+
+export const isChange = (entry: Entry): entry is ChangeEntry => entry.type === "change";
+
+function kindOf({ action }: Change): Kind {
+  if (isReplace(action)) return "replace";
+  if (action.endsWith("create")) return "create";
+  return action === "update" || action === "delete" ? action : "other";
+}
+
+function symbolOf({ action, importing }: Change): string {
   return SYMBOLS[action] || (importing ? "<-" : "->");
 }
 
-const ROOT_GROUP = "root module";
-
-function changeEntry(change: Change): Entry {
-  const id = objectId(change.address);
-  const [address, module] = [oneLine(id), oneLine(formatModule(change.address.module))];
-  const name = module === "" ? address : address.slice(module.length + 1);
-  return {
-    type: "change",
-    change,
-    id,
-    kind: kindOf(change),
-    symbol: symbolOf(change),
-    group: module || ROOT_GROUP,
-    address,
-    name,
-  };
+function changeEntry(change: Change): ChangeEntry {
+  const [id, kind, symbol] = [objectId(change.address), kindOf(change), symbolOf(change)];
+  const fold = `${symbol} ${blockId(blockOf(change.address))}`;
+  return { type: "change", change, id, kind, symbol, tone: TONES[kind], address: oneLine(id), fold };
 }
 
-function otherEntry(content: Content, group: string, symbol: string, text: string): Entry {
-  return { ...content, kind: "other", symbol, group, address: oneLine(text), name: oneLine(text) };
+function note(content: Content, heading: Heading, symbol: string, tone: Tone, address: string): Note {
+  return { ...content, kind: "other", heading, symbol, tone, address: oneLine(address) };
 }
 
-export function entriesOf(plan: ShownPlan): Entry[] {
-  const { changes, drift } = shownParts(plan);
-  const modules = groupBy(changes.map(changeEntry), ({ group }) => group);
-  const root = modules.get(ROOT_GROUP) ?? [];
-  modules.delete(ROOT_GROUP);
-  const outputs = plan.outputChanges.filter(({ action }) => action !== "no-op");
+function policyNote(result: PolicyResult): Note {
+  const content = { type: "policy", result, id: result.object } as const;
+  if (result.status === "unknown")
+    return note(content, "policies decided during the apply", "?", "info", result.object);
+  return result.severity === "error"
+    ? note(content, "policy errors", "!", "danger", result.object)
+    : note(content, "policy warnings", "!", "changed", result.object);
+}
+
+/** The changes first, in the plan's order. */
+export function entriesOf(plan: Subject["plan"]): Entry[] {
+  const shown = shownParts(plan);
+  const changes = shown.changes.map(changeEntry);
+  // Drift matters if something reads it, and also if the plan undoes it.
+  const affected = new Set([...changes.map(({ id }) => id), ...shown.drift.map(({ address }) => objectId(address))]);
+  const drift =
+    plan.mode === "refresh-only"
+      ? shown.drift
+      : plan.drift.filter((each) => affected.has(objectId(each.address)) && isRealDrift(each));
   return [
+    ...changes,
     ...plan.unplanned.map((unplanned) =>
-      otherEntry({ type: "unplanned", unplanned }, "could not be planned", "!", unplanned.address),
+      note({ type: "unplanned", unplanned }, "could not be planned", "!", "danger", unplanned.address),
     ),
-    ...root,
-    ...[...modules.values()].flat(),
-    ...plan.deferred.map((deferred) =>
-      otherEntry({ type: "deferred", deferred }, "deferred", "?", formatPattern(deferred.address)),
+    ...(plan.policies?.results ?? []).map(policyNote),
+    ...failedChecks(plan).map(({ address, messages }) =>
+      note({ type: "check", messages }, "failed checks", "!", "changed", address),
+    ),
+    ...(plan.warnings ?? []).map((warning) =>
+      note({ type: "warning", warning }, "warnings", "!", "changed", warning.address ?? ""),
+    ),
+    ...(plan.renames ?? []).map((rename) =>
+      note({ type: "rename", rename }, "likely renames", "->", "info", `${rename.from} -> ${rename.to}`),
     ),
     ...drift.map((change) =>
-      otherEntry({ type: "drift", change }, "changed outside", symbolOf(change), objectId(change.address)),
+      note({ type: "drift", change }, "changed outside cairn", symbolOf(change), "changed", objectId(change.address)),
     ),
-    ...outputs.map((output) =>
-      otherEntry({ type: "output", output }, "outputs", SYMBOLS[output.action], `output.${output.name}`),
+    ...plan.deferred.map((deferred) =>
+      note({ type: "deferred", deferred }, "deferred", "?", "info", formatPattern(deferred.address)),
     ),
+    ...plan.outputChanges
+      .filter(({ action }) => action !== "no-op")
+      .map((output) =>
+        note({ type: "output", output }, "outputs", SYMBOLS[output.action], "info", `output.${output.name}`),
+      ),
   ];
-}
-
-/** The few words beside a row. */
-export function remarkOn(entry: Entry): string {
-  if (entry.type === "deferred") return oneLine(entry.deferred.detail);
-  if (entry.type === "unplanned") {
-    const { because, diagnostics } = entry.unplanned;
-    return oneLine(because === undefined ? (diagnostics[0]?.summary ?? "") : `depends on ${because}`);
-  }
-  if (entry.type !== "change") return "";
-  const { change, kind } = entry;
-  const removed = change.preview?.parts?.filter(({ action }) => action === "delete").length;
-  const [remark] = [
-    ...causesOf(change),
-    ...(removed ? [`removes ${counted(removed, "path")}`] : []),
-    ...remarksIn(change),
-  ];
-  const attributes = kind === "update" ? oneLine(listed(changedAttributes(change), 3)) : undefined;
-  const word = kind === "other" ? otherWord(change) : isDangerous(entry) && kind;
-  return [word, remark?.replace(/^because /, "") ?? attributes].filter(Boolean).join(": ");
-}
-
-const REPLACE_CAUSES: Partial<Record<Reason, string>> = {
-  replace_because_tainted: "it is tainted",
-  replace_by_request: "requested with -replace",
-  replace_by_triggers: "set off by replace_triggered_by",
-};
-
-/** What makes a change a replacement. A refresh has a remark of its own. */
-export function causesOf(change: Change): string[] {
-  const cause =
-    change.reason && change.action !== "create" && !change.refreshedBy?.length
-      ? REPLACE_CAUSES[change.reason]
-      : undefined;
-  return [...(cause ? [cause] : []), ...forcedBy(change)];
-}
-
-export function remarksIn(change: Change): string[] {
-  return [...remarksOn(change), ...warningsOn(change)];
-}
-
-function otherWord({ action, importing }: Change): string {
-  return action !== "no-op" ? action : importing ? "import" : "move";
-}
-
-/** Providers of the legacy SDK turn one of these into another at will. */
-function isBlank(value: Value | undefined): boolean {
-  if (!value || value.kind === "null") return true;
-  if (value.kind === "string") return value.value === "";
-  return (isMapping(value) || isSequence(value)) && [...childrenOf(value)].length === 0;
-}
-
-/** The names of the attributes that really differ, those with a known new value first. */
-function changedAttributes({ before, after }: Pick<Change, "before" | "after">): string[] {
-  if (!isMapping(before) || !isMapping(after) || (before.marks | after.marks) & SENSITIVE) return [];
-  const changed = [...after.entries].filter(([name, next]) => {
-    const old = attributeOf(before, name);
-    return !(isBlank(old) && isBlank(next)) && !(old && sameContent(old, next));
-  });
-  const rank = (value: Value): number => Number(value.kind === "unknown");
-  return changed.sort(([, a], [, b]) => rank(a) - rank(b)).map(([name]) => name);
-}
-
-/** Whether drift is more than a provider's new way of saying "nothing". */
-export function isRealDrift(drift: Change): boolean {
-  return drift.action === "delete" || changedAttributes(drift).length > 0;
 }

@@ -1,24 +1,43 @@
 import type { ObjectId } from "../../addresses/resource.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import { wrapped, type Line } from "../line.ts";
+import { breakages, type Breakage } from "./broken.ts";
+import { confirmation } from "./confirmation.ts";
 import { Details } from "./detail.ts";
-import { entriesOf, type Entry, type Kind } from "./entries.ts";
+import { entriesOf, isChange, type ChangeEntry, type Entry, type Kind } from "./entries.ts";
+import { remarkOn } from "./remarks.ts";
+import { allRows, Folds, overviewRows, type Row } from "./rows.ts";
+import { Search } from "./search.ts";
+import { Selection } from "./selection.ts";
 import type { Subject } from "./subject.ts";
+import { Causes, treeOf, treeOfMatches, VIEWS, type Node, type View } from "./tree.ts";
 
-/** A group of changes, or else all those that are left out. */
+/** What `a` does: apply what is not left out, save it to a file, or nothing. */
+export type Purpose = "apply" | "save" | "read";
+
+/** A kind of change, or else all those that are left out. */
 export type Filter = Kind | "left out";
 
-export interface Selection {
-  /** Each object that is left out, with the chosen one that took it along. */
-  readonly causes: ReadonlyMap<ObjectId, ObjectId>;
-  /** Of the entries that remain, and of those left out. */
-  readonly counts: Readonly<Record<Filter, number>>;
+/** The part of the state that decides what is listed. */
+export interface Listing {
+  readonly view: View;
+  readonly query: string;
+  readonly filters: readonly Filter[];
+  /** What the reviewer left out, without what that took along. */
+  readonly chosen: readonly ObjectId[];
+  readonly folds: Folds;
+  /** Whether all is unfolded that was not folded by hand. */
+  readonly unfolded: boolean;
+  /** The height that the groups share. It does not follow the terminal, so that a resize moves no row. */
+  readonly room: number;
 }
 
 /** Keeps the last answer. The state is immutable, so what has not changed is the same object. */
 function memoized<Args extends readonly unknown[], T>(compute: (...args: Args) => T): (...args: Args) => T {
   let last: { args: Args; answer: T } | undefined;
   return (...args) => {
-    if (!last || args.some((arg, at) => arg !== last!.args[at])) last = { args, answer: compute(...args) };
+    const known = last?.args;
+    if (!last || args.some((arg, at) => arg !== known?.[at])) last = { args, answer: compute(...args) };
     return last.answer;
   };
 }
@@ -26,46 +45,95 @@ function memoized<Args extends readonly unknown[], T>(compute: (...args: Args) =
 /** All that a review derives from its subject. The state holds only what the reviewer did, and so stays small. */
 export class Review {
   readonly entries: readonly Entry[];
-  readonly #searchable: readonly string[];
-  readonly #details: Details;
+  readonly changes: ReadonlyMap<ObjectId, ChangeEntry>;
+  readonly causes: Causes;
+  readonly details: Details;
+  readonly search: Search;
+  readonly #trees = new Map<View, readonly Node[]>();
+  readonly #allRows = new WeakMap<readonly Node[], readonly Row[]>();
+  readonly #remarks = new WeakMap<Entry, string>();
 
-  constructor(readonly subject: Subject) {
+  constructor(
+    readonly subject: Subject,
+    readonly purpose: Purpose,
+  ) {
     this.entries = entriesOf(subject.plan);
-    this.#searchable = this.entries.map(({ address }) => address.toLowerCase());
-    this.#details = new Details(subject, this.entries);
+    const changes = this.entries.filter(isChange);
+    this.changes = new Map(changes.map((entry) => [entry.id, entry]));
+    this.causes = new Causes(subject.plan, changes);
+    this.details = new Details(subject, this.changes, this.causes);
+    this.search = new Search(subject, this.entries);
   }
 
-  get canApply(): boolean {
-    return this.subject.operations !== undefined;
+  /** Does, in small steps, what a key would otherwise have to wait for. */
+  *preparation(): Generator<void> {
+    for (const view of VIEWS) {
+      const tree = this.#wholeTree(view);
+      yield;
+      getOrAdd(this.#allRows, tree, allRows);
+      yield;
+    }
+    while (this.search.advance()) yield;
   }
 
-  readonly selection = memoized((chosen: readonly ObjectId[]): Selection => {
-    const causes = this.subject.operations?.leftOut(chosen) ?? new Map<ObjectId, ObjectId>();
-    const counts = { create: 0, update: 0, replace: 0, delete: 0, other: 0, "left out": 0 };
-    for (const entry of this.entries) counts[causeOf(entry, causes) ? "left out" : entry.kind]++;
-    return { causes, counts };
-  });
+  readonly selection = memoized((chosen: readonly ObjectId[]) => new Selection(this.subject, chosen));
 
-  /** An entry matches when its address has every word of the query, and it passes any of the filters. */
-  readonly matching = memoized(
-    (query: string, filters: readonly Filter[], chosen: readonly ObjectId[]): readonly Entry[] => {
-      const words = query.toLowerCase().split(" ").filter(Boolean);
-      const causes = filters.includes("left out") ? this.selection(chosen).causes : undefined;
-      return this.entries.filter(
-        (entry, at) =>
-          (filters.length === 0 || filters.includes(entry.kind) || (causes && causeOf(entry, causes))) &&
-          words.every((word) => this.#searchable[at]!.includes(word)),
-      );
-    },
+  readonly breakages = memoized((chosen: readonly ObjectId[]): readonly Breakage[] =>
+    breakages(this.subject, this.changes, this.selection(chosen).leftOut),
   );
 
-  readonly detail = memoized((entry: Entry, columns: number): readonly Line[] =>
-    this.#details
-      .of(entry)
-      .flatMap((line) => wrapped(line, columns, (/^[ +~-]*/.exec(line[0]?.text ?? "")?.[0].length ?? 0) + 2)),
+  rows(listing: Listing): readonly Row[] {
+    const { folds, unfolded, query, room } = listing;
+    if ((unfolded || isSearch(query)) && folds === Folds.NONE) return this.allRows(listing);
+    return this.#rows(this.#tree(listing), folds, unfolded || isSearch(query), room);
+  }
+
+  /** As if nothing were folded. */
+  allRows(listing: Listing): readonly Row[] {
+    return getOrAdd(this.#allRows, this.#tree(listing), allRows);
+  }
+
+  remark(entry: Entry): string {
+    return getOrAdd(this.#remarks, entry, () => remarkOn(entry, this.subject));
+  }
+
+  readonly detail = memoized((row: Row, columns: number): readonly Line[] => fitted(this.details.of(row), columns));
+
+  readonly confirmation = memoized((chosen: readonly ObjectId[], columns: number): readonly Line[] =>
+    fitted(confirmation([...this.changes.values()], this.selection(chosen), this.breakages(chosen)), columns),
+  );
+
+  readonly #rows = memoized((tree: readonly Node[], folds: Folds, unfolded: boolean, room: number) =>
+    unfolded ? allRows(tree, folds) : overviewRows(tree, folds, room),
+  );
+
+  #tree({ view, query, filters, chosen }: Listing): readonly Node[] {
+    if (filters.length === 0 && !isSearch(query)) return this.#wholeTree(view);
+    return this.#narrowedTree(view, query, filters, filters.includes("left out") ? this.selection(chosen) : undefined);
+  }
+
+  #wholeTree(view: View): readonly Node[] {
+    return getOrAdd(this.#trees, view, () => treeOf(view, this.entries, this.causes));
+  }
+
+  readonly #narrowedTree = memoized(
+    (view: View, query: string, filters: readonly Filter[], selection: Selection | undefined) => {
+      const passes = (entry: Entry): boolean =>
+        filters.length === 0 || filters.includes(entry.kind) || (isChange(entry) && !!selection?.reasonFor(entry));
+      return isSearch(query)
+        ? treeOfMatches(this.search.find(query).map((entries) => entries.filter(passes)))
+        : treeOf(view, this.entries, this.causes, passes);
+    },
   );
 }
 
-export function causeOf(entry: Entry, causes: Selection["causes"]): ObjectId | undefined {
-  return entry.type === "change" ? causes.get(entry.id) : undefined;
+export const isSearch = (query: string): boolean => query.trim() !== "";
+
+function fitted(lines: readonly Line[], columns: number): Line[] {
+  const all: Line[] = [];
+  for (const line of lines) {
+    const indent = /^[ +~/-]*/.exec(line[0]?.text ?? "")?.[0].length ?? 0;
+    for (const piece of wrapped(line, columns, indent + 2)) all.push(piece);
+  }
+  return all;
 }

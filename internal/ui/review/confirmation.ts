@@ -1,0 +1,48 @@
+// The last page before an apply: what would be left broken, and then all that is destroyed.
+import { totalsOf } from "../../plan/plan.ts";
+import { planSummary } from "../../render/headings.ts";
+import { formatCount, span, type Line } from "../line.ts";
+import type { Breakage } from "./broken.ts";
+import { section } from "./detail.ts";
+import type { ChangeEntry, Kind } from "./entries.ts";
+import type { Selection } from "./selection.ts";
+
+export function confirmation(all: readonly ChangeEntry[], { leftOut }: Selection, broken: readonly Breakage[]): Line[] {
+  const remaining = all.filter(({ id }) => !leftOut.has(id));
+  const listing = (kind: Kind, title: string): Line[] => {
+    const entries = remaining.filter((entry) => entry.kind === kind);
+    return section(`${title} (${formatCount(entries.length)})`, entries.map(lineOf));
+  };
+  const replaces = remaining.some(({ kind }) => kind === "replace");
+  const forgotten = remaining.filter(({ change }) => change.action.startsWith("forget"));
+  const destroys = replaces || remaining.some(({ kind }) => kind === "delete");
+  const left = all.length - remaining.length;
+  return [
+    ...warningOf(broken),
+    [span(planSummary(totalsOf(remaining.map(({ change }) => change))), "strong")],
+    ...(replaces ? [[span("A replacement counts as one to add and one to destroy.", "faint")]] : []),
+    ...(destroys ? [] : [[span("Nothing is deleted or replaced.", "added")]]),
+    ...(left > 0 ? [[span(`Left out: ${formatCount(left)}. The next plan proposes them again.`, "info")]] : []),
+    ...listing("delete", "Deleted"),
+    ...listing("replace", "Deleted and created anew"),
+    ...section(`No longer managed, and left as they are (${formatCount(forgotten.length)})`, forgotten.map(lineOf)),
+  ];
+}
+
+const lineOf = ({ symbol, tone, address }: ChangeEntry): Line => [
+  span(`  ${symbol.padStart(3)} `, tone),
+  span(address),
+];
+
+function warningOf(broken: readonly Breakage[]): Line[] {
+  if (broken.length === 0) return [];
+  const count = `${formatCount(broken.length)} object${broken.length === 1 ? "" : "s"}`;
+  return [
+    [span(` This part would leave ${count} broken `, "alarm")],
+    ...broken.flatMap(({ kept, gone }) => [
+      [span("  "), span(kept.address, "strong"), span(" is left out, and goes on using")],
+      [span(`    ${gone.address}, `), span(`which is ${gone.kind === "delete" ? "deleted" : "replaced"}`, "danger")],
+    ]),
+    [],
+  ];
+}

@@ -1,0 +1,163 @@
+// The rows of the list as lines: the action in a column of its own, then the tree, the name and a remark.
+import { oneLine } from "../../render/prose.ts";
+import { formatCount, justified, shortened, span, widthOf, type Line, type Tone } from "../line.ts";
+import { HEADINGS, isChange, isDangerous, type Entry, type Note } from "./entries.ts";
+import { countsLine, nameOf, times } from "./names.ts";
+import { summaryOf } from "./remarks.ts";
+import { isSearch, type Review } from "./review.ts";
+import type { Row } from "./rows.ts";
+import type { Selection } from "./selection.ts";
+import type { State } from "./state.ts";
+
+/** The cursor and the action. */
+const MARGIN = 6;
+const COLUMNS_PER_LEVEL = 14;
+/** A name gives way to a remark only down to this share of the line. */
+const NAME_SHARE = 0.7;
+
+interface Context {
+  readonly review: Review;
+  readonly selection: Selection;
+  readonly query: string;
+  readonly columns: number;
+  /** Where the remarks start, counted from the margin. */
+  readonly remarksAt: number;
+}
+
+export function listLines(review: Review, state: State, top: number, count: number, columns: number): Line[] {
+  const rows = review.rows(state).slice(top, top + count);
+  const widths = rows
+    .filter(({ node }) => node.type !== "group" && !isLabelled(node.entries[0]))
+    .map((row) => widthOf([span(guidesOf(row, columns) + nameOf(row.node.entries) + times(row.node.entries.length))]));
+  const fitting = widths.filter((width) => width <= (columns - MARGIN) * NAME_SHARE);
+  const selection = review.selection(state.chosen);
+  const context = { review, selection, query: state.query, columns, remarksAt: Math.max(0, ...fitting) + 2 };
+  return rows.map((row, at) => {
+    const isSelected = top + at === state.cursor;
+    const [first] = row.node.entries;
+    const draw = row.node.type === "group" ? groupLine : isLabelled(first) ? noteLine : changeLine;
+    return [span(isSelected ? "> " : "  ", "info"), ...draw(row, isSelected ? "selected" : undefined, context)];
+  });
+}
+
+const isLabelled = (entry: Entry): entry is Note => entry.type !== "change" && entry.type !== "output";
+
+/** The lines of the tree. A group's own members have none, and of a long chain only the last levels are drawn. */
+function guidesOf(row: Row, columns: number): string {
+  if (row.depth < 2) return "";
+  let guides = row.isLast ? "└ " : "├ ";
+  const most = Math.max(Math.floor(columns / COLUMNS_PER_LEVEL), 2) * 2;
+  for (let above = row.parent; above && above.depth > 1; above = above.parent) {
+    if (guides.length >= most) return `… ${guides.slice(2)}`;
+    guides = (above.isLast ? "  " : "│ ") + guides;
+  }
+  return guides;
+}
+
+function groupLine(row: Row, highlight: Tone | undefined, { review, selection, columns }: Context): Line {
+  const { node, rest, fold, depth } = row;
+  const [first] = node.entries;
+  const mark = fold === "closed" || rest ? "▸ " : "▾ ";
+  const lead = span(depth === 0 ? mark : `    ${guidesOf(row, columns)}${mark}`, "faint");
+  const entries = rest ?? node.entries;
+  const title = rest ? `${formatCount(rest.length)} more` : (node.title ?? "");
+  if (!isChange(first)) {
+    const standing = entries.filter((entry) => !selection.reasonFor(entry));
+    const tone = standing.length === 0 ? "faint" : first.type === "output" ? "strong" : first.tone;
+    const sample = fold === "closed" && isLabelled(first) ? standing[0] : undefined;
+    return [
+      lead,
+      span(rest ? title : `${title} (${formatCount(standing.length)})`, highlight ?? tone),
+      span(sample ? `  ${noteText(sample, review)}` : "", "faint"),
+    ];
+  }
+  const counts = countsLine(selection.countsOf(entries));
+  const room = columns - 2 - widthOf([lead]);
+  // On a narrow screen the title keeps half of the line, and the least destructive counts are cut.
+  const name = shortened(title, Math.max(room - widthOf(counts) - 2, Math.floor(room / 2)));
+  const start = [lead, span(name, highlight ?? (rest ? "faint" : "strong"))];
+  const fits = widthOf(start) + widthOf(counts) + 4 <= columns;
+  return rest || !fits ? [...start, span("  "), ...counts] : justified(start, counts, columns - 2);
+}
+
+/** A message that names its object needs no address before it. */
+function noteText(entry: Entry, review: Review): string {
+  const remark = review.remark(entry);
+  return remark.includes(entry.address) ? remark : [entry.address, remark].filter(Boolean).join(": ");
+}
+
+function noteLine({ node, depth }: Row, highlight: Tone | undefined, { review, selection }: Context): Line {
+  const [note] = node.entries;
+  const isCleared = selection.reasonFor(note) !== undefined;
+  const label = isCleared ? "cleared" : isLabelled(note) ? HEADINGS[note.heading] : "";
+  const hint = note.type === "rename" && review.purpose === "apply" ? [span("  m", "info"), span(" writes it")] : [];
+  return [
+    span(depth === 0 ? "! " : "  ! ", isCleared ? "faint" : note.tone),
+    span(label, highlight ?? (isCleared ? "faint" : note.tone)),
+    span(`  ${noteText(note, review)}`, isCleared ? "faint" : undefined),
+    ...hint,
+  ];
+}
+
+/** The modules of an address, up to the resource's type. */
+const MODULES = /^(?:module\.[^.[]+(?:\[(?:\d+|\*|"(?:[^"\\]|\\.)*")\])?\.)*/;
+
+function changeLine(row: Row, highlight: Tone | undefined, context: Context): Line {
+  const { columns, selection, remarksAt } = context;
+  const { entries } = row.node;
+  const [first] = entries;
+  const isLeftOut = selection.countsOf(entries)["left out"] === entries.length;
+  const [guides, count, remark] = [guidesOf(row, columns), times(entries.length), remarkIn(row, context)];
+  const room = columns - MARGIN - guides.length - count.length;
+  // Without colour, only its remark tells that a row is left out.
+  const kept = remark.tone === "faint" ? 0 : Math.min(remark.text.length + 2, 18);
+  const name = shortened(nameOf(entries), Math.max(room - kept, 8));
+  const module = highlight ? "" : (MODULES.exec(name)?.[0] ?? "");
+  const gap = Math.max(remarksAt - widthOf([span(guides + name + count)]), 2);
+  const spare = room - widthOf([span(name)]) - gap;
+  return [
+    span(`${first.symbol.padStart(3)} `, isLeftOut ? "faint" : first.tone),
+    span(guides + module, "faint"),
+    span(name.slice(module.length), highlight ?? (isLeftOut ? "faint" : isDangerous(first) ? "removed" : undefined)),
+    span(count, isLeftOut ? "faint" : "strong"),
+    span(remark.text && spare >= 8 ? " ".repeat(gap) + remark.text : "", remark.tone),
+  ];
+}
+
+function remarkIn({ node, fold }: Row, { review, selection, query }: Context): { text: string; tone?: Tone } {
+  const { entries } = node;
+  const [first] = entries;
+  const leftOut = selection.countsOf(entries)["left out"];
+  if (leftOut === entries.length) return { text: leftOutRemark(first, selection) ?? "", tone: "info" };
+  if (leftOut > 0) return { text: `${formatCount(leftOut)} left out`, tone: "info" };
+  const judged = review.subject.plan.policies?.results.length ? entries : [];
+  const failures = judged
+    .flatMap((entry) => review.details.resultsFor(entry))
+    .filter(({ status }) => status !== "unknown");
+  const failure = failures.find(({ severity }) => severity === "error") ?? failures[0];
+  if (failure)
+    return { text: oneLine(`! policy ${failure.policy}`), tone: failure.severity === "error" ? "danger" : "changed" };
+  if (fold === "closed") return { text: `▸ ${formatCount(review.causes.below(entries).length)} follow`, tone: "info" };
+  const excerpt = isSearch(query) ? review.search.excerpt(first, query) : undefined;
+  if (excerpt !== undefined) return { text: aroundMatch(excerpt, query) };
+  return { text: entries.length > 1 && isChange(first) ? summaryOf(first) : review.remark(first), tone: "faint" };
+}
+
+const BEFORE_MATCH = 24;
+
+/** Of a long line, the part where the search found something. */
+function aroundMatch(line: string, query: string): string {
+  const lower = line.toLowerCase();
+  const at = Math.max(
+    ...query
+      .toLowerCase()
+      .split(" ")
+      .map((word) => lower.indexOf(word)),
+  );
+  return at > BEFORE_MATCH * 2 ? `…${line.slice(at - BEFORE_MATCH).toWellFormed()}` : line;
+}
+
+export function leftOutRemark(entry: Entry, selection: Selection): string | undefined {
+  const reason = selection.reasonFor(entry);
+  return reason && (reason === entry.id ? "left out" : `left out: needs ${oneLine(reason)}`);
+}
