@@ -40,7 +40,7 @@ test("the login protocol ends with the token in the credentials helper", async (
     [helper]: `#!/bin/sh\ncase $1 in store) cat >stored;; get) cat stored 2>/dev/null || echo {};; esac`,
   });
   chmodSync(folder.path(helper), 0o755);
-  let visit;
+  const visits = [];
   const browse = async (page) => {
     const [{ headers }] = await once(get(page, { ca: api.certificate }), "response");
     const forged = await fetch(headers.location.replace(/state=.*/, "state=forged"));
@@ -48,8 +48,12 @@ test("the login protocol ends with the token in the credentials helper", async (
   };
   const result = await logIn(folder, api.host, "", (text) => {
     const [page] = /https:\S+(?=\n)/.exec(text) ?? [];
-    if (page) visit ??= browse(page);
+    if (page && visits.length === 0) visits.push(browse(page));
   });
-  expect([result.status, await visit, JSON.parse(folder.read("stored"))]).toEqual([0, [400, 200], { token: TOKEN }]);
+  expect([result.status, await visits[0], JSON.parse(folder.read("stored"))]).toEqual([
+    0,
+    [400, 200],
+    { token: TOKEN },
+  ]);
   expect(result.text).not.toContain("Warning");
 });

@@ -58,7 +58,9 @@ test("answers that are lost after the server has acted lose nothing", async () =
 
 test("a run whose lock was taken over writes nothing, and leaves the new lock", async () => {
   const { api, folder, workspace } = await ready(byName);
-  api.spoil = (call) => void (call.endsWith("current-state-version") && (workspace.lock = "Another run"));
+  api.spoil = (call) => {
+    if (call.endsWith("current-state-version")) workspace.lock = "Another run";
+  };
   expect((await folder.runAsync(...APPLY)).stderr).toContain("The state lock was lost");
   expect([workspace.versions, workspace.lock]).toEqual([[], "Another run"]);
 });
