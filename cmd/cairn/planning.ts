@@ -1,4 +1,5 @@
 // What the commands that plan have in common: their flags, their addresses, and the view of their progress.
+import { parseActionAddress, type ActionAddress } from "../../internal/addresses/action.ts";
 import { parseInstanceAddress, parsePattern } from "../../internal/addresses/parse.ts";
 import type { AddressPattern } from "../../internal/addresses/resource.ts";
 import type { Plan } from "../../internal/plan/plan.ts";
@@ -29,6 +30,7 @@ export const PLAN_FLAGS: Flags = {
   destroy: { help: "Plan to destroy everything." },
   "refresh-only": { help: "Plan only to bring the state in line with what exists." },
   replace: { value: "ADDRESS", help: "Replace this instance, even if it has no change. May repeat." },
+  invoke: { value: "ADDRESS", help: "Invoke this action, and change no resource." },
   defer: { help: "With =false, a count or for_each that is known only after apply is an error." },
   ...SELECTION_FLAGS,
   "generate-config-out": { value: "FILE", unsupported: "write a resource block for each import." },
@@ -45,7 +47,11 @@ export function planSettings(invocation: Invocation, forced?: Plan["mode"]): Pla
     return [];
   });
   const refresh = args.on("refresh", true);
+  const invoke = actionToInvoke(invocation);
   const clashes = [
+    invoke &&
+      (mode !== "normal" || [targets, excludes, replace].some(({ length }) => length > 0)) &&
+      "-invoke and -destroy, -refresh-only, -replace, -target or -exclude",
     args.on("destroy") && args.on("refresh-only") && "-destroy and -refresh-only",
     mode === "refresh-only" && !refresh && "-refresh-only and -refresh=false",
     mode !== "normal" && replace.length > 0 && `-${mode} and -replace`,
@@ -58,10 +64,26 @@ export function planSettings(invocation: Invocation, forced?: Plan["mode"]): Pla
       "The plan may leave out changes that the configuration asks for.",
     );
   }
-  return { mode, targets, excludes, replace, refresh, defer: args.on("defer", true) };
+  return {
+    mode: invoke ? "refresh-only" : mode,
+    invoke,
+    targets,
+    excludes,
+    replace,
+    refresh,
+    defer: args.on("defer", true),
+  };
 }
 
 const QUOTING = `A key needs quotes for the shell too, as in 'aws_subnet.a["key"]'.`;
+
+function actionToInvoke({ args, diagnostics }: Invocation): ActionAddress | undefined {
+  const [text, another] = args.all("invoke");
+  if (another !== undefined) diagnostics.error("Too many actions", "-invoke takes one action at a time.");
+  if (text === undefined) return undefined;
+  const form = "Write it as in action.TYPE.NAME, or module.NAME.action.TYPE.NAME.";
+  return parseActionAddress(text) ?? diagnostics.error(`Invalid -invoke address: ${text}`, form);
+}
 
 function patternsOf(flag: "target" | "exclude", { args, context, diagnostics }: Invocation): AddressPattern[] {
   const listed = args.all(`${flag}-file`).flatMap((path) => {

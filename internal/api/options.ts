@@ -1,5 +1,6 @@
 // Checks a caller's options, and puts them in the engine's terms. A caller in JavaScript has no compiler to catch a
 // misspelt `targets`, and passing over it would plan everything.
+import { parseActionAddress } from "../addresses/action.ts";
 import { parseInstanceAddress, parsePattern } from "../addresses/parse.ts";
 import type { AddressPattern } from "../addresses/resource.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -65,6 +66,7 @@ export const PLAN: Rules<PlanOptions> = {
   excludes: TEXTS,
   replace: TEXTS,
   refresh: BOOLEAN,
+  invoke: ["the address of an action", (value) => isText(value) && parseActionAddress(value) !== undefined],
 };
 
 /** No message quotes a value, since it may be a secret. */
@@ -143,12 +145,16 @@ export function planSettingsOf(options: PlanOptions, diagnostics: Diagnostics): 
   });
   // A list that a program has filtered down to nothing must not come to mean everything.
   if (options.targets?.length === 0) diagnostics.error("No targets", "To plan everything, leave the option out.");
+  const invoke = isText(options.invoke) ? parseActionAddress(options.invoke) : undefined;
   const clashes = [
+    invoke &&
+      (mode !== "normal" || [targets, excludes, replace].some(({ length }) => length > 0)) &&
+      "invoke and mode, targets, excludes or replace",
     mode === "refresh-only" && !refresh && 'The mode "refresh-only" and refresh: false',
     mode !== "normal" && replace.length > 0 && `The mode "${mode}" and replace`,
     targets.length > 0 && excludes.length > 0 && "targets and excludes",
   ];
   for (const clash of clashes)
     if (clash) diagnostics.error("Incompatible options", `${clash} cannot be used together.`);
-  return { mode, targets, excludes, replace, refresh };
+  return { mode: invoke ? "refresh-only" : mode, invoke, targets, excludes, replace, refresh };
 }

@@ -1,8 +1,10 @@
 // The engine's results as plain data, which shares nothing with the engine's own and is safe to log, outputs aside.
+import { formatAction } from "../addresses/action.ts";
 import { formatPattern, instanceId } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { REDACTED } from "../diagnostics/safe-text.ts";
 import { markObjectCopies } from "../lifecycle/copies.ts";
+import { invocationsOf } from "../plan/actions.ts";
 import type { Event } from "../plan/events.ts";
 import { doesSomething, hasChanges, type Change, type OutputChange, type Plan } from "../plan/plan.ts";
 import { standingResults } from "../plan/policy-results.ts";
@@ -27,6 +29,10 @@ export function plainDiagnostic({ severity, summary, detail, address, range }: D
 }
 
 export function plainEvent(event: Event): api.StackEvent {
+  if (event.type === "action") {
+    const { type, action, stage, message } = event;
+    return { type, address: formatAction(action), activity: "invoke", stage, ...(message && { message }) };
+  }
   const about = { address: instanceId(event.address), activity: event.activity };
   switch (event.type) {
     case "started":
@@ -67,6 +73,11 @@ export function plainPlan(plan: Plan): api.Plan {
     hasChanges: hasChanges(plan),
     changes: changes.filter(doesSomething).map(plainChange),
     drift: drift.map(plainChange),
+    actions: invocationsOf(plan).map(({ address, config, trigger, by }) => ({
+      address: formatAction(address),
+      config: masked(secrets.markCopies(config), undefined),
+      ...(trigger && by && { trigger: { address: instanceId(by), event: trigger.event } }),
+    })),
     outputChanges: outputChanges.filter(({ action }) => action !== "no-op").map(plainOutputChange),
     deferred: deferred.map(({ address, detail }) => ({ address: formatPattern(address), detail })),
     policyResults: standingResults(plan).map(({ policy, object: address, status, severity, message }) => ({

@@ -79,6 +79,8 @@ export interface PlanOptions extends CallOptions, ApplyOptions {
   readonly replace?: readonly string[];
   /** With `false`, take the state's word for what exists. */
   readonly refresh?: boolean;
+  /** The address of an action. The plan invokes it, and changes no resource. */
+  readonly invoke?: string;
 }
 
 /** `ok` means that no diagnostic is an error. A call that fails still gives what it has, such as half an apply. */
@@ -128,6 +130,12 @@ export interface Plan {
   /** What has changed outside cairn since the last apply. */
   readonly drift: readonly Change[];
   readonly outputChanges: readonly OutputChange[];
+  /** The providers' actions that it invokes. Without a `trigger`, one was named by the option `invoke`. */
+  readonly actions: readonly {
+    readonly address: string;
+    readonly config: Value;
+    readonly trigger?: { readonly address: string; readonly event: string };
+  }[];
   /** What can be planned only once this plan is applied. */
   readonly deferred: readonly { readonly address: string; readonly detail: string }[];
   /** A change that a policy passes has no result. */
@@ -182,8 +190,18 @@ export interface ResourceResult {
 /** The values are never masked. One that holds a secret is flagged as `sensitive`. */
 export type Outputs = Readonly<Record<string, { readonly value: Value; readonly sensitive: boolean }>>;
 
-/** The progress of one object. Secrets are masked. */
-export type StackEvent = {
+/** The progress of one object or action. Secrets are masked. */
+export type StackEvent = ObjectEvent | ActionEvent;
+
+interface ActionEvent {
+  readonly type: "action";
+  readonly address: string;
+  readonly activity: "invoke";
+  readonly stage: "started" | "progress" | "finished" | "failed";
+  readonly message?: string;
+}
+
+type ObjectEvent = {
   readonly address: string;
   readonly activity: "refresh" | "import" | "read" | "create" | "update" | "delete" | "recheck";
 } & (

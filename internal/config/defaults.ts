@@ -160,7 +160,13 @@ function setDefault(pieces: Pieces, setting: Setting, schema: BlockSchema): void
 }
 
 const SINGLE_SETTINGS = ["lifecycle.create_before_destroy", "lifecycle.prevent_destroy", "lifecycle.destroy"];
-const META_BLOCKS = ["provisioner", "connection", "lifecycle.precondition", "lifecycle.postcondition"];
+const META_BLOCKS = [
+  "provisioner",
+  "connection",
+  "lifecycle.precondition",
+  "lifecycle.postcondition",
+  "lifecycle.action_trigger",
+];
 
 function append(
   pieces: Pieces,

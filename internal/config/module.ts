@@ -1,3 +1,4 @@
+import type { ActionName } from "../addresses/action.ts";
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { AddressPattern, ModulePath, ResourceName } from "../addresses/resource.ts";
 import type { WildcardPattern } from "../addresses/wildcards.ts";
@@ -112,11 +113,29 @@ export interface Resource extends Declaration, ResourceName, Relationships {
   readonly replaceTriggeredBy: readonly Expression[];
   readonly preconditions: readonly Condition[];
   readonly postconditions: readonly Condition[];
+  readonly actionTriggers: readonly ActionTrigger[];
   readonly provisioners: readonly Provisioner[];
   /** Meta-arguments that are set to null, which has a meaning only beside a `defaults` block. */
   readonly nulls: readonly Attribute[];
   /** The `check` block that holds this data source. */
   readonly check?: string;
+}
+
+export interface ActionBlock extends Declaration, ActionName {
+  /** That of its `config` block. */
+  readonly body: Body;
+  readonly repetition?: Repetition;
+  /** As written, or implied by the type. */
+  readonly provider: ProviderReference;
+}
+
+export type TriggerEvent = "before_create" | "after_create" | "before_update" | "after_update";
+
+export interface ActionTrigger {
+  readonly events: readonly TriggerEvent[];
+  readonly actions: readonly (ActionName & { readonly key?: Expression; readonly range: Range })[];
+  readonly condition?: Expression;
+  readonly range: Range;
 }
 
 export interface ModuleCall extends Declaration, Relationships {
@@ -209,6 +228,8 @@ export interface Module {
   readonly outputs: ReadonlyMap<string, Output>;
   /** By `formatResourceName`. */
   readonly resources: ReadonlyMap<string, Resource>;
+  /** By `formatActionName`. */
+  readonly actions: ReadonlyMap<string, ActionBlock>;
   readonly calls: ReadonlyMap<string, ModuleCall>;
   /** By `name` or `name.alias`. */
   readonly providers: ReadonlyMap<string, ProviderBlock>;

@@ -3,7 +3,7 @@ import { formatResourceName } from "../addresses/resource.ts";
 import type { Range } from "../diagnostics/source.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { getOrAdd, groupBy } from "../values/maps.ts";
-import { impliedLocalName } from "./blocks/resource.ts";
+import { impliedLocalName } from "./blocks/meta-arguments.ts";
 import type { Config, Module, ProviderBlock, ProviderReference } from "./module.ts";
 import { configsOf, isRepeated } from "./tree.ts";
 
@@ -69,7 +69,8 @@ export function providerRequirements(root: Config): Map<ProviderSource, Requirem
     };
     for (const { name, range, version } of module.requiredProviders.values()) need(name, range, version);
     for (const { name, range, version } of module.providers.values()) need(name, range, version);
-    for (const { provider } of module.resources.values()) need(provider.localName, provider.range);
+    for (const { provider } of [...module.resources.values(), ...module.actions.values()])
+      need(provider.localName, provider.range);
     // An import block may come before its resource block.
     for (const { to, provider, range } of module.imports) {
       if (to.module.length === 0 && !module.resources.has(formatResourceName(to)))

@@ -228,6 +228,7 @@ export class Evaluator implements EvaluatorContext {
         if (!this.phase.validating) checkAssertions(node, module, options);
         else checkConditions(node, node.check.asserts, module, options, () => {});
         return NULL;
+      case "action":
       case "import":
       case "provider":
         return NULL;

@@ -2,6 +2,7 @@ import { isRepeated } from "../config/tree.ts";
 import { evaluate } from "../lang/evaluate.ts";
 import { withMarks } from "../values/marks.ts";
 import { EPHEMERAL, NO_MARKS, UNKNOWN, type Value } from "../values/value.ts";
+import { validateActions } from "./action-instance.ts";
 import { CheckLog, judge } from "./conditions.ts";
 import type { EvaluatorOptions } from "./context.ts";
 import { decide } from "./decisions.ts";
@@ -57,4 +58,5 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
   };
   const evaluator: Evaluator = new Evaluator(phase, options);
   await evaluator.visit();
+  await validateActions(evaluator);
 }

@@ -13,6 +13,7 @@ import type { Change, Plan } from "../plan/plan.ts";
 import type { Policies } from "../policy/policies.ts";
 import type { ChangeContext, Claim } from "../providers/capabilities.ts";
 import type { Intent, State, StateWriter } from "../state/state.ts";
+import { Actions } from "./actions.ts";
 import { AppliedValues } from "./applied-values.ts";
 import { PendingRefreshes } from "./pending-refreshes.ts";
 import { PolicyGate } from "./policy-gate.ts";
@@ -50,6 +51,7 @@ export class ApplyRun {
   readonly priorEvaluator: Evaluator;
   readonly checks = new CheckLog();
   readonly results = new Results();
+  readonly actions: Actions = new Actions(this);
   readonly createsBeforeDestroy: ReadonlySet<BlockId>;
   /** Where the old object of each replacement that creates first has gone. */
   readonly deposed = new Map<ObjectId, ObjectAddress>();

@@ -1,6 +1,7 @@
 import { blockOf, objectId, type InstanceKey } from "../addresses/resource.ts";
 import type { Config, Provisioner } from "../config/module.ts";
 import { removalOf } from "../config/tree.ts";
+import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { resourceNodeOf } from "../evaluator/graph/graph.ts";
 import { applyingValue, type ExpressionContext } from "../evaluator/module-scope.ts";
 import { withVariable, type Scope } from "../lang/scope.ts";
@@ -20,6 +21,10 @@ import { failed, type OperationResult } from "./results.ts";
 
 /** Deletes the object of a delete, or the old one of a replacement. */
 export async function performDelete(change: Change, connection: Connection, run: ApplyRun): Promise<OperationResult> {
+  const said = new Diagnostics();
+  const mayBegin = await run.actions.beforeDelete(change, said);
+  run.request.diagnostics.addAll(said.all);
+  if (!mayBegin) return failed(said.all);
   const address = run.deposed.get(objectId(change.address)) ?? change.address;
   const object = run.records.objects.get(objectId(address))!;
   const activity = new Activity(address, "delete", run.request.listener, change.before);

@@ -21,7 +21,9 @@ export async function execute(request: ApplyRequest): Promise<Execution> {
   for (const unplanned of plan.unplanned) diagnostics.addAll(unplanned.diagnostics);
   const run = new ApplyRun(request, start);
   try {
+    run.actions.start();
     await new Scheduler(plan.operations, new Operations(run), parallelism, stop).run();
+    await run.actions.finish();
     if (plan.mode === "normal") {
       // An ephemeral resource that nothing uses is still opened and checked, unless the run is to end.
       const isSpared = (node: Node): boolean =>

@@ -53,13 +53,14 @@ export class Write {
     const { instance, run, change } = this;
     const conditions = new Diagnostics();
     if (!(await instance.checkPreconditions(conditions))) return this.#unmet(conditions);
-    // An update may turn out to have nothing to do, so it starts only once it is planned again.
-    if (change.action !== "update") this.#start();
+    // An update may turn out to have nothing to do, so it starts only once it is planned again. Actions go first too.
+    if (change.action !== "update" && !change.invocations) this.#start();
     const done = await this.#write();
     if (!this.#end(done) || !done) return failed(this.#said.all);
     if (!(await instance.checkPostconditions(done.value, conditions))) return this.#unmet(conditions);
     run.request.diagnostics.addAll(conditions.all);
     run.values.give(instance.id, done.value);
+    if (change.action !== "no-op") run.actions.after(change);
     if (!done.changed) return { result: "unchanged", comment: done.comment ?? "" };
     const comment = done.comment ?? (change.action === "create" ? "created" : this.#creating ? "replaced" : "updated");
     return {
@@ -108,10 +109,9 @@ export class Write {
     const proposal = await planAgain(this.#handle, options, change.after, this.#said);
     if (Array.isArray(proposal)) this.#said.add(run.planMismatch(instance.id, proposal, instance.node.resource.range));
     if (!proposal || Array.isArray(proposal)) return undefined;
-    if (proposal.action !== "no-op") {
-      if (!run.gate.allowsWrite(change, proposal.after, this.#said)) return undefined;
-      this.#start();
-    }
+    if (proposal.action !== "no-op" && !run.gate.allowsWrite(change, proposal.after, this.#said)) return undefined;
+    if (change.invocations && !(await run.actions.before(change, this.#said))) return undefined;
+    if (proposal.action !== "no-op") this.#start();
     if (proposal.action === "no-op" || proposal.marksOnly) {
       run.records.record({ put: [this.#stateObject({ ...prior, value: proposal.after }, true)] });
       if (connection.capabilities.refreshes) run.refreshes.markUpToDate(instance.id);
@@ -142,6 +142,7 @@ export class Write {
     const { claims = [], keeps = [] } = footprintOf(change, planned.value, run.request.providers) ?? {};
     for (const claim of [...claims, ...keeps]) run.claims.add(claim);
     run.refreshes.announce(id);
+    if (!this.#creating) run.actions.record(change, true);
     if (change.action === "create-then-delete") {
       const deposed = { ...address, deposed: randomBytes(4).toString("hex") };
       run.deposed.set(id, deposed);
@@ -150,6 +151,7 @@ export class Write {
     if (await run.begin(change, { address, action: this.#creating ? "create" : "update" }, this.#said)) return true;
     run.records.record(this.#undepose());
     run.refreshes.settle(id, false);
+    if (!this.#creating) run.actions.record(change, false);
     return false;
   }
 
@@ -200,6 +202,6 @@ export class Write {
     const { providers } = run.request;
     const refresh = { pending: succeeded ? [] : this.#pendingCauses, placeholder: false };
     const object = withRefreshRecord(toStateObject(about, remote, schema), refresh, providers);
-    return withNotified(object, change.notifies, providers);
+    return run.actions.noted(withNotified(object, change.notifies, providers), change, succeeded);
   }
 }

@@ -1,5 +1,7 @@
+import type { ActionAddress } from "../addresses/action.ts";
 import type { ObjectAddress } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { Trigger } from "./actions.ts";
 
 /** One call to a provider. `refresh`, `import` and `read` happen during a plan; `read` and the rest during apply. */
 export type Activity = "refresh" | "import" | "read" | "create" | "update" | "delete" | "recheck";
@@ -17,7 +19,19 @@ export interface Label {
 
 export type ProvisionerStage = "started" | "finished" | "failed";
 
-export type Event =
+export type Event = ObjectEvent | ActionEvent;
+
+export interface ActionEvent {
+  readonly type: "action";
+  readonly action: ActionAddress;
+  /** Absent under `-invoke`. */
+  readonly trigger?: Trigger & { readonly by: ObjectAddress };
+  readonly stage: "started" | "progress" | "finished" | "failed";
+  /** What it reports as it goes, or why it failed. */
+  readonly message?: string;
+}
+
+export type ObjectEvent =
   | (About & { readonly type: "started"; readonly label?: Label })
   | (About & {
       readonly type: "finished";

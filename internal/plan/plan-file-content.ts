@@ -14,11 +14,16 @@ import type {
 import { objectFromJson, objectToJson } from "../state/format/object.ts";
 import type { State, StateOutput } from "../state/state.ts";
 import { parseJson, stringifyJson, type JsonObject } from "../values/encodings/json-text.ts";
+import type { ActionInvocation } from "./actions.ts";
 import { ValueReader, ValueWriter, type StoredType, type StoredValue, type TypeIndex } from "./plan-file-values.ts";
 import type { Change, OutputChange, Plan, Schemas, Unplanned } from "./plan.ts";
 
 type Sides = { before: StoredValue; after: StoredValue };
-type StoredChange = With<Change, Sides & { preview?: With<Preview, { existing?: StoredValue }> }>;
+type StoredInvocation = With<ActionInvocation, { config: StoredValue }>;
+type StoredChange = With<
+  Change,
+  Sides & { invocations?: readonly StoredInvocation[]; preview?: With<Preview, { existing?: StoredValue }> }
+>;
 type StoredDiagnostic = With<Omit<Diagnostic, "fix">, { range?: { file: string; start: number; end: number } }>;
 
 /** The objects are JSON text of their own, since only they need the slower reading that keeps long numbers. */
@@ -34,6 +39,7 @@ export type StoredPlan = With<
     variables: Pairs<StoredValue>;
     providerVersions: Pairs<string, ProviderSource>;
     priorState: StoredState;
+    invoked?: readonly StoredInvocation[];
     drift: readonly StoredChange[];
     changes: readonly StoredChange[];
     outputChanges: readonly With<OutputChange, Sides>[];
@@ -49,10 +55,12 @@ export function storePlan(plan: Plan): StoredPlan {
     before: writer.value(before),
     after: writer.value(after),
   });
+  const invocation = (each: ActionInvocation): StoredInvocation => ({ ...each, config: writer.value(each.config) });
   const change = (each: Change): StoredChange => {
     const { preview } = each;
     const existing = preview?.existing && writer.value(preview.existing);
-    return { ...each, ...sides(each), preview: preview && { ...preview, existing } };
+    const invocations = each.invocations?.map(invocation);
+    return { ...each, ...sides(each), invocations, preview: preview && { ...preview, existing } };
   };
   return {
     ...plan,
@@ -63,6 +71,7 @@ export function storePlan(plan: Plan): StoredPlan {
     variables: toPairs(plan.variables, (value) => writer.value(value)),
     providerVersions: [...plan.providerVersions],
     priorState: storeState(plan.priorState, writer),
+    invoked: plan.invoked?.map(invocation),
     drift: plan.drift.map(change),
     changes: plan.changes.map(change),
     outputChanges: plan.outputChanges.map((output) => ({ ...output, ...sides(output) })),
@@ -79,10 +88,12 @@ export function loadPlan({ types, ...stored }: StoredPlan): Plan {
     before: reader.value(before),
     after: reader.value(after),
   });
+  const invocation = (each: StoredInvocation): ActionInvocation => ({ ...each, config: reader.value(each.config) });
   const change = (each: StoredChange): Change => {
     const { preview } = each;
     const existing = preview?.existing === undefined ? undefined : reader.value(preview.existing);
-    return { ...each, ...sides(each), preview: preview && { ...preview, existing } };
+    const invocations = each.invocations?.map(invocation);
+    return { ...each, ...sides(each), invocations, preview: preview && { ...preview, existing } };
   };
   return {
     ...stored,
@@ -92,6 +103,7 @@ export function loadPlan({ types, ...stored }: StoredPlan): Plan {
     variables: toMap(stored.variables, (value) => reader.value(value)),
     providerVersions: new Map(stored.providerVersions),
     priorState: loadState(stored.priorState, reader),
+    invoked: stored.invoked?.map(invocation),
     drift: stored.drift.map(change),
     changes: stored.changes.map(change),
     outputChanges: stored.outputChanges.map((output) => ({ ...output, ...sides(output) })),

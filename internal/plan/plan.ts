@@ -9,6 +9,7 @@ import type { BackendSettings } from "../state/backend.ts";
 import type { CheckResult, State } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
+import type { ActionInvocation } from "./actions.ts";
 import type { Cause, Difference, Rename, RootCause } from "./causes.ts";
 import type { PlanPolicies } from "./policy-results.ts";
 
@@ -64,6 +65,8 @@ export interface Change {
   /** The resources, instances and modules that it notifies, where its provider can remember them in state. */
   readonly notifies?: readonly string[];
   readonly preview?: Preview;
+  /** The actions that it triggers, in the order in which they run. Even a no-op may have pending ones. */
+  readonly invocations?: readonly ActionInvocation[];
   /** The changes whose new values it reads in an attribute that differs, or that notify or trigger it. Main one first. */
   readonly causedBy?: readonly Cause[];
   /** A position in the plan's `rootCauses`, unless other changes account for its action. */
@@ -178,6 +181,8 @@ export interface Plan {
   readonly changes: readonly Change[];
   /** The ephemeral resources that the plan had open. Their values are kept nowhere. */
   readonly opened?: readonly Pick<Change, "address" | "provider">[];
+  /** What `-invoke` named. Such a plan is otherwise a refresh of what those actions use. */
+  readonly invoked?: readonly ActionInvocation[];
   readonly outputChanges: readonly OutputChange[];
   /** Of the operations that are ready, the one earliest in this list starts first. */
   readonly operations: readonly Operation[];
@@ -223,10 +228,15 @@ export interface Totals {
   readonly change: number;
   readonly destroy: number;
   readonly forget: number;
+  /** Actions. Absent when there are none. */
+  readonly invoke?: number;
 }
 
 /** As in "1 to add, 0 to change, 1 to destroy": a replacement counts twice. */
-export function totalsOf(changes: readonly Pick<Change, "action" | "importing">[]): Totals {
+export function totalsOf(
+  changes: readonly Pick<Change, "action" | "importing" | "invocations">[],
+  invoked: Plan["invoked"] = [],
+): Totals {
   const count = (wanted: Action): number => changes.filter(({ action }) => action === wanted).length;
   const replaced = count("delete-then-create") + count("create-then-delete");
   return {
@@ -235,17 +245,20 @@ export function totalsOf(changes: readonly Pick<Change, "action" | "importing">[
     change: count("update"),
     destroy: count("delete") + replaced,
     forget: count("forget") + count("forget-then-create"),
+    invoke: changes.reduce((sum, { invocations = [] }) => sum + invocations.length, invoked.length) || undefined,
   };
 }
 
 /** Whether a change does anything to an object or to its record. A `check` block reads its data source in every apply. */
-export function doesSomething({ action, reason, previousAddress, importing }: Change): boolean {
+export function doesSomething({ action, reason, previousAddress, importing, invocations }: Change): boolean {
+  if (invocations) return true;
   if (reason === "read_because_check_nested") return false;
   return action !== "no-op" || previousAddress !== undefined || importing !== undefined;
 }
 
 /** Whether there is anything to do: the meaning of exit code 2 under `-detailed-exitcode`. */
 export function hasChanges(plan: Plan): boolean {
+  if (plan.invoked) return true;
   if (plan.deferred.length > 0 || plan.outputChanges.some(({ action }) => action !== "no-op")) return true;
   return (plan.mode === "refresh-only" && plan.drift.length > 0) || plan.changes.some(doesSomething);
 }

@@ -9,9 +9,11 @@ import { fitsRepetition, storedBlocks, valueOfExisting } from "../evaluator/stor
 import { learnObject } from "../lifecycle/copies.ts";
 import { isPlaceholder } from "../objects/pending-refreshes.ts";
 import { storedValue } from "../objects/record.ts";
+import type { ActionInvocation } from "../plan/actions.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import type { StateObject } from "../state/state.ts";
 import { UNKNOWN, unknownValue, type Value } from "../values/value.ts";
+import { ActionPlanner } from "./actions.ts";
 import { planData, waitsForAny } from "./changes/data.ts";
 import { Imports } from "./changes/imports.ts";
 import { ManagedPlanner } from "./changes/managed.ts";
@@ -24,6 +26,9 @@ import { Notifications } from "./relationships/notifications.ts";
 export class ChangeFinder {
   readonly pass: Pass;
   readonly notifications: Notifications;
+  /** What `-invoke` asks for. */
+  invoked?: readonly ActionInvocation[];
+  readonly #actions: ActionPlanner;
   readonly #imports: Imports;
   readonly #managed: ManagedPlanner;
 
@@ -36,6 +41,7 @@ export class ChangeFinder {
     };
     this.pass = new Pass(request, inputs, phase);
     this.notifications = new Notifications(this.pass);
+    this.#actions = new ActionPlanner(this.pass);
     this.#imports = new Imports(this.pass);
     this.#managed = new ManagedPlanner(this.pass, this.#imports, this.notifications);
   }
@@ -45,6 +51,11 @@ export class ChangeFinder {
     const { evaluator, request, moved, targeting } = pass;
     const objects = [...moved.objects.values()];
     try {
+      if (request.invoke) {
+        await evaluator.visit(isRootVariable);
+        if (!request.diagnostics.hasErrors) this.invoked = await this.#actions.planInvoked(request.invoke);
+        return;
+      }
       if (request.mode === "destroy") {
         await evaluator.visit(isRootVariable);
         if (!request.diagnostics.hasErrors) await planOrphans(objects, pass);
@@ -57,6 +68,7 @@ export class ChangeFinder {
       await planOrphans(objects, pass);
       await this.#imports.reportMissingTargets();
       if (request.mode !== "normal" || request.diagnostics.hasErrors) return;
+      await this.#actions.planTriggered();
       await checkRelationshipKeys(pass);
       await this.notifications.addUnplannedTargets();
       this.#managed.reportUnmatched();
@@ -124,6 +136,7 @@ export class ChangeFinder {
       const stored = object && !isPlaceholder(object, request.providers) ? storedValue(object, schema) : undefined;
       return stored ?? instance.unknown;
     }
+    this.#actions.note(instance);
     const value = await (address.mode === "data" ? planData(instance, this.pass) : this.#managed.plan(instance));
     if (isFailure(value)) results.skip({ module: address.module, resource: address }, value, node.resource.range);
     return value;

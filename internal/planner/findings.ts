@@ -32,6 +32,7 @@ export type Findings = Pick<
   | "drift"
   | "changes"
   | "opened"
+  | "invoked"
   | "outputChanges"
   | "operations"
   | "notifications"
@@ -43,7 +44,7 @@ export type Findings = Pick<
 >;
 
 /** Decides what can be decided only once all changes are known, such as their order. */
-export function conclude({ pass, notifications: { channels } }: ChangeFinder): Findings {
+export function conclude({ pass, invoked, notifications: { channels } }: ChangeFinder): Findings {
   const { results, request, evaluator, checks } = pass;
   const { graph, state, providers, diagnostics } = request;
   const all = [...results.planned.values()];
@@ -62,7 +63,7 @@ export function conclude({ pass, notifications: { channels } }: ChangeFinder): F
 
   finishChanges(planned, channels, pass);
   const objects = priorObjects(pass, operations);
-  const outputChanges = outputChangesOf(pass);
+  const outputChanges = invoked ? [] : outputChangesOf(pass);
   const byAddress = (a: Change, b: Change): number => compareAddresses(a.address, b.address);
   const changes = planned.map(({ change }) => change).sort(byAddress);
   const drift = [...results.drift.values()].sort(byAddress);
@@ -81,7 +82,8 @@ export function conclude({ pass, notifications: { channels } }: ChangeFinder): F
     operations,
     notifications,
     relevantAttributes: relevantAttributes(pass, outputChanges),
-    checks: checks.results(graph),
+    invoked,
+    checks: invoked ? state.checks : checks.results(graph),
     unplanned: results.unplanned.sort((a, b) => compareStrings(a.address, b.address)),
     deferred: results.deferred.sort((a, b) => compareStrings(formatPattern(a.address), formatPattern(b.address))),
     schemas: schemasInUse(uses, (source) => providers.packageOf(source).schema, providers.packages.keys()),

@@ -1,3 +1,4 @@
+import type { ActionAddress } from "../addresses/action.ts";
 import { formatProvider } from "../addresses/provider.ts";
 import { objectId, type InstanceAddress, type ObjectId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -151,6 +152,8 @@ export interface PlanSettings extends Selection {
   readonly refresh: boolean;
   readonly replace: readonly InstanceAddress[];
   readonly defer: boolean;
+  /** With the mode `refresh-only`: plan this action, and read only what it uses. */
+  readonly invoke?: ActionAddress;
   /** For the `import` command, as if the configuration had this import block. */
   readonly importing?: { readonly address: InstanceAddress; readonly id: string };
 }

@@ -106,6 +106,13 @@ export interface EphemeralResources {
   close(type: string, lease: Lease): Promise<Reply>;
 }
 
+export interface ProviderActions {
+  /** Needs no `configure`. */
+  validate(type: string, config: Value): Promise<Reply>;
+  plan(type: string, config: Value): Promise<Reply>;
+  invoke(type: string, config: Value, onProgress: (message: string) => void): Promise<Reply>;
+}
+
 /**
  * One running provider, for one configuration. Values pass without marks in both directions. No method rejects:
  * a failure, a crash included, is an error message, beside a null value.
@@ -127,6 +134,8 @@ export interface Provider {
   /** Needs no `configure`. A problem's path starts with the index of the argument at fault, if one is. */
   callFunction?(name: string, args: readonly Value[]): Promise<Value | Problem>;
   readonly ephemeral?: EphemeralResources;
+  /** Without it, the actions of its schema do nothing, as those of a mock should. */
+  readonly actions?: ProviderActions;
   /** Asks the calls under way to end soon. */
   interrupt(): Promise<void>;
   close(): Promise<void>;

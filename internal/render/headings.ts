@@ -1,4 +1,5 @@
 // What is said about a change and about a whole plan, in OpenTofu's words wherever it has them: tools search for these.
+import { formatAction } from "../addresses/action.ts";
 import { formatKey, formatModule, formatPattern, formatResourceName, instanceId } from "../addresses/resource.ts";
 import { objectId } from "../addresses/resource.ts";
 import { isReplace } from "../plan/plan.ts";
@@ -22,7 +23,7 @@ export const SYMBOLS: Readonly<Record<Action, string>> = {
 };
 
 export type Described = Pick<Change, "address" | "action" | "reason" | "previousAddress" | "importing"> &
-  Pick<Change, "refreshedBy" | "preview">;
+  Pick<Change, "refreshedBy" | "preview" | "invocations">;
 
 /** As in `aws_vpc.main will be created`. */
 export function headingOf(change: Described): string {
@@ -68,6 +69,11 @@ export function remarksOn(change: Described): string[] {
     action === "forget-then-create" && "the old object will be removed from the state but will not be destroyed",
     action === "create" && preview?.existing && "it exists already and will be adopted; destroy will leave it in place",
     refreshedBy.length > 0 && `refreshed by a change to ${listed(refreshedBy, 5)}`,
+    change.invocations &&
+      `invokes ${listed(
+        change.invocations.map((each) => formatAction(each.address)),
+        5,
+      )}`,
     ...(preview?.notes ?? []),
   ];
   return remarks.filter((remark) => typeof remark === "string").map(oneLine);
@@ -135,7 +141,7 @@ const optional = (count: number, words: string): string[] => (count > 0 ? [`${co
 export function planSummary(totals: Totals): string {
   const always = [`${totals.add} to add`, `${totals.change} to change`, `${totals.destroy} to destroy`];
   const counts = [...optional(totals.import, "to import"), ...always, ...optional(totals.forget, "to forget")];
-  return `Plan: ${counts.join(", ")}.`;
+  return `Plan: ${counts.join(", ")}.${totals.invoke ? ` Actions: ${totals.invoke} to invoke.` : ""}`;
 }
 
 export function isComplete({ resources, interrupted, errors }: ApplyResult): boolean {
@@ -154,7 +160,8 @@ export function applySummary(result: ApplyResult, mode: Plan["mode"]): string {
     ...optional(count("skipped"), "skipped"),
   ];
   const ending = isComplete(result) ? "complete!" : interrupted ? "interrupted." : "failed.";
-  return `${mode === "destroy" ? "Destroy" : "Apply"} ${ending} Resources: ${counts.join(", ")}.`;
+  const actions = totals.invoke ? ` Actions: ${totals.invoke} invoked.` : "";
+  return `${mode === "destroy" ? "Destroy" : "Apply"} ${ending} Resources: ${counts.join(", ")}.${actions}`;
 }
 
 export function remainingSentences({ deferred, leftOut, pendingRefresh }: Remaining): string[] {

@@ -6,7 +6,7 @@ import { deferredSentence, noChangesSentence, planSummary, unplannedSentence } f
 import { policyMarkdown } from "./policies.ts";
 import { clipped } from "./prose.ts";
 import { shownParts } from "./shown-plan.ts";
-import { renderChange, renderDrift, renderLines, type ChangeContext } from "./text/change.ts";
+import { renderChange, renderDrift, renderInvocation, renderLines, type ChangeContext } from "./text/change.ts";
 import { PLAIN } from "./text/style.ts";
 
 /** In bytes. GitHub takes 65,536 characters, and a pipeline may add words of its own. */
@@ -49,6 +49,7 @@ export function planToMarkdown(plan: Plan): string {
       items: each(ordered, (change) => renderChange(change, { ...context, concise: true })),
       share: 0.6,
     },
+    { title: "Actions", items: each(plan.invoked ?? [], (item) => renderInvocation(item, context)), share: 0.6 },
     { title: "Deferred", items: each(plan.deferred, (item) => `# ${deferredSentence(item)}\n`), share: 0.2 },
     { title: "Outputs", items: each(outputs, (line) => renderLines([line], 0, PLAIN)), share: 0.2 },
     {
@@ -68,7 +69,7 @@ export function planToMarkdown(plan: Plan): string {
     dangerous.length > 0
       ? [`> [!WARNING]\n> This plan destroys or replaces ${counted(dangerous.length, "object")}.`]
       : [];
-  return `${[`### ${planSummary(totalsOf(plan.changes))}`, ...policies.alert, ...warning, ...fitted(sections)].join("\n\n")}\n`;
+  return `${[`### ${planSummary(totalsOf(plan.changes, plan.invoked))}`, ...policies.alert, ...warning, ...fitted(sections)].join("\n\n")}\n`;
 }
 
 const destroys = ({ action }: Change): boolean => action === "delete" || isReplace(action);

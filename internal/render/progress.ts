@@ -13,7 +13,7 @@ export class Progress {
   constructor(private readonly report: (call: Started, seconds: number) => void) {}
 
   follow(event: Event): void {
-    if (event.type === "output" || event.type === "provisioner") return;
+    if (event.type === "output" || event.type === "provisioner" || event.type === "action") return;
     if (event.type !== "started") return void this.#running.delete(objectId(event.address));
     this.#running.set(objectId(event.address), { call: event, seconds: 0 });
     this.#timer ??= setInterval(() => this.#tick(), 1000).unref();
@@ -41,6 +41,7 @@ export function duration(seconds: number): string {
 
 /** A recheck is worth a word only if it turns out to do something, which shows at its end. So is an update. */
 export function isQuiet(event: Event): boolean {
+  if (event.type === "action") return false;
   if (event.type === "finished" && event.unneeded) return true;
   return event.activity === "recheck" && (event.type === "started" || (event.type === "finished" && !event.changed));
 }

@@ -13,7 +13,7 @@ export type ShownPlan = Pick<
   "mode" | "changes" | "drift" | "relevantAttributes" | "outputChanges" | "deferred" | "unplanned"
 > &
   Pick<Plan, "warnings" | "rootCauses" | "causeGroups" | "renames"> &
-  Partial<Pick<Plan, "checks">>;
+  Partial<Pick<Plan, "invoked" | "checks">>;
 
 /** Each instance of a block whose conditions were false or could not be judged, with their messages. */
 export function failedChecks({ checks = [] }: Pick<ShownPlan, "checks">): CheckResult["instances"] {
@@ -37,7 +37,8 @@ export function shownParts(plan: ShownPlan): ShownParts {
   const refreshOnly = plan.mode === "refresh-only";
   const changes = !refreshOnly && listed.some(doesSomething) ? listed : [];
   const drift = refreshOnly ? withMoves(plan.drift, listed) : relevantDrift(plan);
-  const isEmpty = changes.length === 0 && !hasOutputs && !isWaiting && !(refreshOnly && drift.length > 0);
+  const isEmpty =
+    changes.length === 0 && !plan.invoked && !hasOutputs && !isWaiting && !(refreshOnly && drift.length > 0);
   return { changes, drift, hasOutputs, isWaiting, isEmpty };
 }
 
@@ -46,8 +47,8 @@ function withMoves(drift: readonly Change[], listed: readonly Change[]): Change[
 }
 
 /** Whether a plan lists the change: all but those where nothing happens to the object or to its record. */
-export function isListed({ action, previousAddress, importing }: Change): boolean {
-  return action !== "no-op" || previousAddress !== undefined || importing !== undefined;
+export function isListed({ action, previousAddress, importing, invocations }: Change): boolean {
+  return action !== "no-op" || (previousAddress ?? importing ?? invocations) !== undefined;
 }
 
 /** The drift that may have affected the plan, cut down to the attributes that did. A refresh-only plan shows it all. */

@@ -83,6 +83,9 @@ export interface ProviderSchema {
   readonly functions?: ReadonlyMap<string, FunctionSchema>;
   resource(mode: Mode, type: string): ResourceSchema | undefined;
   typeNames(mode: Mode): readonly string[];
+  /** What the `config` block of an action may hold. */
+  action?(type: string): BlockSchema | undefined;
+  actionNames?(): readonly string[];
   identity?(type: string): IdentitySchema | undefined;
 }
 

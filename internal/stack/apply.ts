@@ -118,13 +118,14 @@ function together(first: ApplyResult, second: ApplyResult): ApplyResult {
   for (const resource of second.resources) {
     if (resource.result !== "unchanged" || !resources.has(resource.address)) resources.set(resource.address, resource);
   }
-  const sum = (name: keyof ApplyResult["totals"]): number => first.totals[name] + second.totals[name];
+  const sum = (name: keyof ApplyResult["totals"]): number => (first.totals[name] ?? 0) + (second.totals[name] ?? 0);
   const totals = {
     import: sum("import"),
     add: sum("add"),
     change: sum("change"),
     destroy: sum("destroy"),
     forget: sum("forget"),
+    invoke: sum("invoke") || undefined,
   };
   return { ...second, resources: [...resources.values()], totals };
 }

@@ -3,6 +3,7 @@ import { objectId } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { SourceFile } from "../diagnostics/source.ts";
 import { markObjectCopies, withComputedNoted } from "../lifecycle/copies.ts";
+import { invocationsOf } from "../plan/actions.ts";
 import type { Event } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { ApplyResult } from "../plan/results.ts";
@@ -36,6 +37,8 @@ export class Masker {
       }
       case "failed":
         return { ...event, diagnostics: this.diagnostics(event.diagnostics) };
+      case "action":
+        return { ...event, message: event.message && secrets.redact(event.message) };
       case "output":
         return { ...event, line: secrets.redact(event.line) };
       default:
@@ -49,7 +52,8 @@ export class Masker {
     const { secrets } = this;
     if (!secrets.hasCopies) return { ...plan, unplanned };
     const changes = [...plan.changes, ...plan.drift, ...plan.outputChanges];
-    const computed = secrets.computedIn(changes.flatMap(({ before, after }) => [before, after]));
+    const configs = invocationsOf(plan).map(({ config }) => config);
+    const computed = secrets.computedIn([...changes.flatMap(({ before, after }) => [before, after]), ...configs]);
     // A data source is read anew without its note, and a run that changes nothing must leave the state as it is.
     const objects = new Map(plan.priorState.objects);
     for (const object of withComputedNoted(secrets, plan.priorState)) objects.set(objectId(object.address), object);

@@ -1,7 +1,7 @@
 // Finding a stack's state, reading it, and holding it under its lock.
 import { existsSync } from "node:fs";
 import { objectId } from "../addresses/resource.ts";
-import { impliedLocalName } from "../config/blocks/resource.ts";
+import { impliedLocalName } from "../config/blocks/meta-arguments.ts";
 import type { Config } from "../config/module.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { learnStored } from "../lifecycle/copies.ts";

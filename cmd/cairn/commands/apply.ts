@@ -71,7 +71,8 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
       if (overwritesFileRead("report", plan, invocation)) return undefined;
       invocation.showDiagnostics();
       const asks = !automatic && hasChanges(plan);
-      if (asks && hasScreen(invocation)) return review(plan, stop);
+      // Of one action there is nothing to leave out.
+      if (asks && hasScreen(invocation) && !plan.invoked) return review(plan, stop);
       view.plan(plan);
       // Nobody is asked about a plan that the engine will refuse.
       if (standingErrors(plan).length > 0) return plan;

@@ -10,6 +10,10 @@ import { choiceOf, itemsOf, readTarget, readTargets } from "../static-forms.ts";
 
 export const RELATIONSHIP_WORDS = ["before", "notify", "subscribe"] as const;
 
+export function impliedLocalName(type: string): string {
+  return type.split("_", 1)[0]!;
+}
+
 /** The content of the `lifecycle` block, which is empty when there is none. */
 export function lifecycleOf(content: Content, shape: Shape, diagnostics: Diagnostics): Content {
   const body = content.one("lifecycle")?.body ?? { attributes: [], blocks: [], range: content.rest.range };

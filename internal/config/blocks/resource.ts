@@ -7,7 +7,8 @@ import type { Block, Expression } from "../../syntax/tree.ts";
 import { checkName, Content, nameOf, type Shape } from "../content.ts";
 import type { Check, Resource } from "../module.ts";
 import { itemsOf, keywordOf, pathOf, readProviderReference, unquoted } from "../static-forms.ts";
-import { lifecycleOf, ownBody, readConditions } from "./meta-arguments.ts";
+import { readActionTrigger } from "./action.ts";
+import { impliedLocalName, lifecycleOf, ownBody, readConditions } from "./meta-arguments.ts";
 import { readProvisioners, readRelationships, readRepetition, RELATIONSHIP_WORDS } from "./meta-arguments.ts";
 
 const READING: Shape = {
@@ -41,6 +42,7 @@ const LIFECYCLE: Shape = {
     "ignore_changes",
     "replace_triggered_by",
   ],
+  blocks: { ...READING_LIFECYCLE.blocks, action_trigger: [] },
 };
 
 const MODES: Readonly<Record<string, Mode>> = { resource: "managed", data: "data", ephemeral: "ephemeral" };
@@ -71,13 +73,10 @@ export function readResource(block: Block, order: number, diagnostics: Diagnosti
     replaceTriggeredBy: itemsOf(lifecycle.notNull("replace_triggered_by"), "replace_triggered_by", diagnostics),
     preconditions: readConditions(lifecycle.all("precondition"), diagnostics),
     postconditions: readConditions(lifecycle.all("postcondition"), diagnostics),
+    actionTriggers: lifecycle.all("action_trigger").map((trigger) => readActionTrigger(trigger, diagnostics)),
     provisioners: readProvisioners(content, diagnostics),
     nulls: [...content.nulls, ...lifecycle.nulls],
   };
-}
-
-export function impliedLocalName(type: string): string {
-  return type.split("_", 1)[0]!;
 }
 
 function readPreventDestroy(lifecycle: Content, diagnostics: Diagnostics): Resource["preventDestroy"] {

@@ -12,6 +12,7 @@ import { configAt, configsOf } from "../tree.ts";
 export function checkTree(root: Config, diagnostics: Diagnostics): void {
   for (const config of configsOf(root)) {
     const { module, parent } = config;
+    for (const { provider } of module.actions.values()) checkActionProvider(config, provider, diagnostics);
     checkRemoved(config, diagnostics);
     if (!module.amendments.some(({ kind }) => kind === "defaults"))
       for (const { nulls } of module.resources.values()) for (const each of nulls) refuseNull(each, diagnostics);
@@ -103,6 +104,15 @@ export function checkProviderBlocks(root: Config, diagnostics: Diagnostics): boo
       checkProviderReference(parent.config, inParent, diagnostics, true);
   }
   return diagnostics.errorsSeen === errors;
+}
+
+function checkActionProvider(config: Config, reference: ProviderReference, diagnostics: Diagnostics): void {
+  if (!resolveProvider(config, reference).block?.forEach) return checkProviderReference(config, reference, diagnostics);
+  diagnostics.error(
+    "Unsupported provider for an action",
+    "An action's provider cannot have for_each.",
+    reference.range,
+  );
 }
 
 function checkProviderReference(

@@ -6,7 +6,7 @@ import { Content } from "../content.ts";
 import { bodyOf, piecesOf, type Piece } from "../pieces.ts";
 import { keywordOf } from "../static-forms.ts";
 
-const MERGED = ["resource", "data", "ephemeral", "module", "variable", "output", "provider", "function"];
+const MERGED = ["resource", "data", "ephemeral", "module", "variable", "output", "provider", "function", "action"];
 
 const GUARDS = ["depends_on", "lifecycle.precondition", "lifecycle.postcondition"];
 

@@ -1,7 +1,9 @@
+import { formatActionName } from "../../addresses/action.ts";
 import { formatResourceName } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { fileAndLine, type Range } from "../../diagnostics/source.ts";
 import type { Block, Body } from "../../syntax/tree.ts";
+import { readAction } from "../blocks/action.ts";
 import { readFunction, refuseRecursion } from "../blocks/function.ts";
 import { checkLanguage } from "../blocks/language.ts";
 import { readChain } from "../blocks/meta-arguments.ts";
@@ -30,6 +32,7 @@ const FILE: Shape = {
     resource: ["type", "name"],
     data: ["type", "name"],
     ephemeral: ["type", "name"],
+    action: ["type", "name"],
     moved: [],
     removed: [],
     import: [],
@@ -84,6 +87,12 @@ export function readModule(
     locals: readLocals(ofType("locals", blocks), ofType("locals", overrides), diagnostics),
     outputs: named("output", readOutput),
     resources: unique("resource", resources, formatResourceName, diagnostics),
+    actions: unique(
+      "action",
+      each(["action"], (block) => readAction(block, diagnostics)),
+      formatActionName,
+      diagnostics,
+    ),
     calls: unique("module call", calls, ({ name }) => name, diagnostics),
     providers: unique("provider configuration", providers, ({ name, alias }) => providerKey(name, alias), diagnostics),
     checks: unique(

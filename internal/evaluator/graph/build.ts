@@ -1,4 +1,4 @@
-import { formatProvider } from "../../addresses/provider.ts";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.ts";
 import { blockId, type BlockId } from "../../addresses/resource.ts";
 import { namesVariable } from "../../config/blocks/variable.ts";
 import type { Condition, Config, Import, Relationships } from "../../config/module.ts";
@@ -10,6 +10,7 @@ import { referencesIn, referencesInBody } from "../../lang/references.ts";
 import { asNative } from "../../syntax/json/forms.ts";
 import type { Expression, Reference } from "../../syntax/tree.ts";
 import { groupBy } from "../../values/maps.ts";
+import { actionEdges } from "./action-edges.ts";
 import { reportCycles } from "./cycles.ts";
 import { nodeNamed, nodesIn, nodesOf } from "./graph.ts";
 import type {
@@ -65,6 +66,10 @@ function declare(config: Config): Map<string, Node> {
     const providerAddress = { module: provider.config.path, source: provider.source, alias: provider.alias };
     add({ kind: "resource", resource, id, provider, providerAddress, ...base(nodeNames.resource(resource)) });
   }
+  for (const [name, action] of module.actions) {
+    const { config: holder, source, alias } = resolveProvider(config, action.provider);
+    add({ kind: "action", action, providerAddress: { module: holder.path, source, alias }, ...base(name) });
+  }
   for (const [name, call] of module.calls) {
     add({ kind: "expansion", call, ...base(nodeNames.expansion(name)) });
     for (const output of [undefined, ...config.children.get(name)!.module.outputs.keys()]) {
@@ -113,9 +118,14 @@ class Linker {
         return this.#use([node.call.repetition?.expression, ...keysOf(node.call)]);
       case "import":
         return this.#linkImport(node);
+      case "action":
+        this.#use([node.action.repetition?.expression]);
+        this.#refer(referencesInBody(node.action.body));
+        return this.#waitForProvider(node.providerAddress, node.action.provider.range);
       case "call":
         return this.#linkCall(node);
       case "resource":
+        node.edges.push(...actionEdges(node, this.graph, this.diagnostics));
         return this.#linkResource(node);
       case "provider": {
         // A mistake in a provider block counts only once something uses the provider, and evaluates it.
@@ -144,7 +154,7 @@ class Linker {
     }
     for (const inner of nodesIn(this.graph, child)) {
       const aside =
-        inner.kind === "check" || inner.kind === "provider" || (inner.kind === "resource" && inner.resource.check);
+        ["check", "provider", "action"].includes(inner.kind) || (inner.kind === "resource" && inner.resource.check);
       if (!aside) this.node.edges.push({ to: inner, origin: "its contents", range: call.range });
     }
   }
@@ -176,8 +186,12 @@ class Linker {
     }
     const { key } = provider;
     if (key) this.#use([key.expression], key.call?.parent?.config);
-    const configured = this.graph.providers.get(formatProvider(providerAddress));
-    if (configured) this.node.edges.push({ to: configured, origin: "its provider", range: resource.provider.range });
+    this.#waitForProvider(providerAddress, resource.provider.range);
+  }
+
+  #waitForProvider(address: ProviderAddress, range: Range): void {
+    const configured = this.graph.providers.get(formatProvider(address));
+    if (configured) this.node.edges.push({ to: configured, origin: "its provider", range });
   }
 
   #wait(config: Config, name: string, origin: Origin, range: Range): void {

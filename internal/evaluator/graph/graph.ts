@@ -1,7 +1,9 @@
+import { formatActionName, type ActionName } from "../../addresses/action.ts";
 import type { ProviderAddress } from "../../addresses/provider.ts";
 import { blockId, blockOf, formatModulePath, formatResourceName, within } from "../../addresses/resource.ts";
 import type { BlockId, InstanceAddress } from "../../addresses/resource.ts";
 import type {
+  ActionBlock,
   Check,
   Config,
   Import,
@@ -24,6 +26,7 @@ export type Origin =
   | "subscribe"
   | "chain"
   | "replace_triggered_by"
+  | "action_trigger"
   | "an import block"
   | "its validation"
   | "its provider"
@@ -56,6 +59,8 @@ export type ResourceNode = Base<"resource"> & {
   readonly providerAddress: ProviderAddress;
 };
 export type ProviderNode = Base<"provider"> & { readonly block: ProviderBlock; readonly address: ProviderAddress };
+/** It has no value: it only waits for what its block refers to. */
+export type ActionNode = Base<"action"> & { readonly action: ActionBlock; readonly providerAddress: ProviderAddress };
 export type CheckNode = Base<"check"> & { readonly check: Check };
 /** All the import blocks of one resource, so that each instance of its module waits for them once. */
 export type ImportNode = Base<"import"> & { readonly blocks: readonly [Import, ...Import[]] };
@@ -78,6 +83,7 @@ export type Node =
   | OutputNode
   | CheckNode
   | ImportNode
+  | ActionNode
   | ResourceNode
   | ProviderNode
   | ExpansionNode
@@ -117,6 +123,11 @@ export interface Graph {
 /** The block that an instance or object belongs to, if that is still declared. */
 export function resourceNodeOf({ resources }: Graph, address: InstanceAddress): ResourceNode | undefined {
   return resources.get(blockId(blockOf(address)));
+}
+
+export function actionNodeOf({ modules }: Graph, config: Config, name: ActionName): ActionNode | undefined {
+  const node = modules.get(config)?.get(formatActionName(name));
+  return node?.kind === "action" ? node : undefined;
 }
 
 export function nodesIn({ modules }: Graph, config: Config): Iterable<Node> {

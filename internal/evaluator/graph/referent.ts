@@ -117,6 +117,9 @@ function lookUpResource(mode: Mode, type: string, name: string, steps: number, c
   const address = formatResourceName({ mode, type, name });
   const resource = resources.get(address);
   if (resource) return { kind: "resource", node: nodeNames.resource(resource), resource, steps };
+  if (mode === "managed" && type === "action") {
+    return { summary: "An action has no value", detail: "Only the actions of an action_trigger block can name one." };
+  }
   const otherMode = formatResourceName({ mode: mode === "data" ? "managed" : "data", type, name });
   const keyword = nearestName(type, KEYWORDS);
   const nearest = resources.has(otherMode)

@@ -8,7 +8,7 @@ import type { Type } from "../../values/type.ts";
 import { NULL, nullValue, type Value } from "../../values/value.ts";
 import { errorMessage } from "../error-message.ts";
 import type { ApplyReply, ApplyRequest, EphemeralResources, Identity, MoveRequest, PlanReply } from "../provider.ts";
-import type { ImportKey } from "../provider.ts";
+import type { ImportKey, ProviderActions } from "../provider.ts";
 import type { PlanRequest, Provider, ProviderMessage, RemoteObject, Reply, UpgradeRequest } from "../provider.ts";
 import {
   identityFromWire,
@@ -210,6 +210,26 @@ export class PluginProvider implements Provider {
       ),
   };
 
+  readonly actions: ProviderActions = {
+    validate: (type, config) =>
+      this.#messagesOf((plugin) => plugin.call(methods.VALIDATE_ACTION, this.#actionToWire(type, config))),
+    plan: (type, config) =>
+      this.#messagesOf((plugin) =>
+        plugin.call(methods.PLAN_ACTION, { ...this.#actionToWire(type, config), capabilities }),
+      ),
+    invoke: (type, config, onProgress) =>
+      this.#messagesOf(async (plugin) => {
+        let end: Parameters<CollectMessages>[0] | undefined;
+        const request = { ...this.#actionToWire(type, config), capabilities };
+        await plugin.stream(methods.INVOKE_ACTION, request, ({ progress, completed }) => {
+          if (progress) onProgress(progress.message ?? "");
+          end ??= completed;
+        });
+        if (!end) throw new Fault("response", `never said how the action ${type} ended`);
+        return end;
+      }),
+  };
+
   async interrupt(): Promise<void> {
     // Whatever keeps the plugin from getting this also fails the calls under way, which report it.
     await this.#started?.call(methods.STOP, {}).catch(() => {});
@@ -289,6 +309,12 @@ export class PluginProvider implements Provider {
 
   #configToWire(config: Value): WireValue {
     return valueToWire(config, impliedType(this.schema.config));
+  }
+
+  #actionToWire(type: string, config: Value): { type: string; config: WireValue } {
+    const schema = this.schema.action(type);
+    if (!schema) throw new Fault("unsupported", `has no action ${type}`);
+    return { type, config: valueToWire(config, impliedType(schema)) };
   }
 
   #metaToWire(meta: Value = NULL): WireValue | undefined {

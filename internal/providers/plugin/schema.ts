@@ -37,6 +37,7 @@ export class PluginSchema implements ProviderSchema {
   readonly #encodedIdentities: ReadonlyMap<string, Uint8Array>;
   readonly #resources = new Map<Uint8Array, ResourceSchema>();
   readonly #identities = new Map<string, IdentitySchema>();
+  readonly #actions = new Map<string, BlockSchema>();
   readonly #types = new Map<string, Type>();
 
   constructor({ protocol, schemas, identities }: EncodedSchema) {
@@ -60,6 +61,15 @@ export class PluginSchema implements ProviderSchema {
     return [...(this.#encoded[mode]?.keys() ?? [])].sort(compareStrings);
   }
 
+  action(type: string): BlockSchema | undefined {
+    const encoded = this.#encoded.actions?.get(type);
+    return encoded && getOrAdd(this.#actions, type, () => this.#block(wire.ActionSchema.decode(encoded).schema?.block));
+  }
+
+  actionNames(): readonly string[] {
+    return [...(this.#encoded.actions?.keys() ?? [])].sort(compareStrings);
+  }
+
   identity(type: string): IdentitySchema | undefined {
     const encoded = this.#encodedIdentities.get(type);
     if (!encoded) return undefined;
@@ -77,6 +87,7 @@ export class PluginSchema implements ProviderSchema {
   check(): void {
     for (const mode of MODES) for (const encoded of this.#encoded[mode]?.values() ?? []) this.#resource(encoded);
     for (const type of this.#encodedIdentities.keys()) this.identity(type);
+    for (const type of this.actionNames()) this.action(type);
   }
 
   #resource(encoded: Uint8Array): ResourceSchema {

@@ -1,6 +1,7 @@
 // A change as lines of a diff, for the text plan, the Markdown and the review to draw.
 import { REDACTED } from "../../diagnostics/safe-text.ts";
 import { learnObject, learnStored, markObjectCopies } from "../../lifecycle/copies.ts";
+import { invocationsOf, type ActionInvocation } from "../../plan/actions.ts";
 import { schemaOf, type Change, type OutputChange, type Plan } from "../../plan/plan.ts";
 import type { PartChange } from "../../providers/capabilities.ts";
 import type { BlockSchema } from "../../schema/schema.ts";
@@ -8,6 +9,7 @@ import { hasSensitive, markedPaths, markPaths, unmarkDeep, withMarks } from "../
 import { Secrets } from "../../values/secrets.ts";
 import { DYNAMIC } from "../../values/type.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
+import { invocationSentence } from "../actions.ts";
 import { keyName, oneLine, quoted } from "../prose.ts";
 import { drawBody } from "./block.ts";
 import { isSecret, pairOf, unlessNull } from "./pair.ts";
@@ -26,17 +28,18 @@ export interface DiffOptions {
 }
 
 export type DrawnChange = Pick<Change, "action" | "before" | "after" | "importing" | "preview"> &
-  Partial<Pick<Change, "replacePaths">>;
+  Partial<Pick<Change, "replacePaths" | "invocations">>;
 
 /** The copies of secrets that a plan holds. One of another engine names none, so its changes are searched too. */
 export function secretsOfPlan(
-  plan: Pick<Plan, "changes" | "copies"> & Partial<Pick<Plan, "drift" | "schemas" | "priorState">>,
+  plan: Pick<Plan, "changes" | "copies"> & Partial<Pick<Plan, "drift" | "invoked" | "schemas" | "priorState">>,
 ): Secrets {
   const { changes, drift = [], schemas, priorState } = plan;
   const secrets = new Secrets(plan.copies);
   const blockOf = ({ address, provider }: Pick<Change, "address" | "provider">): BlockSchema | undefined =>
     schemas && schemaOf(schemas, provider.source, address)?.block;
   for (const change of [...changes, ...drift]) learnObject(secrets, [change.before, change.after], blockOf(change));
+  for (const { config } of invocationsOf(plan)) secrets.learn(config);
   // A data source that the plan has read is no change.
   const read = [...(priorState?.objects.values() ?? [])].filter(({ address }) => address.mode === "data");
   learnStored(secrets, read, blockOf);
@@ -73,7 +76,30 @@ export function changeLines(
   const partsAreSecret = preview?.parts !== undefined && values.some(hasSensitive);
   const masks = !options.showSensitive;
   drawParts(out, preview?.parts ?? [], (text) => masks && secrets.holdsCopy(text), masks && partsAreSecret);
+  for (const invocation of change.invocations ?? []) {
+    if (out.lines.length > 0) out.start(0, " ");
+    out.comment(0, invocationSentence(invocation));
+    drawInvocation(out, invocation, { ...options, secrets });
+  }
   return out.lines;
+}
+
+/** An action that `-invoke` named. */
+export function invocationLines(invocation: ActionInvocation, options: DiffOptions): DiffLine[] {
+  const out = new DiffWriter();
+  drawInvocation(out, invocation, options);
+  return out.lines;
+}
+
+function drawInvocation(out: DiffWriter, { address, config }: ActionInvocation, options: DiffOptions): void {
+  const { secrets, showSensitive, widestName } = options;
+  const shown = showSensitive ? unmarkDeep(config) : (secrets?.markCopies(config) ?? config);
+  out.start(0, " ", `action ${quoted(address.type)} ${quoted(address.name)} {`);
+  const first = out.lines.length;
+  drawBody({ out, indent: 1, whole: true, widestName }, pairOf(undefined, shown), undefined);
+  // Nothing of an action is added or changed.
+  for (const line of out.lines.slice(first)) line.symbol = " ";
+  out.start(0, " ", "}");
 }
 
 /** The root outputs that change, aligned with each other. */

@@ -11,6 +11,7 @@ import { valueToJson } from "../../values/encodings/json.ts";
 import { formatPath, selector } from "../../values/path.ts";
 import { isWhollyKnown } from "../../values/value.ts";
 import { policiesToJson } from "../policies.ts";
+import { invocationsToJson } from "./actions.ts";
 import { changeToJson, deferredToJson, isSensitiveChange, openedToJson, outputChangeToJson } from "./changes.ts";
 import { configurationToJson } from "./configuration/modules.ts";
 import { diagnosticToJson } from "./diagnostic.ts";
@@ -30,6 +31,7 @@ export function planToJson(whole: Plan, config: Config): Json {
     planned_values: plannedValues(plan),
     resource_drift: listOrNothing(plan.drift.map(changeToJson)),
     resource_changes: listOrNothing([...(plan.opened ?? []).map(openedToJson), ...plan.changes.map(changeToJson)]),
+    action_invocations: listOrNothing(invocationsToJson(plan)),
     deferred_changes: listOrNothing(plan.deferred.map(deferredToJson)),
     output_changes: objectOrNothing(plan.outputChanges.map((change) => [change.name, outputChangeToJson(change)])),
     prior_state: isEmptyState(prior) ? undefined : stateToJson(prior, plan.schemas),

@@ -1,7 +1,9 @@
 import { objectId, type InstanceAddress } from "../../addresses/resource.ts";
+import type { ActionInvocation } from "../../plan/actions.ts";
 import { isReplace, schemaOf, type Change, type Schemas } from "../../plan/plan.ts";
 import type { Secrets } from "../../values/secrets.ts";
-import { changeLines } from "../diff/change.ts";
+import { invocationSentence } from "../actions.ts";
+import { changeLines, invocationLines } from "../diff/change.ts";
 import { FORCES_REPLACEMENT, type DiffLine } from "../diff/writer.ts";
 import { driftHeadingOf, forcedBy, headingOf, remarksOn, SYMBOLS, warningsOn } from "../headings.ts";
 import { quoted } from "../prose.ts";
@@ -24,6 +26,12 @@ export function renderChange(change: Change, context: ChangeContext): string {
 
 export function renderDrift(change: Change, context: ChangeContext): string {
   return renderUnder(driftHeadingOf(change), [], change, context);
+}
+
+/** An action that `-invoke` named. */
+export function renderInvocation(invocation: ActionInvocation, { secrets, style, concise }: ChangeContext): string {
+  const lines = concise ? [] : invocationLines(invocation, { secrets, showSensitive: style.showSensitive });
+  return `  # ${paint(style, "bold", invocationSentence(invocation))}\n${renderLines(lines, 0, style)}`;
 }
 
 function renderUnder(heading: string, remarks: readonly string[], change: Change, context: ChangeContext): string {

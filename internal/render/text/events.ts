@@ -4,6 +4,7 @@ import type { Activity, Event, Label } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { ApplyResult, ResourceResult } from "../../plan/results.ts";
 import { groupBy } from "../../values/maps.ts";
+import { actionEventLines } from "../actions.ts";
 import { applySummary, isComplete, remainingSentences } from "../headings.ts";
 import { duration, skippedSentence, type Started } from "../progress.ts";
 import { clipped, oneLine } from "../prose.ts";
@@ -21,6 +22,10 @@ const WORDS: Readonly<Record<Activity, { readonly doing: string; readonly noun: 
 
 /** The line for an event, or nothing. */
 export function renderEvent(event: Event, style: Style): string {
+  if (event.type === "action")
+    return actionEventLines(event)
+      .map((line) => `${line}\n`)
+      .join("");
   const { doing, noun } = WORDS[event.activity];
   const id = objectId(event.address);
   const line = (text: string): string => `${paint(style, "bold", `${id}: ${text}`)}\n`;

@@ -4,7 +4,7 @@ import { deferredSentence, noChangesSentence, planSummary, SYMBOLS, unplannedSen
 import { policyText } from "../policies.ts";
 import { oneLine } from "../prose.ts";
 import { shownParts } from "../shown-plan.ts";
-import { renderChange, renderDrift, renderLines, type ChangeContext } from "./change.ts";
+import { renderChange, renderDrift, renderInvocation, renderLines, type ChangeContext } from "./change.ts";
 import { paint, paintSymbol, type Style } from "./style.ts";
 
 const LEGEND: readonly (readonly [Action, string])[] = [
@@ -25,9 +25,11 @@ export function* planText(plan: Plan, { style, concise }: Pick<ChangeContext, "s
   const context = { schemas: plan.schemas, secrets: secretsOfPlan(plan), style, concise };
   if (drift.length > 0) yield* driftText(drift, plan.mode === "refresh-only", context);
   if (changes.length > 0) yield* changesText(changes, context);
+  for (const invocation of plan.invoked ?? []) yield `\n${renderInvocation(invocation, context)}`;
   yield* section("Deferred until the rest is applied:", plan.deferred.map(deferredSentence), style);
   yield* section("Could not be planned:", plan.unplanned.map(unplannedSentence), style);
-  if (changes.length > 0 || isWaiting) yield `\n${paint(style, "bold", planSummary(totalsOf(plan.changes)))}\n`;
+  if (changes.length > 0 || isWaiting || plan.invoked)
+    yield `\n${paint(style, "bold", planSummary(totalsOf(plan.changes, plan.invoked)))}\n`;
   if (hasOutputs) yield `\nChanges to Outputs:\n${outputsText(plan, context)}`;
   if (hasOutputs && changes.length === 0 && !isWaiting) {
     yield "\nYou can apply this plan to save these new output values to the state, without changing any real infrastructure.\n";

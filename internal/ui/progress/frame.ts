@@ -33,7 +33,7 @@ export interface TimedEvent {
 export function advance(state: ProgressState, events: readonly TimedEvent[]): ProgressState {
   return produce(state, (draft) => {
     for (const { event, at } of events) {
-      if (event.type === "output" || event.type === "provisioner") continue;
+      if (event.type === "output" || event.type === "provisioner" || event.type === "action") continue;
       const address = objectId(event.address);
       if (event.type === "started") {
         draft.running[address] = { activity: event.activity, since: at };

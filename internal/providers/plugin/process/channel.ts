@@ -31,6 +31,19 @@ function framed(message: Uint8Array): Buffer {
   return frame;
 }
 
+/** Cuts the chunks of a stream into its messages. */
+export function eachMessage(receive: (message: Buffer) => void): (chunk: Buffer) => void {
+  let unread = Buffer.alloc(0);
+  return (chunk) => {
+    unread = Buffer.concat([unread, chunk]);
+    while (unread.length >= PREFIX && unread.length >= PREFIX + unread.readUInt32BE(1)) {
+      const end = PREFIX + unread.readUInt32BE(1);
+      receive(unread.subarray(PREFIX, end));
+      unread = unread.subarray(end);
+    }
+  };
+}
+
 /** Node reads all its root certificates for the first secure context, even one that trusts none: 40 ms, once. */
 export function prepareTls({ cert }: Credentials): void {
   createSecureContext({ ca: cert });
@@ -59,8 +72,8 @@ export class Channel {
     this.#session.unref();
   }
 
-  /** Rejects with a `Fault` or a `Disconnected`. With `discard`, the answer is not kept, and comes back empty. */
-  call(path: string, request: Uint8Array, discard: boolean = false): Promise<Buffer> {
+  /** Rejects with a `Fault` or a `Disconnected`. With `take`, the answer goes there as it comes, and none is kept. */
+  call(path: string, request: Uint8Array, take?: (chunk: Buffer) => void): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const name = (): string => path.slice(path.lastIndexOf("/") + 1);
       const stream = this.#open(path, request);
@@ -75,7 +88,8 @@ export class Channel {
         if (size > PREFIX + LARGEST_MESSAGE) {
           reject(new Fault("response", `answered ${name()} with more than ${LARGEST_MESSAGE / MEGABYTE} MB`));
           stream.close(constants.NGHTTP2_CANCEL);
-        } else if (!discard) chunks.push(chunk);
+        } else if (take) take(chunk);
+        else chunks.push(chunk);
       });
       stream.on("error", (error) => reject(new Disconnected(error.message)));
       stream.on("close", () => {
@@ -84,7 +98,7 @@ export class Channel {
         if (status === undefined) reject(new Disconnected(`${name()} ended without a status`));
         else if (status === UNIMPLEMENTED) reject(new Fault("unsupported", `does not implement ${name()}`));
         else if (status !== "0") reject(new Fault("call", `failed in ${name()}: ${statusText(outcome)}`));
-        else if (discard) resolve(body);
+        else if (take) resolve(body);
         else if (size >= PREFIX && body[0] === 0 && body.readUInt32BE(1) === size - PREFIX)
           resolve(body.subarray(PREFIX));
         else reject(new Fault("response", `answered ${name()} with something other than one whole message`));
@@ -94,16 +108,9 @@ export class Channel {
 
   /** Follows a stream of small messages until it ends, for whatever reason. */
   subscribe(path: string, receive: (message: Buffer) => void): void {
-    let unread = Buffer.alloc(0);
-    const stream = this.#open(path, new Uint8Array()).on("error", () => {});
-    stream.on("data", (chunk: Buffer) => {
-      unread = Buffer.concat([unread, chunk]);
-      while (unread.length >= PREFIX && unread.length >= PREFIX + unread.readUInt32BE(1)) {
-        const end = PREFIX + unread.readUInt32BE(1);
-        receive(unread.subarray(PREFIX, end));
-        unread = unread.subarray(end);
-      }
-    });
+    this.#open(path, new Uint8Array())
+      .on("error", () => {})
+      .on("data", eachMessage(receive));
   }
 
   /**

@@ -4,7 +4,7 @@ import { StdioData, type Protocol } from "../protocol/messages.ts";
 import { GET_SCHEMA, SHUTDOWN_PATH, STDIO_PATH, type Method } from "../protocol/methods.ts";
 import { asBuffer, NO_BYTES, type Content, type Fields } from "../protocol/protobuf.ts";
 import { selfSigned, type Credentials } from "./certificate.ts";
-import { Channel, Disconnected, prepareTls } from "./channel.ts";
+import { Channel, Disconnected, eachMessage, prepareTls } from "./channel.ts";
 import { Child, type Launch } from "./child.ts";
 import { parseHandshake } from "./handshake.ts";
 import { loggingFor, Output } from "./output.ts";
@@ -20,6 +20,8 @@ const EXIT_MS = 2000;
 
 /** One key serves every plugin of every stack. It never leaves this process. */
 let credentials: Credentials | undefined;
+
+const discard = (): void => {};
 
 interface Started {
   readonly protocol: Protocol;
@@ -51,7 +53,7 @@ export class Connection {
 
   /** Asks for the schema and drops the answer. Every later call waits for that. */
   requestSchemaFirst(): void {
-    this.#schemaRequest = this.callEncoded(GET_SCHEMA, NO_BYTES, true);
+    this.#schemaRequest = this.callEncoded(GET_SCHEMA, NO_BYTES, discard);
     this.#schemaRequest.catch(() => {});
   }
 
@@ -75,9 +77,31 @@ export class Connection {
     }
   }
 
-  async callEncoded({ paths }: Pick<Method, "paths">, request: Uint8Array, discard?: boolean): Promise<Buffer> {
+  /** For a method that answers any number of times. */
+  async stream<Request extends Fields, Response extends Fields>(
+    method: Method<Request, Response>,
+    request: Content<Request>,
+    receive: (answer: Content<Response>) => void,
+  ): Promise<void> {
+    let broken: Fault | undefined;
+    const take = eachMessage((message) => {
+      try {
+        receive(method.response.decode(message));
+      } catch (error) {
+        broken ??= new Fault("response", `sent a broken message: ${causeOf(error)}`);
+      }
+    });
+    await this.callEncoded(method, method.request.encode(request), take);
+    if (broken) throw broken;
+  }
+
+  async callEncoded(
+    { paths }: Pick<Method, "paths">,
+    request: Uint8Array,
+    take?: (chunk: Buffer) => void,
+  ): Promise<Buffer> {
     const { protocol, channel } = await this.usable();
-    const answer = channel.call(paths[protocol], request, discard);
+    const answer = channel.call(paths[protocol], request, take);
     return this.#waitFor(answer.catch((error: unknown) => this.#explain(error)));
   }
 
@@ -160,7 +184,7 @@ export class Connection {
     this.#fault ??= new Fault("call", "was shut down before it had answered");
     if (healthy && this.#channel) {
       // The plugin exits without answering.
-      this.#channel.call(SHUTDOWN_PATH, NO_BYTES, true).catch(() => {});
+      this.#channel.call(SHUTDOWN_PATH, NO_BYTES, discard).catch(() => {});
       await this.#exitOrTimeout();
     }
     this.#child?.kill();

@@ -105,7 +105,10 @@ export const ProviderSchemas = new Message({
   capabilities: nested(6, ServerCapabilities),
   functions: map(7, bytes, NO_BYTES),
   ephemeral: map(8, bytes, NO_BYTES),
+  actions: map(11, bytes, NO_BYTES),
 });
+
+export const ActionSchema = new Message({ schema: nested(1, Schema) });
 
 export const IdentitySchema = new Message({
   version: integer(1),

@@ -164,6 +164,19 @@ export const RENEW_EPHEMERAL = method(pathsOf("RenewEphemeralResource"), lease, 
 
 export const CLOSE_EPHEMERAL = method(pathsOf("CloseEphemeralResource"), lease, diagnosticsOnly);
 
+export const VALIDATE_ACTION = method(pathsOf("ValidateActionConfig"), validation, diagnosticsOnly);
+
+export const PLAN_ACTION = method(pathsOf("PlanAction"), validation, {
+  ...diagnosticsOnly,
+  deferred: nested(2, Deferred),
+});
+
+/** It answers with a stream of these, the last of which is `completed`. */
+export const INVOKE_ACTION = method(pathsOf("InvokeAction"), validation, {
+  progress: nested(1, new Message({ message: text(1) })),
+  completed: nested(2, new Message(diagnosticsOnly)),
+});
+
 export const CALL_FUNCTION = method(
   pathsOf("CallFunction"),
   { name: text(1), args: repeated(value(2)) },

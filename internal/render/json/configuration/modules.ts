@@ -39,6 +39,17 @@ function moduleToJson(config: Config, context: Context): JsonObject {
     resources: listOrNothing(sorted.map((resource) => resourceToJson(resource, config, context))),
     module_calls: named(calls, (call) => callToJson(call, config.children.get(call.name), context)),
     variables: named(variables, variableToJson),
+    actions: listOrNothing(
+      [...config.module.actions]
+        .sort(([a], [b]) => compareStrings(a, b))
+        .map(([address, { type, name, provider, repetition }]) => ({
+          address,
+          type,
+          name,
+          provider_config_key: context.providers.keyOf(config, provider),
+          ...repetitionToJson(repetition),
+        })),
+    ),
   };
 }
 

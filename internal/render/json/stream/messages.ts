@@ -1,18 +1,22 @@
 // The messages of OpenTofu's machine-readable UI, without the fields that all of them share.
+import { formatAction } from "../../../addresses/action.ts";
 import { formatKey, formatModule, formatResourceName, instanceId } from "../../../addresses/resource.ts";
 import type { InstanceAddress, ObjectAddress } from "../../../addresses/resource.ts";
 import { isError, type Diagnostic } from "../../../diagnostics/diagnostic.ts";
 import { CAIRN_VERSION, LANGUAGE_VERSION } from "../../../diagnostics/version.ts";
-import type { Activity, Event, Label, ProvisionerStage } from "../../../plan/events.ts";
+import { invocationsOf, type ActionInvocation } from "../../../plan/actions.ts";
+import type { ActionEvent, Activity, Event, Label, ProvisionerStage } from "../../../plan/events.ts";
 import { isReplace, totalsOf, type Change, type Plan, type Reason, type Totals } from "../../../plan/plan.ts";
 import { standingResults } from "../../../plan/policy-results.ts";
 import type { ApplyResult, Remaining } from "../../../plan/results.ts";
 import type { StateOutput } from "../../../state/state.ts";
 import type { Json, JsonObject } from "../../../values/encodings/json-text.ts";
 import { hasSensitive } from "../../../values/marks.ts";
+import { actionEventLines } from "../../actions.ts";
 import { applySummary, deferredSentence, planSummary, remainingSentences } from "../../headings.ts";
 import { policyResultToJson, policySentence } from "../../policies.ts";
 import { duration, skippedSentence, type Started } from "../../progress.ts";
+import { actionToJson, eventName } from "../actions.ts";
 import { isSensitiveChange } from "../changes.ts";
 import { diagnosticToJson } from "../diagnostic.ts";
 import { objectOrNothing } from "../omit-empty.ts";
@@ -56,7 +60,7 @@ export function resourceToJson(address: InstanceAddress): Json {
 }
 
 export function* planMessages(plan: Plan): Generator<Message> {
-  const { drift, changes, deferred, outputChanges } = plan;
+  const { drift, changes, invoked, deferred, outputChanges } = plan;
   for (const change of drift) yield changeMessage("resource_drift", `Drift detected (${actionOf(change)})`, change);
   for (const change of changes) {
     const action = actionOf(change);
@@ -67,7 +71,9 @@ export function* planMessages(plan: Plan): Generator<Message> {
   for (const result of standingResults(plan))
     yield { type: "policy_result", text: policySentence(result), fields: { result: policyResultToJson(result) } };
 
-  const totals = totalsOf(changes);
+  for (const each of invocationsOf({ changes, invoked })) yield invocationMessage(each);
+
+  const totals = totalsOf(changes, invoked);
   yield summaryMessage(planSummary(totals), "plan", totals, deferred.length);
 
   if (outputChanges.length === 0) return;
@@ -107,7 +113,16 @@ function outputsMessage(outputs: readonly (readonly [string, Json])[]): Message 
 
 function summaryMessage(text: string, operation: string, totals: Totals, deferred = 0): Message {
   const { add, change, destroy: remove, forget } = totals;
-  const changes = { add, change, import: totals.import, remove, forget, deferred: deferred || undefined, operation };
+  const changes = {
+    add,
+    change,
+    import: totals.import,
+    remove,
+    forget,
+    action_invocation: totals.invoke,
+    deferred: deferred || undefined,
+    operation,
+  };
   return { type: "change_summary", text, fields: { changes } };
 }
 
@@ -136,6 +151,48 @@ function actionOf({ action, previousAddress, importing }: Change): string {
   return isReplace(action) || action === "forget-then-create" ? "replace" : action === "forget" ? "remove" : action;
 }
 
+function invocationMessage({ address, trigger, by }: ActionInvocation & { by?: InstanceAddress }): Message {
+  const invocation = {
+    action_addr: actionToJson(address),
+    lifecycle_trigger: trigger &&
+      by && {
+        triggering_resource: resourceToJson(by),
+        triggering_event: eventName(trigger),
+        action_trigger_block_index: trigger.block,
+        actions_list_index: trigger.position,
+      },
+    action_trigger: trigger ? undefined : {},
+  };
+  return {
+    type: "planned_action_invocation",
+    text: `planned action invocation: ${formatAction(address)}`,
+    fields: { invocation },
+  };
+}
+
+const ACTION_TYPES = {
+  started: "action_start",
+  progress: "action_progress",
+  finished: "action_complete",
+  failed: "action_errored",
+};
+
+function actionMessage(event: ActionEvent): Message {
+  const { action, trigger, stage, message } = event;
+  const fields = {
+    action: actionToJson(action),
+    [stage === "failed" ? "error" : "message"]: message,
+    lifecycle: trigger && {
+      resource: resourceToJson(trigger.by),
+      trigger_index: trigger.block,
+      actions_index: trigger.position,
+      trigger_event: eventName(trigger),
+    },
+    invoke: trigger ? undefined : {},
+  };
+  return { type: ACTION_TYPES[stage], text: actionEventLines(event).join("\n"), fields: { hook: fields } };
+}
+
 // The messages that follow one provider call from its start to its end.
 
 const UPDATE = { action: "update", doing: "Modifying", noun: "Modifications" };
@@ -156,6 +213,7 @@ const PROVISIONING: Readonly<Record<ProvisionerStage, { type: string; text: (nam
 
 /** The stream has no message for a refresh that fails: its diagnostic says so. */
 export function eventMessage(event: Event): Message | undefined {
+  if (event.type === "action") return actionMessage(event);
   const { address, activity } = event;
   if (event.type === "skipped") return logMessage(`${instanceId(address)}: ${skippedSentence(event.because)}`);
   if (event.type === "provisioner") {

@@ -31,7 +31,7 @@ export class JsonView implements View {
 
   event(event: Event): void {
     if (isQuiet(event)) return;
-    if (event.activity === "recheck" && (event.type === "finished" || event.type === "failed")) {
+    if ((event.type === "finished" || event.type === "failed") && event.activity === "recheck") {
       this.send(eventMessage({ ...event, type: "started" }));
     }
     this.#progress.follow(event);
