@@ -1,4 +1,5 @@
 // Where tokens come from: files, programs and servers, each reached with the run's own folder, variables and proxies.
+import { constants } from "node:buffer";
 import { execFile, type ExecException } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
@@ -80,10 +81,17 @@ export async function programOutput(
   [program, ...args]: readonly [string, ...string[]],
   { directory, environment }: RunEnvironment,
   timeout = 300_000,
+  input?: string,
 ): Promise<string> {
   try {
-    const running = promisify(execFile)(program, args, { cwd: directory, env: environment, timeout });
-    running.child.stdin?.end();
+    const running = promisify(execFile)(program, args, {
+      cwd: directory,
+      env: environment,
+      timeout,
+      maxBuffer: constants.MAX_STRING_LENGTH,
+    });
+    // A program that ends without reading it is judged by its status and its output.
+    running.child.stdin?.on("error", () => {}).end(input);
     return (await running).stdout;
   } catch (error) {
     const { code, killed, stderr = "" } = error as ExecException;

@@ -1,5 +1,6 @@
 import { HOST_PROVIDER } from "../addresses/provider.ts";
 import type { Mode } from "../addresses/resource.ts";
+import type { Codec } from "../platform/codec.ts";
 import type { RunEnvironment } from "../platform/environment.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
@@ -18,9 +19,9 @@ const SCHEMAS: Readonly<Record<Mode, ReadonlyMap<string, ResourceSchema>>> = {
   ephemeral: new Map(),
 };
 
-/** The built-in provider that manages this machine, or another over SSH. */
-export function hostProvider(context: RunEnvironment): ProviderPackage {
-  const machines = new Machines(context);
+/** The built-in provider that manages this machine, or another over SSH. Its backups go through the `codec`. */
+export function hostProvider(context: RunEnvironment, codec?: Codec): ProviderPackage {
+  const machines = new Machines(context, codec);
   return {
     source: HOST_PROVIDER,
     schema: {

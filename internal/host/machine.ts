@@ -1,5 +1,6 @@
 import { resolve } from "node:path/posix";
 import PQueue from "p-queue";
+import type { Codec } from "../platform/codec.ts";
 import { Failure } from "../platform/failure.ts";
 import type { Command, Finished } from "../platform/processes/supervise.ts";
 import { getOrAdd } from "../values/maps.ts";
@@ -33,6 +34,8 @@ export class Machine {
     readonly local: System,
     readonly namespace: Namespace,
     readonly backupFolder: string,
+    /** For the backups. */
+    readonly codec: Codec | undefined,
     parallelism: number,
     readonly signal: AbortSignal,
   ) {

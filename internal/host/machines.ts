@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { normalize, resolve } from "node:path/posix";
+import type { Codec } from "../platform/codec.ts";
 import type { RunEnvironment } from "../platform/environment.ts";
 import { knownHostsName } from "../platform/ssh/known-hosts.ts";
 import { getOrAdd } from "../values/maps.ts";
@@ -18,7 +19,10 @@ export class Machines {
   readonly #connections = new Map<string, Promise<System>>();
   readonly #backupFolders = new Map<string, Promise<void>>();
 
-  constructor(private readonly context: RunEnvironment) {
+  constructor(
+    private readonly context: RunEnvironment,
+    private readonly codec?: Codec,
+  ) {
     this.#local = new LocalSystem(context.directory, context.environment);
   }
 
@@ -37,7 +41,7 @@ export class Machines {
     const namespace = new Namespace(address, directory);
     const backupFolder = resolve(directory, backups);
     await getOrAdd(this.#backupFolders, backupFolder, () => protectExisting(backupFolder));
-    return new Machine(system, this.#local, namespace, backupFolder, parallelism, signal);
+    return new Machine(system, this.#local, namespace, backupFolder, this.codec, parallelism, signal);
   }
 
   /** One that failed or broke is forgotten, so that the next phase of the run tries again. */

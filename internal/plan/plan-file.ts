@@ -1,9 +1,11 @@
 // A saved plan: one line that names the format and its writer, then gzipped JSON, whose checksum shows any damage.
+// In an encrypted one, the line is followed by that content as the codec gives it.
 import { lstatSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { constants, gunzipSync, gzipSync } from "node:zlib";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { CAIRN_VERSION } from "../diagnostics/version.ts";
+import { NO_KEY, Undecodable, type Codec } from "../platform/codec.ts";
 import { OWNER_ONLY, replaceFile } from "../platform/files/durable.ts";
 import { causeIn, pathIn } from "../platform/files/relative.ts";
 import { loadPlan, storePlan, type StoredPlan } from "./plan-file-content.ts";
@@ -18,6 +20,9 @@ const HEADER = new RegExp(`^${MAGIC}(\\d+) [\\w.+-]+\n`);
 /** OpenTofu and Terraform save a plan as a zip file. */
 const ZIP_MAGIC = "PK\x03\x04";
 
+/** OpenTofu's encrypted plan is JSON, and unlike its encrypted state has no serial in front. */
+const ENCRYPTED_ZIP_MAGIC = '{"meta":';
+
 /** Just under the longest string that Node can hold. */
 const MAX_CONTENT_BYTES = 500 * 2 ** 20;
 
@@ -25,7 +30,7 @@ const opening = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, 128
 
 /** True for another tool's plan too, so that `readPlanFile` gets to say whose it is. */
 export function looksLikePlanFile(bytes: Uint8Array): boolean {
-  return [MAGIC, ZIP_MAGIC].some((magic) => opening(bytes).startsWith(magic));
+  return [MAGIC, ZIP_MAGIC, ENCRYPTED_ZIP_MAGIC].some((magic) => opening(bytes).startsWith(magic));
 }
 
 export async function writePlanFile(
@@ -33,10 +38,12 @@ export async function writePlanFile(
   path: string,
   plan: Plan,
   diagnostics: Diagnostics,
+  codec?: Codec,
 ): Promise<boolean> {
   const [stored, file] = [storePlan(plan), pathIn(directory, path)];
   try {
-    const content = gzipSync(JSON.stringify(stored), { level: constants.Z_BEST_SPEED });
+    const packed = gzipSync(JSON.stringify(stored), { level: constants.Z_BEST_SPEED });
+    const content = (await codec?.encode(packed)) ?? packed;
     const bytes = Buffer.concat([Buffer.from(`${MAGIC}${PLAN_FILE_VERSION} ${CAIRN_VERSION}\n`), content]);
     // A rename would replace a link, a pipe or /dev/null itself.
     if (lstatSync(file, { throwIfNoEntry: false })?.isFile() ?? true) replaceFile(file, bytes);
@@ -52,9 +59,10 @@ export async function readPlanFile(
   directory: string,
   path: string,
   diagnostics: Diagnostics,
+  codec?: Codec,
 ): Promise<Plan | undefined> {
   const plan = await readFile(pathIn(directory, path)).then(
-    decode,
+    (bytes) => decode(bytes, codec),
     (error: unknown) => `cannot be read: ${causeIn(directory, path, error)}.`,
   );
   if (typeof plan !== "string") return plan;
@@ -63,11 +71,12 @@ export async function readPlanFile(
 }
 
 /** The plan, or the rest of a sentence about why there is none. */
-function decode(bytes: Buffer): Plan | string {
+async function decode(bytes: Buffer, codec: Codec | undefined): Promise<Plan | string> {
   const again = 'Make a new one with "cairn plan -out=FILE".';
   const damaged = `is cut off or damaged. ${again}`;
   if (opening(bytes).startsWith(ZIP_MAGIC))
     return `is a zip file, as the plans of OpenTofu and Terraform are. ${again}`;
+  if (opening(bytes).startsWith(ENCRYPTED_ZIP_MAGIC)) return `is an encrypted plan of OpenTofu. ${again}`;
   if (!looksLikePlanFile(bytes)) return `is not a plan file. ${again}`;
   const [header, format] = HEADER.exec(opening(bytes)) ?? [];
   if (header === undefined) return damaged;
@@ -76,9 +85,13 @@ function decode(bytes: Buffer): Plan | string {
   }
   if (Number(format) < 1) return damaged;
   try {
-    const content = gunzipSync(bytes.subarray(header.length), { maxOutputLength: MAX_CONTENT_BYTES });
+    const stored = bytes.subarray(header.length);
+    if (!codec && opening(stored).startsWith("{")) throw new Undecodable(NO_KEY);
+    const content = gunzipSync((await codec?.decode(stored))?.content ?? stored, {
+      maxOutputLength: MAX_CONTENT_BYTES,
+    });
     return loadPlan(JSON.parse(content.toString()) as StoredPlan);
-  } catch {
-    return damaged;
+  } catch (error) {
+    return error instanceof Undecodable ? `cannot be read. ${error.message}.` : damaged;
   }
 }

@@ -40,7 +40,7 @@ async function edit<T>(
 ): Promise<T | undefined> {
   const result = await withLockedState(run, location, operation, async (store) => {
     const outcome = await decide(store.stored.state);
-    if (outcome?.update && store.backUp(run.diagnostics)) store.record(outcome.update);
+    if (outcome?.update && (await store.backUp(run.diagnostics))) store.record(outcome.update);
     return outcome?.result;
   });
   return run.diagnostics.hasErrors ? undefined : result;
@@ -75,7 +75,7 @@ export async function pushState(run: Run, text: string, name: string, force: boo
   await withLockedState(run, await folderState(run), "state-push", async (store) => {
     const obstacle = force ? undefined : obstacleTo(state, store);
     if (obstacle) diagnostics.error("Cannot push the state", `${obstacle} To replace it anyway, add -force.`);
-    else if (store.backUp(diagnostics)) store.adopt(state);
+    else if (await store.backUp(diagnostics)) store.adopt(state);
   });
 }
 

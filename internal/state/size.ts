@@ -25,11 +25,15 @@ export const TOO_LARGE_ADVICE =
 /** Why a snapshot is not read. */
 export const tooLarge = (): Error => new Error(`The state is larger than ${LIMIT_IN_WORDS}`);
 
+/** Whether a run could read a text again, once storing it has made it `growth` times as large. */
+export const isReadable = (text: string, growth: number): boolean =>
+  Buffer.byteLength(text) * growth <= LARGEST_SNAPSHOT;
+
 /** Nothing if no run could read it again. */
-export function snapshotText(state: State): string | undefined {
+export function snapshotText(state: State, growth: number): string | undefined {
   try {
     const text = stringifyState(state);
-    return Buffer.byteLength(text) <= LARGEST_SNAPSHOT ? text : undefined;
+    return isReadable(text, growth) ? text : undefined;
   } catch (error) {
     if (error instanceof RangeError) return undefined;
     throw error;
@@ -41,8 +45,13 @@ export class StateSize {
   /** A state that is too large already may still be refreshed, and shrink. */
   readonly #most: number;
 
-  constructor(public bytes: number) {
-    this.#most = bytes > STATE_LIMIT ? bytes + ROOM_TO_REFRESH : STATE_LIMIT;
+  /** The limit is on what is stored, which is `growth` times as large. */
+  constructor(
+    public bytes: number,
+    growth: number,
+  ) {
+    const limit = STATE_LIMIT / growth;
+    this.#most = bytes > limit ? bytes + ROOM_TO_REFRESH : limit;
   }
 
   /** Counts an update, before it is applied, by its line in the journal. False if it takes the state past the limit. */

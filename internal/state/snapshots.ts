@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { quote } from "shlex";
 import { causeOf, Diagnostics } from "../diagnostics/diagnostic.ts";
 import { createNumbered } from "../platform/files/durable.ts";
-import { digestOf, parseState, statePieces } from "./format/state-file.ts";
-import type { Stamp } from "./journal/recover.ts";
+import type { Encoding } from "./encoding.ts";
+import { digestOf, parseState } from "./format/state-file.ts";
+import type { Location, Stamp } from "./journal/recover.ts";
 import type { State } from "./state.ts";
-import type { Held, Slot } from "./storage.ts";
+import type { Held } from "./storage.ts";
 
 /** Writes one run's snapshots, and never over one that it has not seen. */
 export class Snapshots {
@@ -14,7 +15,7 @@ export class Snapshots {
   readonly #unanswered = new Set<string>();
 
   constructor(
-    private readonly slot: Slot,
+    private readonly location: Location,
     private readonly lock: Held,
     /** The last that is known to be stored. */
     public latest: Stamp,
@@ -23,13 +24,13 @@ export class Snapshots {
   /** Rejects unless this run may still write. */
   async check(): Promise<void> {
     await this.lock.verify();
-    this.#expectOurs(await this.slot.read());
+    this.#expectOurs(await this.location.encoding.read());
   }
 
   /** Only straight after `check`. */
   async write(text: string, stamp: Stamp): Promise<void> {
     this.#unanswered.add(stamp.digest);
-    await this.slot.write(text);
+    await this.location.encoding.write(text);
     this.#unanswered.clear();
     this.latest = stamp;
   }
@@ -37,7 +38,7 @@ export class Snapshots {
   #expectOurs(text: string | undefined): void {
     const digest = digestOf(text);
     if (text === undefined || digest === this.latest.digest || this.#unanswered.has(digest)) return;
-    const found = parseState(text, this.slot.name, new Diagnostics());
+    const found = parseState(text, this.location.slot.name, new Diagnostics());
     if (!found) throw new Error("Something else has put a state there that cairn cannot read");
     if (found.lineage !== this.latest.lineage) throw new Error("It now holds a state of another lineage");
     // With an equal serial it is the same state: a server may store the JSON in a layout of its own.
@@ -85,12 +86,12 @@ export function noJournalNotice(state: string, why: string): string {
 }
 
 /** Keeps a snapshot that its backend did not take, and says what to do with it. No earlier rescue file is replaced. */
-export function rescue(state: State, folders: readonly string[]): string {
+export async function rescue(state: State, encoding: Encoding, folders: readonly string[]): Promise<string> {
   let cause = "";
   for (const folder of folders) {
     try {
       const name = (n: number): string => join(folder, n === 1 ? "errored.tfstate" : `errored-${n}.tfstate`);
-      const path = createNumbered(name, statePieces(state));
+      const path = createNumbered(name, await encoding.file(state));
       return `All that this run did is in ${path}. Once the cause is mended, save it with:\n\n  cairn state push ${quote(path)}`;
     } catch (error) {
       cause = causeOf(error);

@@ -22,7 +22,8 @@ export interface Slot {
   prepare?(operation: string): Promise<void>;
   /** Nothing if no snapshot is stored. */
   read(): Promise<string | undefined>;
-  write(text: string): Promise<void>;
+  /** A backend that keeps the snapshot before this one keeps `backup` in its place, where that is given. */
+  write(text: string, backup?: string): Promise<void>;
   remove(): Promise<void>;
   /** Tries once. `onDisconnect` is for a backend whose lock ends with its connection. */
   lock(info: LockInfo, onDisconnect: () => void): Promise<Held | Busy>;

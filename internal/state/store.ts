@@ -3,14 +3,15 @@ import { objectId, type ObjectId } from "../addresses/resource.ts";
 import { causeOf, type Diagnostic, type Diagnostics } from "../diagnostics/diagnostic.ts";
 import { createNumbered } from "../platform/files/durable.ts";
 import type { StateStore, StoredState } from "./backend.ts";
-import { ABSENT, digestOf, measure, statePieces } from "./format/state-file.ts";
+import { ABSENT, digestOf, measure } from "./format/state-file.ts";
 import { stringifyEntry } from "./journal/format.ts";
 import { listParts, type Location, type Recovered } from "./journal/recover.ts";
 import { newRunName, runOf } from "./journal/remote.ts";
 import { JournalWriter } from "./journal/writer.ts";
 import { release } from "./lock.ts";
+import { encryptOldCopies } from "./old-copies.ts";
 import { Retries } from "./retries.ts";
-import { LIMIT_IN_WORDS, snapshotText, StateSize, TOO_LARGE_ADVICE } from "./size.ts";
+import { isReadable, LIMIT_IN_WORDS, snapshotText, StateSize, TOO_LARGE_ADVICE } from "./size.ts";
 import { noJournalNotice, rescue, Snapshots, Unsaved } from "./snapshots.ts";
 import type { Intent, State, StateUpdate, StateWriter } from "./state.ts";
 import { Denied, LockLost, type Held, type JournalStorage } from "./storage.ts";
@@ -56,6 +57,8 @@ export class Store implements StateStore, StateWriter {
   #timer: NodeJS.Timeout | undefined;
   #snapshotDue = 0;
   #queue: Promise<void> = Promise.resolve();
+  /** Set once the copies that earlier runs kept have followed the state to its new key. */
+  #oldCopies: Diagnostic[] | undefined;
   #closed = false;
 
   constructor(
@@ -64,7 +67,7 @@ export class Store implements StateStore, StateWriter {
   ) {
     const { slot, lock } = setup;
     this.stored = recovered.stored;
-    this.#snapshots = new Snapshots(slot, lock, recovered.snapshot);
+    this.#snapshots = new Snapshots(setup, lock, recovered.snapshot);
     this.#retries = new Retries({
       ...setup,
       check: () => this.#checkNoOtherWriter(),
@@ -73,7 +76,7 @@ export class Store implements StateStore, StateWriter {
     this.#journalStorage = slot.journal && this.#retries.wrap(slot.journal);
     this.#draft = draftOf(recovered.stored.state);
     this.#unsaved = new Unsaved(recovered.pending.length);
-    this.#size = new StateSize(recovered.bytes);
+    this.#size = new StateSize(recovered.bytes, setup.encoding.growth);
     this.#serial = recovered.snapshot.serial + 1;
   }
 
@@ -125,7 +128,11 @@ export class Store implements StateStore, StateWriter {
     // A first snapshot fixes the lineage, and shows that the backend takes writes before anything depends on that.
     // After a crash it takes in the dead run's journal, and tells that run, should it be alive after all, to stop.
     const { snapshot, pending, runs } = this.recovered;
-    if (firstRound && (snapshot.digest === ABSENT || pending.length + runs.length > 0)) {
+    // It also moves the state to a new key, even if the apply has nothing else to do.
+    if (
+      firstRound &&
+      (snapshot.digest === ABSENT || pending.length + runs.length > 0 || this.setup.encoding.outdated)
+    ) {
       await this.#enqueue(() => this.#writeSnapshot());
     }
     await this.flush();
@@ -167,11 +174,12 @@ export class Store implements StateStore, StateWriter {
   }
 
   /** Keeps a dated copy of the state as it was found, before a change that no apply could undo. */
-  backUp(diagnostics: Diagnostics): boolean {
+  async backUp(diagnostics: Diagnostics): Promise<boolean> {
     const stem = `${this.setup.backupStem}.${Math.floor(Date.now() / 1000)}`;
     const { state } = this.stored;
     try {
-      if (!isEmpty(state)) createNumbered((n) => `${stem}${n === 1 ? "" : `-${n}`}.backup`, statePieces(state));
+      if (isEmpty(state)) return true;
+      createNumbered((n) => `${stem}${n === 1 ? "" : `-${n}`}.backup`, await this.setup.encoding.file(state));
       return true;
     } catch (error) {
       diagnostics.error("Cannot back up the state", `Nothing was changed. ${causeOf(error)}`);
@@ -183,6 +191,7 @@ export class Store implements StateStore, StateWriter {
   async remove(diagnostics: Diagnostics): Promise<boolean> {
     const { slot } = this.setup;
     try {
+      await this.#encryptOldCopies();
       await slot.remove();
       for (const { path } of this.recovered.files) rmSync(path, { force: true });
       const parts = await listParts(slot.journal);
@@ -201,17 +210,18 @@ export class Store implements StateStore, StateWriter {
     clearTimeout(this.#timer);
     await this.#queue;
     if (this.#journal) await this.#finish(this.#journal, diagnostics);
+    diagnostics.addAll(this.#oldCopies ?? []);
     if (this.broken.aborted) diagnostics.add(this.broken.reason as Diagnostic);
     await release(slot, { ...lock, release: () => this.#retries.attempt(() => lock.release()) }, diagnostics);
   }
 
   async #finish(journal: JournalWriter, diagnostics: Diagnostics): Promise<void> {
-    const { slot, rescueFolders } = this.setup;
+    const { slot, encoding, rescueFolders } = this.setup;
     try {
       if (this.#dirty) await this.#save();
       if (this.#dirty) return diagnostics.error("Failed to save the state", TOO_LARGE_ADVICE);
     } catch (error) {
-      const advice = rescue(this.current, rescueFolders);
+      const advice = await rescue(this.current, encoding, rescueFolders);
       return diagnostics.error(
         "Failed to save the state",
         `Cannot write ${slot.name}: ${causeOf(error)}.\n\n${advice}`,
@@ -222,6 +232,14 @@ export class Store implements StateStore, StateWriter {
     await journal.finish().catch((error: unknown) => {
       diagnostics.warn("Cannot clear the state's journal", `The state itself is saved. ${causeOf(error)}`);
     });
+    // Only now is a stray journal among the kept ones.
+    const { files, runs } = this.recovered;
+    if ([...files, ...runs].some(({ stray }) => stray)) this.#oldCopies = await encryptOldCopies(this.setup);
+  }
+
+  /** Before the state itself moves, so that a run which dies in between leaves the rest to the next. */
+  async #encryptOldCopies(): Promise<void> {
+    if (this.setup.encoding.outdated) this.#oldCopies ??= await encryptOldCopies(this.setup);
   }
 
   /** A run that had the lock meanwhile may have been killed before its first snapshot, and left only a journal. */
@@ -256,6 +274,7 @@ export class Store implements StateStore, StateWriter {
       path,
       key: slot.key,
       run: this.#run,
+      dataKey: this.setup.encoding.key,
       storage: this.#journalStorage,
       toBackend,
       onLocalFailure: (error: unknown) =>
@@ -272,11 +291,13 @@ export class Store implements StateStore, StateWriter {
   #entryFor(given: StateUpdate): { readonly update: StateUpdate; readonly line: string } | undefined {
     try {
       const update = netUpdate(this.#draft, given);
-      if (update.settles || changesContent(update)) return { update, line: stringifyEntry({ kind: "update", update }) };
+      if (!update.settles && !changesContent(update)) return undefined;
+      const line = stringifyEntry({ kind: "update", update });
+      if (isReadable(line, this.setup.encoding.growth)) return { update, line };
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
-      this.#outgrown("One result could not be recorded, since it alone is past");
     }
+    this.#outgrown("One result could not be recorded, since it alone is past");
     return undefined;
   }
 
@@ -312,11 +333,12 @@ export class Store implements StateStore, StateWriter {
     const state = { ...this.#draft, serial: this.#serial };
     const counted = this.#size.bytes;
     const saved = this.#unsaved.capture();
-    const text = snapshotText(state);
+    const text = snapshotText(state, this.setup.encoding.growth);
     if (text === undefined) return;
     const journal = this.#openJournal();
     const stamp = { lineage: state.lineage, serial: state.serial, digest: digestOf(text) };
     await journal.noteSnapshot(stamp);
+    await this.#encryptOldCopies();
     await this.#retries.underLock(() => this.#snapshots.write(text, stamp));
     journal.snapshotStored(stamp);
     saved();

@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { compareStrings } from "../addresses/order.ts";
 import { causeOf, type Diagnostics } from "../diagnostics/diagnostic.ts";
+import type { Codec } from "../platform/codec.ts";
 import { temporaryFolder, type RunEnvironment } from "../platform/environment.ts";
 import { DEFAULT_WORKSPACE, type Backend, type LockOptions, type StoredState } from "./backend.ts";
+import { Encoding } from "./encoding.ts";
 import { digestOf } from "./format/state-file.ts";
 import { recover, recoverUnlocked, type Location } from "./journal/recover.ts";
 import { acquire, release } from "./lock.ts";
@@ -19,6 +21,8 @@ const RETRY_FOR = 90_000;
 export interface BackendContext extends RunEnvironment {
   /** For the journals and backups of remote states. */
   readonly dataDirectory: string;
+  /** For all that is stored of a state: snapshots, journals, backups and rescue files. */
+  readonly codec?: Codec;
   readonly pauseMilliseconds?: number;
   readonly retryMilliseconds?: number;
 }
@@ -53,7 +57,10 @@ export class StoredBackend implements Backend {
       if (!lock) return undefined;
       const location = this.#location(slot);
       const read = options.lock ? recover : recoverUnlocked;
-      const recovered = await reporting("Cannot read the state", slot, diagnostics, () => read(location, diagnostics));
+      const recovered = await reporting("Cannot read the state", slot, diagnostics, async () => {
+        const found = await read(location, diagnostics);
+        return found && (await getKey(location, diagnostics)) ? found : undefined;
+      });
       if (!recovered) {
         await release(slot, lock, diagnostics);
         return undefined;
@@ -82,12 +89,12 @@ export class StoredBackend implements Backend {
   async remove(
     workspace: string,
     options: LockOptions,
-    allow: (store: Store) => boolean,
+    allow: (store: Store) => boolean | Promise<boolean>,
     diagnostics: Diagnostics,
   ): Promise<boolean> {
     const store = await this.open(workspace, options, diagnostics);
     if (!store) return false;
-    const removed = allow(store) && (await store.remove(diagnostics));
+    const removed = (await allow(store)) && (await store.remove(diagnostics));
     await store.close(diagnostics);
     return removed;
   }
@@ -101,7 +108,7 @@ export class StoredBackend implements Backend {
   }
 
   #location(slot: Slot): Location {
-    return { slot, journalPath: `${this.#stem(slot)}.journal` };
+    return { slot, encoding: new Encoding(slot, this.context.codec), journalPath: `${this.#stem(slot)}.journal` };
   }
 
   /** What the names of a state's journal and backups start with. */
@@ -135,6 +142,10 @@ const WORKSPACE_NAME_RULE = "A workspace's name may hold only letters, digits an
 /** The name becomes part of a path or a URL. */
 function isWorkspaceName(name: string): boolean {
   return /^[\w.~$&+:=@-]+$/.test(name) && !/^\.\.?$/.test(name);
+}
+
+function getKey({ slot, encoding }: Location, diagnostics: Diagnostics): Promise<true | undefined> {
+  return reporting("Cannot encrypt the state", slot, diagnostics, () => encoding.prepare().then(() => true));
 }
 
 async function reporting<T>(

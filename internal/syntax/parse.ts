@@ -8,9 +8,9 @@ import { Parser } from "./native/parser.ts";
 import type { Body, Expression } from "./tree.ts";
 
 /** After an error, the body holds what could still be read. */
-export function parseFile(file: SourceFile, diagnostics: Diagnostics): Body {
+export function parseFile(file: SourceFile, diagnostics: Diagnostics, isJson = file.name.endsWith(".json")): Body {
   const start = file.range(0, 0);
-  if (file.name.endsWith(".json")) return jsonBody(readJson(file, diagnostics), start, diagnostics);
+  if (isJson) return jsonBody(readJson(file, diagnostics), start, diagnostics);
   const body = readBody(new Parser(file, "body", diagnostics), start, 0);
   for (const { range, headerRange } of body.blocks) file.addBlock(range.start, range.end, sourceText(headerRange));
   return body;

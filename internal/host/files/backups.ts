@@ -3,6 +3,7 @@ import { createWriteStream } from "node:fs";
 import { appendFile, chmod, mkdir, mkdtemp, readdir, readFile, symlink } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { DataKey, encryptFile } from "../../platform/codec.ts";
 import { Failure, systemWordsFor } from "../../platform/failure.ts";
 import { requireUtf8 } from "../../platform/files/names.ts";
 import type { Machine } from "../machine.ts";
@@ -43,6 +44,13 @@ async function protect(folder: string, names: readonly string[]): Promise<void> 
   if (isUsual) await chmod(folder, 0o700);
 }
 
+const LONGEST_NAME = 255;
+
+/** The ending keeps anyone from copying it back as it is. A name that has no room for one goes without. */
+function encryptedName(path: string): string {
+  return Buffer.byteLength(basename(`${path}.encrypted`)) <= LONGEST_NAME ? `${path}.encrypted` : path;
+}
+
 /** Copies of what one operation overwrites or removes, in a private folder where cairn runs. */
 export class Backups {
   #folder: string | undefined;
@@ -61,15 +69,19 @@ export class Backups {
   async save(path: string, entry: Entry): Promise<void> {
     if (entry.kind !== "file" && entry.target === undefined) return;
     requireUtf8("back up", path, entry.target);
-    const { backupFolder, namespace, system } = this.machine;
+    const { backupFolder, codec, namespace, system } = this.machine;
     try {
       this.#folder ??= await newBackup(backupFolder, namespace.address);
       const base = namespace.root ?? namespace.folder;
-      const copy = join(this.#folder, path.startsWith(`${base}/`) ? path.slice(base.length) : path);
+      const key = entry.target === undefined ? await DataKey.of(codec) : undefined;
+      const place = join(this.#folder, path.startsWith(`${base}/`) ? path.slice(base.length) : path);
+      const copy = key ? encryptedName(place) : place;
       await mkdir(dirname(copy), { recursive: true, mode: 0o700 });
       if (entry.target !== undefined) await symlink(entry.target, copy);
       else
-        await system.download(path, (bytes) => pipeline(bytes, createWriteStream(copy, { mode: 0o600, flush: true })));
+        await system.download(path, (bytes) =>
+          pipeline(key ? encryptFile(bytes, key) : bytes, createWriteStream(copy, { mode: 0o600, flush: true })),
+        );
       this.#copies.push(copy);
     } catch (error) {
       const cause = error instanceof Failure ? error.detail : `The system says: ${systemWordsFor(error)}.`;

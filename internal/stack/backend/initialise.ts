@@ -186,7 +186,7 @@ async function carryOut(
         "The state changed during the migration",
         `Another run wrote the workspace "${workspace}". Try again.`,
       );
-    } else if (destination.backUp(diagnostics)) destination.adopt(from.state);
+    } else if (await destination.backUp(diagnostics)) destination.adopt(from.state);
   }
   await destination?.close(diagnostics);
   await origin?.close(diagnostics);

@@ -1,4 +1,4 @@
-// What the clients of S3, DynamoDB and STS have in common.
+// What the clients of S3, DynamoDB, STS and KMS have in common.
 import { readFileSync } from "node:fs";
 import { Agent as HttpsAgent } from "node:https";
 import type { S3ClientConfig } from "@aws-sdk/client-s3";
@@ -10,7 +10,7 @@ import { credentialsOf, type Sources } from "./aws-credentials.ts";
 import { expandPath, Profiles } from "./aws-profiles.ts";
 import type { Options } from "./options.ts";
 
-type Service = "s3" | "dynamodb" | "sts";
+type Service = "s3" | "dynamodb" | "sts" | "kms";
 
 export type ClientConfig = Pick<
   STSClientConfig,

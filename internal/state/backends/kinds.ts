@@ -14,7 +14,8 @@ export interface BackendKind {
 
 type Attributes = Record<string, AttributeSchema>;
 
-function all(type: Type, names: string): Attributes {
+/** Optional arguments of one type. */
+export function all(type: Type, names: string): Attributes {
   return Object.fromEntries(names.split(/\s+/).map((name) => [name, { type, optional: true }]));
 }
 

@@ -72,8 +72,8 @@ class LocalSlot implements Slot {
     }
   }
 
-  async write(text: string): Promise<void> {
-    const previous = this.#backedUp ? undefined : readIfPresent(this.file);
+  async write(text: string, backup?: string): Promise<void> {
+    const previous = this.#backedUp ? undefined : (backup ?? readIfPresent(this.file));
     if (previous?.trim()) replaceFile(this.#backup, previous);
     this.#backedUp = true;
     if (this.#locked) this.#locked.replace(text);

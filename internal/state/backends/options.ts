@@ -52,6 +52,11 @@ export class Options implements RunEnvironment {
     return isJsonArray(list) ? list.filter((item) => typeof item === "string") : [];
   }
 
+  numbers(name: string): number[] {
+    const list = this.config[name];
+    return isJsonArray(list) ? list.map(Number) : [];
+  }
+
   textMap(name: string): [string, string][] {
     const map = this.config[name];
     return Object.entries(isJsonObject(map) ? map : {}).filter(

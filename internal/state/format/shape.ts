@@ -74,6 +74,10 @@ export function inside<T>(where: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw error instanceof Malformed ? new Malformed(`in ${where}, ${error.message}`) : error;
+    throw placed(where, error);
   }
+}
+
+export function placed(where: string, error: unknown): unknown {
+  return error instanceof Malformed ? new Malformed(`in ${where}, ${error.message}`) : error;
 }

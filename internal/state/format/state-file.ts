@@ -36,7 +36,9 @@ export function parseState(text: string, name: string, diagnostics: Diagnostics)
 }
 
 function obstacleIn(json: JsonObject): string | undefined {
-  if (json.encrypted_data !== undefined) return "is encrypted, and cairn does not support state encryption.";
+  if (json.encrypted_data !== undefined) {
+    return "is encrypted, and there is no method to decrypt it with. Give one in the encryption block or in TF_ENCRYPTION.";
+  }
   const version = asCount(json.version, "version");
   if (version === STATE_VERSION) return undefined;
   return version > STATE_VERSION

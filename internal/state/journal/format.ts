@@ -27,6 +27,8 @@ export interface Header {
   readonly run?: string;
   /** A run numbers its entries from 0. This is the number of the first one here. */
   readonly first: number;
+  /** Present if the lines after the header are encrypted. */
+  readonly encrypted_key?: string;
 }
 
 export interface Journal extends Header {
@@ -78,6 +80,7 @@ export function parseHeader(line: string): Header {
     key: asText(header.key, "key"),
     run: asText(header.run, "run"),
     first: asCount(header.first, "first"),
+    encrypted_key: header.encrypted_key === undefined ? undefined : asText(header.encrypted_key, "encrypted_key"),
   };
 }
 

@@ -1,12 +1,15 @@
 // Reads a snapshot together with whatever unfinished runs left in their journals.
 import { objectId, type ObjectId } from "../../addresses/resource.ts";
 import { Diagnostics, type Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { Undecodable } from "../../platform/codec.ts";
 import type { StoredState } from "../backend.ts";
+import type { Encoding } from "../encoding.ts";
 import { Malformed } from "../format/shape.ts";
 import { digestOf, measure, parseState } from "../format/state-file.ts";
 import { emptyState, type State, type StateObject, type StateUpdate } from "../state.ts";
 import { Denied, type JournalStorage, type Slot } from "../storage.ts";
 import { isSameObject } from "../updates.ts";
+import { decryptJournal } from "./encrypted.ts";
 import { journalsBeside, linesOf } from "./file.ts";
 import { parseJournal, type Entry, type Journal, type SnapshotEntry } from "./format.ts";
 import { runOf, runsIn } from "./remote.ts";
@@ -23,6 +26,8 @@ export interface Stamp extends Pick<State, "lineage" | "serial"> {
 /** Where one workspace's state and journals are. */
 export interface Location {
   readonly slot: Slot;
+  /** The snapshot is read and written through this. */
+  readonly encoding: Encoding;
   readonly journalPath: string;
 }
 
@@ -44,7 +49,7 @@ export async function recoverUnlocked(location: Location, diagnostics: Diagnosti
     const said = new Diagnostics();
     // The parts come first: any that go meanwhile are in the snapshot by then.
     const parts = await readParts(location.slot.journal);
-    const recovered = combine(location, await location.slot.read(), parts, said);
+    const recovered = await combine(location, await location.encoding.read(), parts, said);
     const strays = recovered && [...recovered.files, ...recovered.runs].some(({ stray }) => stray);
     if (strays && attempt < ATTEMPTS_WITHOUT_LOCK) continue;
     diagnostics.addAll(said.all);
@@ -53,16 +58,16 @@ export async function recoverUnlocked(location: Location, diagnostics: Diagnosti
 }
 
 export async function recover(location: Location, diagnostics: Diagnostics): Promise<Recovered | undefined> {
-  const [text, parts] = await Promise.all([location.slot.read(), readParts(location.slot.journal)]);
+  const [text, parts] = await Promise.all([location.encoding.read(), readParts(location.slot.journal)]);
   return combine(location, text, parts, diagnostics);
 }
 
-function combine(
-  { slot, journalPath }: Location,
+async function combine(
+  { slot, encoding: { codec }, journalPath }: Location,
   text: string | undefined,
   parts: ReadonlyMap<string, string>,
   diagnostics: Diagnostics,
-): Recovered | undefined {
+): Promise<Recovered | undefined> {
   const base = text === undefined ? emptyState() : parseState(text, slot.name, diagnostics);
   if (!base) return undefined;
   const replay = new Replay(base, digestOf(text));
@@ -73,8 +78,8 @@ function combine(
     return Boolean(warning);
   };
   const remote = slot.journal?.name ?? "";
-  const runs = reading(remote, diagnostics, () =>
-    runsIn(parts).map(({ parts: names, journal }) => ({
+  const runs = await reading(remote, diagnostics, async () =>
+    (await runsIn(parts, codec)).map(({ parts: names, journal }) => ({
       parts: names,
       stray: isStray(journal, remote, "names that start with kept-"),
     })),
@@ -87,7 +92,9 @@ function combine(
   ];
   const files: Recovered["files"][number][] = [];
   for (const path of paths) {
-    const stray = reading(path, diagnostics, () => isStray(parseJournal(linesOf(path)), path, `${path}.kept-N`));
+    const stray = await reading(path, diagnostics, async () =>
+      isStray(parseJournal(await decryptJournal(linesOf(path), codec)), path, `${path}.kept-N`),
+    );
     if (stray === undefined) return undefined;
     files.push({ path, stray });
   }
@@ -125,10 +132,17 @@ async function readParts(storage: JournalStorage | undefined): Promise<ReadonlyM
   });
 }
 
-function reading<T>(where: string, diagnostics: Diagnostics, read: () => T): T | undefined {
+async function reading<T>(where: string, diagnostics: Diagnostics, read: () => Promise<T>): Promise<T | undefined> {
   try {
-    return read();
+    return await read();
   } catch (error) {
+    if (error instanceof Undecodable) {
+      return diagnostics.error(
+        "Cannot decrypt the state's journal",
+        `An unfinished run left results in ${where}. ${error.message}.\n\n` +
+          "The journal was left as it is. If that run had another method, add it as a fallback.",
+      );
+    }
     if (!(error instanceof Malformed)) throw error;
     return diagnostics.error(
       "Cannot read the state's journal",

@@ -3,9 +3,11 @@ import { randomBytes } from "node:crypto";
 import { setImmediate as endOfTurn, setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 import { compareStrings } from "../../addresses/order.ts";
+import type { Codec } from "../../platform/codec.ts";
 import { groupBy } from "../../values/maps.ts";
-import { inside } from "../format/shape.ts";
+import { placed } from "../format/shape.ts";
 import type { JournalStorage } from "../storage.ts";
+import { decryptJournal } from "./encrypted.ts";
 import { parseJournal, type Journal } from "./format.ts";
 
 /** As in `1767225600000-9f86d081-000042`: when the run began, a random word, and the part's number. */
@@ -127,13 +129,21 @@ export interface RemoteRun {
   readonly journal: Journal | undefined;
 }
 
-/** The journals that these parts make, oldest first. Throws `Malformed`. */
-export function runsIn(texts: ReadonlyMap<string, string>): RemoteRun[] {
+/** The journals that these parts make, oldest first. Rejects with `Malformed` or `Undecodable`. */
+export async function runsIn(texts: ReadonlyMap<string, string>, codec: Codec | undefined): Promise<RemoteRun[]> {
+  const journals = new Map<string, Journal | undefined>();
+  for (const [name, text] of texts) {
+    const lines = decryptJournal(text.trimEnd().split("\n"), codec);
+    journals.set(
+      name,
+      await lines.then(parseJournal).catch((error: unknown) => Promise.reject(placed(`its part ${name}`, error))),
+    );
+  }
   const runs = groupBy([...texts.keys()].sort(compareStrings), runOf);
-  return Array.from(runs.values(), (parts) => {
-    const parse = (name: string): Journal | undefined => parseJournal((texts.get(name) ?? "").trimEnd().split("\n"));
-    return { parts, journal: joined(parts.flatMap((name) => inside(`its part ${name}`, () => parse(name)) ?? [])) };
-  });
+  return Array.from(runs.values(), (parts) => ({
+    parts,
+    journal: joined(parts.flatMap((name) => journals.get(name) ?? [])),
+  }));
 }
 
 /**

@@ -1,6 +1,7 @@
 // One run's journal, written to this machine's disk and, where the state is remote, to the backend too.
 import { rmSync } from "node:fs";
 import { objectId, type ObjectId } from "../../addresses/resource.ts";
+import type { DataKey } from "../../platform/codec.ts";
 import { replaceFile } from "../../platform/files/durable.ts";
 import type { Intent, StateUpdate } from "../state.ts";
 import type { JournalStorage } from "../storage.ts";
@@ -14,6 +15,8 @@ export interface JournalSetup {
   /** The slot's key, and this run's name. */
   readonly key: string;
   readonly run: string;
+  /** Absent where the journal is in the clear. */
+  readonly dataKey?: DataKey;
   readonly storage?: JournalStorage;
   /** Whether the entries go to `storage` too. A short edit of the state only clears it of what earlier runs left. */
   readonly toBackend: boolean;
@@ -49,7 +52,7 @@ export class JournalWriter {
     this.#inherited = new Map(stored.unsettled.map((intent) => [objectId(intent.address), intent]));
     this.#leftovers = new Leftovers(recovered, storage);
     const note = this.#note(snapshot);
-    const carried = pending.map((update) => stringifyEntry({ kind: "update", update }));
+    const carried = pending.map((update) => this.#stored(stringifyEntry({ kind: "update", update })));
     this.#entries = note.length + carried.length;
     this.#file = new JournalFile(path, (error) => setup.onLocalFailure(error));
     this.#file.start([this.#header(0), ...note, ...carried], (replace) => this.#leftovers.replaceFiles(path, replace));
@@ -92,7 +95,7 @@ export class JournalWriter {
   snapshotStored(snapshot: Stamp): void {
     const rest = this.#sinceNote ?? [];
     [this.#snapshot, this.#sinceNote] = [snapshot, undefined];
-    const sent = this.#remote ? [stringifySent(this.#remote.sent)] : [];
+    const sent = this.#remote ? [this.#stored(stringifySent(this.#remote.sent))] : [];
     this.#file.start([this.#header(this.#entries - rest.length), ...rest, ...sent]);
     const superseded = this.#remote?.takeSuperseded() ?? [];
     // `finish` tries again, and reports a failure.
@@ -121,8 +124,12 @@ export class JournalWriter {
   }
 
   #header(first: number): string {
-    const { key, run } = this.setup;
-    return stringifyHeader({ lineage: this.#snapshot.lineage, key, run, first });
+    const { key, run, dataKey } = this.setup;
+    return stringifyHeader({ lineage: this.#snapshot.lineage, key, run, first, encrypted_key: dataKey?.encrypted });
+  }
+
+  #stored(line: string): string {
+    return this.setup.dataKey?.encryptLine(line) ?? line;
   }
 
   /** The open calls follow each snapshot entry, so that a reader needs nothing above it. */
@@ -131,10 +138,11 @@ export class JournalWriter {
     return [
       stringifyEntry({ kind: "snapshot", digest, serial }),
       ...intents.map((intent) => stringifyEntry({ kind: "intent", intent })),
-    ];
+    ].map((line) => this.#stored(line));
   }
 
-  #append(line: string): void {
+  #append(entry: string): void {
+    const line = this.#stored(entry);
     this.#startedRemote()?.append(line);
     this.#file.append(line);
     this.#entries++;
@@ -152,7 +160,7 @@ export class JournalWriter {
       storage,
       run: this.setup.run,
       header: (first) => this.#header(first),
-      onSent: (entries) => this.#file.append(stringifySent(entries)),
+      onSent: (entries) => this.#file.append(this.#stored(stringifySent(entries))),
       onFailure: (error) => this.setup.onRemoteFailure(error),
     });
     remote.appendSnapshot(note);
