@@ -12,16 +12,26 @@ interface Term {
   /** As many as were written: `~> 1.2` and `~> 1.2.0` differ. */
   readonly numbers: readonly number[];
   readonly prerelease: boolean;
+  /** As semver reads it. */
   readonly version: string;
+  /** With its plus sign, or empty. */
+  readonly build: string;
 }
 
-const TERM = /^\s*(=|!=|>=|<=|>|<|~>)?\s*v?(\d+(?:\.\d+){0,2})(-[\w.-]+)?(?:\+[\w.-]+)?\s*$/;
+const TERM = /^\s*(=|!=|>=|<=|>|<|~>)?\s*v?(\d+(?:\.\d+){0,2})(-[\w.-]+)?(\+[\w.-]+)?\s*$/;
 
 function parseTerm(text: string): Term | undefined {
-  const [, operator = "=", digits, suffix = ""] = TERM.exec(text) ?? [];
+  const [, operator = "=", digits, suffix = "", build = ""] = TERM.exec(text) ?? [];
   const numbers = digits?.split(".").map(Number);
-  const version = numbers && valid([...numbers, 0, 0].slice(0, 3).join(".") + suffix);
-  return numbers && version ? { operator, numbers, prerelease: suffix !== "", version } : undefined;
+  const version = numbers && valid([...numbers, 0, 0].slice(0, 3).join(".") + suffix, { loose: true });
+  return numbers && version ? { operator, numbers, prerelease: suffix !== "", version, build } : undefined;
+}
+
+/** A module's version as registries take it in a download's address: three numbers, and no `v`. */
+export function inFull(version: string): string | undefined {
+  const [, operator, , suffix = "", build = ""] = TERM.exec(version) ?? [];
+  const numbers = operator === undefined && parseTerm(version)?.numbers;
+  return numbers ? [...numbers, 0, 0].slice(0, 3).join(".") + suffix + build : undefined;
 }
 
 function parseConstraint(text: string): Term[] | undefined {
@@ -29,7 +39,8 @@ function parseConstraint(text: string): Term[] | undefined {
   return terms.every((term) => term !== undefined) ? terms : undefined;
 }
 
-function holds(actual: Term, { operator, numbers, version }: Term): boolean {
+function holds(actual: Term, { operator, numbers, version, build }: Term): boolean {
+  if (operator === "=" && build !== "" && build !== actual.build) return false;
   const order = compare(actual.version, version);
   if (operator === "!=") return order !== 0;
   if (operator !== "~>") return operator.includes(order < 0 ? "<" : order > 0 ? ">" : "=");

@@ -107,18 +107,18 @@ export async function unpack(
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof Refusal || systemCode(error)) throw error;
-    const [, outside] = /^(?:invalid relative path|absolute path): (.*)/s.exec(causeOf(error)) ?? [];
-    throw outside
-      ? leadsOutside(outside)
-      : new Refusal("Damaged archive", `It is not a valid ${format} file: ${causeOf(error)}.`);
+    throw new Refusal("Damaged archive", `It is not a valid ${format} file: ${causeOf(error)}.`);
   }
   destination.finish();
 }
 
 async function unzip(archive: string, destination: Destination): Promise<void> {
-  const zip = await (await import("yauzl")).default.openPromise(archive);
+  const { default: yauzl } = await import("yauzl");
+  // The library would refuse the entry "/", which some tools write for the root. `Destination` checks every name.
+  const zip = await yauzl.openPromise(archive, { decodeStrings: false });
   for await (const entry of zip.eachEntry()) {
-    const { fileName: name } = entry;
+    const name = yauzl.getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, false);
+    if (name === "/") continue;
     const mode = entry.externalFileAttributes >>> 16;
     if (name.endsWith("/")) destination.folder(name);
     else if ((mode & FILE_TYPE) === SYMBOLIC_LINK && entry.uncompressedSize < LONGEST_LINK) {

@@ -28,8 +28,11 @@ function compareVersions(a: string, b: string): number {
   return valid(a) && valid(b) ? compareBuild(a, b) : 0;
 }
 
+/** A prerelease such as `beta.01` is not strictly valid, but registries hold them. */
+const LOOSE = { loose: true };
+
 function newestFirst(versions: Iterable<string>): string[] {
-  return [...new Set(versions)].filter((version) => valid(version)).sort((a, b) => compareBuild(b, a));
+  return [...new Set(versions)].filter((version) => valid(version, LOOSE)).sort((a, b) => compareBuild(b, a, LOOSE));
 }
 
 /** Newest first. A prerelease is among them only when a constraint names it. */

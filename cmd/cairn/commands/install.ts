@@ -38,7 +38,7 @@ export const init: Command = {
   },
   async run(invocation) {
     const { args, stack, view, call, diagnostics } = invocation;
-    const migrate = args.on("migrate-state") || args.on("force-copy");
+    const migrate = args.on("migrate-state") || (args.on("force-copy") && !args.on("reconfigure"));
     const conflict = (detail: string): void => diagnostics.error("Conflicting flags", detail);
     if (args.on("reconfigure") && migrate)
       conflict("-reconfigure leaves the state where it is, so it cannot go with a migration.");

@@ -3,6 +3,7 @@ import { cpSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
+import { inFull } from "../../config/version-constraint.ts";
 import { fileDigest } from "../../platform/files/digest.ts";
 import { listField, textField } from "../documents.ts";
 import { Refusal } from "../failure.ts";
@@ -153,19 +154,19 @@ export interface Release {
 export async function findRelease(source: RegistrySource, constraint: string | undefined, web: Web): Promise<Release> {
   const { host = DEFAULT_REGISTRY, name } = source;
   const base = new URL(`./${name}/`, await web.service(host, "modules.v1"));
-  const listing = await web.ask(new URL("versions", base));
+  const listing = await web.ask(new URL("versions", base), host);
   if (!listing) throw new Refusal("Module not found", `${host} has no module ${name}.`);
   const [module] = listField(listing.json(), "modules");
   if (module === undefined) throw invalidAnswer(listing, "is not a list of versions");
 
-  const versions = listField(module, "versions").flatMap((entry) => textField(entry, "version") ?? []);
+  const versions = listField(module, "versions").flatMap((entry) => inFull(textField(entry, "version") ?? "") ?? []);
   const [version] = matchingVersions(versions, constraint === undefined ? [] : [constraint]);
   if (version === undefined) {
     const wanted = constraint === undefined ? "is a full release" : `matches "${constraint}"`;
     throw new Refusal("No matching module version", `No version of ${name} ${wanted}. ${describeVersions(versions)}`);
   }
-  const page = await web.ask(new URL(`./${version}/download`, base));
+  const page = await web.ask(new URL(`./${version}/download`, base), host);
   if (!page)
     throw new Refusal("Module not found", `${host} lists version ${version} of ${name}, but has no package for it.`);
-  return { version: version.replace(/^v/, ""), location: sourceNamedBy(page, textField(page.json(), "location")) };
+  return { version, location: sourceNamedBy(page, textField(page.json(), "location")) };
 }

@@ -26,11 +26,11 @@ export async function cloneRepository(
   if (!SCHEME.test(url)) throw invalidSource("A git URL starts with https://, http://, ssh://, git:// or file://.");
   if (ref?.startsWith("-")) throw optionLike(ref);
   if (/(?:^|@)(?:-|%2d)/i.test(authority)) throw optionLike(authority.replace(/:.*@/, "@"));
-  if (depth !== undefined && !/^[1-9]\d*$/.test(depth)) throw invalidSource("depth must be a positive whole number.");
+  if (depth !== undefined && !/^\d+$/.test(depth)) throw invalidSource("depth must be a whole number.");
 
   const environment = gitEnvironment(context.environment, key && writeKey(key, scratch));
   const git = (...args: string[]): Promise<void> => run(args, scratch, environment, signal);
-  if (depth === undefined) {
+  if (!Number(depth)) {
     await git("clone", "--quiet", "--", url, folder);
     if (ref) await git("-C", folder, "checkout", "--quiet", ref, "--");
   } else {

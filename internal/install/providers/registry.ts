@@ -1,5 +1,4 @@
 // The provider registry protocol: each provider comes from the host that its source names.
-import type { Key } from "openpgp";
 import { DEFAULT_REGISTRY, type ProviderSource } from "../../addresses/provider.ts";
 import { field, listField, textField, textsField } from "../documents.ts";
 import { Refusal } from "../failure.ts";
@@ -13,7 +12,7 @@ export function originRegistry(installation: Installation): Origin {
   const { web } = installation;
   const ask = async (source: ProviderSource, path: string): Promise<Page | undefined> => {
     const host = hostOf(source);
-    return web.ask(new URL(`.${source.slice(host.length)}/${path}`, await web.service(host, "providers.v1")));
+    return web.ask(new URL(`.${source.slice(host.length)}/${path}`, await web.service(host, "providers.v1")), host);
   };
   return {
     name: hostOf,
@@ -86,62 +85,22 @@ async function checkSignature(
 ): Promise<string> {
   if (keys.length > 0) {
     const { bytes: signature } = await web.read(signatureUrl());
-    return `signed, key ID ${await signerOf(list, signature, keys, environment.OPENTOFU_ENFORCE_GPG_EXPIRATION === "true")}`;
+    const signer = await (await import("./signature.ts")).signerOf(list, signature, keys);
+    if (!signer)
+      throw new Refusal(
+        "Invalid provider signature",
+        "None of the keys that the registry names for it signed its checksums.",
+      );
+    // Many keys in the public registry have expired since they signed.
+    if (signer.hasExpired && environment.OPENTOFU_ENFORCE_GPG_EXPIRATION === "true")
+      throw new Refusal(
+        "Expired signing key",
+        `The key ${signer.keyId} has expired, and OPENTOFU_ENFORCE_GPG_EXPIRATION is set.`,
+      );
+    return `signed, key ID ${signer.keyId}${signer.hasExpired ? ", which has expired" : ""}`;
   }
   if (hostOf(source) === DEFAULT_REGISTRY && environment.OPENTOFU_ENFORCE_GPG_VALIDATION !== "true") {
     return "verified checksum; the registry has no key to check a signature with";
   }
   throw new Refusal("Unsigned provider", `${hostOf(source)} names no key to check its signature with.`);
-}
-
-/**
- * Checks a detached signature against the keys that a registry names, and gives the ID of the one that made it. Many
- * keys in the public registry have expired since they signed, which counts only under `mustBeCurrent`.
- */
-async function signerOf(
-  document: Uint8Array,
-  signatureBytes: Uint8Array,
-  armoredKeys: readonly string[],
-  mustBeCurrent: boolean,
-): Promise<string> {
-  const pgp = await import("openpgp");
-  const config = {
-    // A key that was extended or signed again later has no self-signature as old as its releases.
-    allowInsecureVerificationWithReformattedKeys: true,
-    // Publishers still use these, and OpenTofu accepts them.
-    rejectPublicKeyAlgorithms: new Set<never>(),
-    minRSABits: 1024,
-  };
-  for (const armoredKey of armoredKeys) {
-    try {
-      const key = await pgp.readKey({ armoredKey });
-      const { signatures } = await pgp.verify({
-        message: await pgp.createMessage({ binary: document }),
-        signature: await pgp.readSignature({ binarySignature: signatureBytes }),
-        verificationKeys: key,
-        config,
-      });
-      await Promise.any(signatures.map(({ verified }) => verified));
-      if (mustBeCurrent) await expectCurrent(key);
-      return idOf(key);
-    } catch (error) {
-      // Any other error means that this is not the key, and the next may be.
-      if (error instanceof Refusal) throw error;
-    }
-  }
-  throw new Refusal(
-    "Invalid provider signature",
-    "None of the keys that the registry names for it signed its checksums.",
-  );
-}
-
-const idOf = (key: Key): string => key.getKeyID().toHex().toUpperCase();
-
-async function expectCurrent(key: Key): Promise<void> {
-  const expires = await key.getExpirationTime();
-  if (!(expires instanceof Date) || expires.getTime() > Date.now()) return;
-  throw new Refusal(
-    "Expired signing key",
-    `The key ${idOf(key)} has expired, and OPENTOFU_ENFORCE_GPG_EXPIRATION is set.`,
-  );
 }

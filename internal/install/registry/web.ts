@@ -83,16 +83,17 @@ export class Web {
     return this.#exchange({ url, method: "POST", body: new URLSearchParams(form).toString(), headers }, pageOf);
   }
 
-  /** Asks a registry or a mirror, with that host's token. Nothing means 404. */
-  ask(url: URL): Promise<Page | undefined> {
-    return this.#exchange({ url, headers: (hop) => this.#bearer(hop) }, async (response) =>
+  /** Asks a registry or a mirror, with the token of the `host` that named the address. Nothing means 404. */
+  ask(url: URL, host = url.host): Promise<Page | undefined> {
+    const headers = (hop: URL): Promise<Headers> => this.#bearer(hop, hop.origin === url.origin ? host : hop.host);
+    return this.#exchange({ url, headers, compressed: true }, async (response) =>
       response.status === 404 ? undefined : pageOf(response),
     );
   }
 
   /** Reads a small file from anywhere. No token goes with it. */
   read(url: URL): Promise<Page> {
-    return this.#exchange(this.#plain(url), pageOf);
+    return this.#exchange({ ...this.#plain(url), compressed: true }, pageOf);
   }
 
   /** Streams a package to `path`. `name` is what the progress bar calls it. */
@@ -119,9 +120,9 @@ export class Web {
     }
   }
 
-  async #bearer({ protocol, host }: URL): Promise<Headers> {
-    if (protocol !== "https:") return {};
-    const token = await this.token(host);
+  async #bearer(url: URL, host: string): Promise<Headers> {
+    if (url.protocol !== "https:") return {};
+    const token = (await this.token(url.host)) ?? (await this.token(host));
     return token ? { authorization: `Bearer ${token.trim()}` } : {};
   }
 

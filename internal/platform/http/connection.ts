@@ -1,32 +1,22 @@
-// Which proxy leads to a server, and whose certificates are trusted.
-import { existsSync, readFileSync } from "node:fs";
+// The way through a proxy, and whose certificates are trusted.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import type { Agent } from "node:http";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { rootCertificates, type ConnectionOptions } from "node:tls";
 import type { HttpProxyAgent } from "http-proxy-agent";
 import type { RunEnvironment } from "../environment.ts";
+import { proxyFor } from "./proxy.ts";
 
-const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
-
-const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
-
-/** The proxy that `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` choose. As in Go, loopback never has one. */
-function proxyFor(url: URL, environment: NodeJS.ProcessEnv): string | undefined {
-  const variable = (name: string): string => environment[name] || environment[name.toUpperCase()] || "";
-  const scheme = url.protocol.slice(0, -1);
-  const proxy = variable(`${scheme}_proxy`) || variable("all_proxy");
-  const noProxy = variable("no_proxy").toLowerCase();
-  const excepted = noProxy.split(/[,\s]/).some((entry) => isExcepted(url, entry));
-  if (!proxy || excepted || LOOPBACK.test(url.hostname)) return undefined;
-  return proxy.includes("://") ? proxy : `${scheme}://${proxy}`;
-}
-
-/** An entry of `NO_PROXY` is a host, or the end of one after `.` or `*`. It may name a port. */
-function isExcepted({ protocol, hostname, port }: URL, entry: string): boolean {
-  const [, host = entry, onlyPort] = /^(.+):(\d+)$/.exec(entry) ?? [];
-  if (onlyPort && onlyPort !== (port || (protocol === "https:" ? "443" : "80"))) return false;
-  return /^[.*]/.test(host) ? hostname.endsWith(host.replace(/^\*/, "")) : hostname === host;
-}
+/** Where Linux distributions and macOS keep their authorities. Only the first bundle that exists is read. */
+const SYSTEM_BUNDLES = [
+  "/etc/ssl/certs/ca-certificates.crt",
+  "/etc/pki/tls/certs/ca-bundle.crt",
+  "/etc/ssl/ca-bundle.pem",
+  "/etc/pki/tls/cacert.pem",
+  "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+  "/etc/ssl/cert.pem",
+];
+const SYSTEM_FOLDERS = "/etc/ssl/certs:/etc/pki/tls/certs";
 
 interface AgentOptions {
   /** For a client that cannot pass such options with each request. */
@@ -63,6 +53,27 @@ export async function proxyAgentFor(
 /** Node trusts only its own list, but a company's authority is in the system's, where OpenTofu finds it. */
 export function trustedAuthorities({ directory, environment }: RunEnvironment): string[] {
   const named = [environment.SSL_CERT_FILE || SYSTEM_BUNDLES.find(existsSync), environment.NODE_EXTRA_CA_CERTS];
-  const bundles = named.flatMap((path) => (path ? resolve(directory, path) : [])).filter(existsSync);
-  return [...rootCertificates, ...bundles.map((path) => readFileSync(path, "utf8"))];
+  const folders = (environment.SSL_CERT_DIR || SYSTEM_FOLDERS)
+    .split(":")
+    .filter(Boolean)
+    .map((path) => resolve(directory, path));
+  const files = [
+    ...named.flatMap((path) => (path ? resolve(directory, path) : [])),
+    ...folders.flatMap((folder) => ifReadable(() => readdirSync(folder), []).map((name) => join(folder, name))),
+  ];
+  const texts = [...rootCertificates, ...files.map((path) => ifReadable(() => readFileSync(path, "utf8"), ""))];
+  // Most stand in three of these places, and each costs time to parse.
+  const certificates = texts.flatMap((text) => text.match(CERTIFICATE) ?? []);
+  return [...new Map(certificates.map((pem) => [pem.replace(/\s/g, ""), pem])).values()];
+}
+
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+
+/** Such folders also hold subfolders, dead links and private keys. */
+function ifReadable<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
 }

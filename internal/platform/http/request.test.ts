@@ -5,7 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { Folder } from "../../../testdata/harness.js";
 import { listen } from "../../../testdata/state/servers.js";
 import { selfSigned } from "../../providers/plugin/process/certificate.ts";
-import { proxyAgentFor } from "./connection.ts";
+import { proxyAgentFor, trustedAuthorities } from "./connection.ts";
+import { proxyFor } from "./proxy.ts";
 import { bytesOf, HttpClient } from "./request.ts";
 
 const environment = { https_proxy: "" };
@@ -77,14 +78,45 @@ test("a client certificate is shown to a server that asks for one", async () => 
 test.for([
   ["https://a.test", { HTTPS_PROXY: "proxy.test" }, true],
   ["http://a.test", { HTTPS_PROXY: "proxy.test" }, false],
-  ["http://a.test", { all_proxy: "proxy.test" }, true],
+  ["http://a.test", { all_proxy: "proxy.test" }, false],
   ["https://localhost", { HTTPS_PROXY: "proxy.test" }, false],
   ["https://a.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: "*" }, false],
   ["https://a.test", { HTTPS_PROXY: "proxy.test", no_proxy: "b.test, A.test" }, false],
   ["https://x.a.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: ".a.test" }, false],
+  ["https://a.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: ".a.test" }, true],
+  ["https://x.a.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: "a.test" }, false],
+  ["https://x.a.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: "*.a.test" }, false],
+  ["https://a.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: "b.test", no_proxy: "a.test" }, true],
+  ["https://10.1.2.3", { HTTPS_PROXY: "proxy.test", NO_PROXY: "10.0.0.0/8" }, false],
+  ["https://11.1.2.3", { HTTPS_PROXY: "proxy.test", NO_PROXY: "10.0.0.0/8,10.0.0.0/99" }, true],
+  ["https://[fd00::1]", { HTTPS_PROXY: "proxy.test", NO_PROXY: "fd00::/8" }, false],
+  ["https://[fd00::1]", { HTTPS_PROXY: "proxy.test", NO_PROXY: "[fd00:0::1]:443" }, false],
+  ["https://[fd00::1]", { HTTPS_PROXY: "proxy.test", NO_PROXY: "fd00::1" }, false],
+  ["https://127.3.0.1", { HTTPS_PROXY: "proxy.test" }, false],
   ["https://ba.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: "a.test" }, true],
   ["https://a.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: "a.test:443" }, false],
   ["https://a.test", { HTTPS_PROXY: "proxy.test", NO_PROXY: "a.test:8443" }, true],
 ] as const)("%s with %j has a proxy: %s", async ([address, variables, proxied]) => {
   expect((await proxyAgentFor(new URL(address), variables, { timeout: 1 })) !== undefined).toBe(proxied);
+});
+
+test.for([
+  [{ HTTPS_PROXY: "a.test:3128", https_proxy: "http://b.test" }, "http://a.test:3128"],
+  [{ https_proxy: "https://b.test" }, "https://b.test"],
+] as const)("%j chooses %s", ([variables, proxy]) => {
+  expect(proxyFor(new URL("https://c.test"), variables)).toBe(proxy);
+});
+
+test("a SOCKS proxy is refused by name, without its password", () => {
+  expect(() => proxyFor(new URL("https://c.test"), { HTTPS_PROXY: "socks5://me:secret@a.test" })).toThrow(
+    /^HTTPS_PROXY names a socks5 proxy, and cairn supports only HTTP and HTTPS proxies$/,
+  );
+});
+
+test("the authorities of every folder in SSL_CERT_DIR are trusted, each once", () => {
+  const [{ cert: first }, { cert: second }] = [selfSigned(), selfSigned()];
+  const { dir } = new Folder({ "a/one.pem": first, "a/sub/x": "", "b/bundle": `# ours\n${first}${second}` });
+  const trusted = trustedAuthorities({ directory: dir, environment: { SSL_CERT_DIR: "a:missing:b" } });
+  expect(trusted.slice(-2)).toEqual([first.trim(), second.trim()]);
+  expect(new Set(trusted).size).toBe(trusted.length);
 });

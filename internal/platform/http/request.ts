@@ -2,8 +2,10 @@
 // since a small plan on the http backend takes 190 ms of CPU with that, 230 with got and 360 with undici.
 import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import https from "node:https";
+import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext, type ConnectionOptions } from "node:tls";
+import { createGunzip } from "node:zlib";
 import { causeOf } from "../../diagnostics/diagnostic.ts";
 import { CAIRN_VERSION } from "../../diagnostics/version.ts";
 import type { RunEnvironment } from "../environment.ts";
@@ -20,6 +22,8 @@ export interface Request {
   readonly url: URL;
   readonly method?: string;
   readonly body?: string | Buffer;
+  /** The answer may come compressed. Not for an archive, which some servers label as compressed itself. */
+  readonly compressed?: boolean;
   /** Asked again for each redirect, so that credentials go only where they belong. */
   headers(url: URL): Headers | Promise<Headers>;
 }
@@ -122,7 +126,9 @@ export class HttpClient {
         // The older redirects turn a write into a read, whose success would pass for the write's.
         const redirects = request.body === undefined ? [301, 302, 303, 307, 308] : [307, 308];
         if (!redirects.includes(status) || !headers.location) {
-          return await read({ url, status, headers, body: chunksOf(message, url) });
+          const body = chunksOf(message, url);
+          const packed = request.compressed && headers["content-encoding"] === "gzip";
+          return await read({ url, status, headers, body: packed ? gunzipped(body, url) : body });
         }
         url = redirected(url, headers.location);
       } finally {
@@ -136,7 +142,8 @@ export class HttpClient {
     if (!/^https?:$/.test(url.protocol)) throw new HttpFailure(url, "is not an HTTP or HTTPS address");
     const [{ method, body }, { timeout, signal }] = [request, this.policy];
     const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
-    const headers = { "user-agent": `cairn/${CAIRN_VERSION}`, ...length, ...(await request.headers(url)) };
+    const encoding = request.compressed && { "accept-encoding": "gzip" };
+    const headers = { "user-agent": `cairn/${CAIRN_VERSION}`, ...length, ...encoding, ...(await request.headers(url)) };
     const silence = new Error(`no answer for ${timeout / 1000} s`);
     try {
       const secure = url.protocol === "https:";
@@ -197,5 +204,13 @@ async function* chunksOf(message: IncomingMessage, url: URL): AsyncIterable<Buff
   const bodiless = message.statusCode === 204 || message.statusCode === 304;
   if (!bodiless && size < Number(message.headers["content-length"])) {
     throw new HttpFailure(url, `was cut off after ${size} bytes`, 0);
+  }
+}
+
+async function* gunzipped(body: AsyncIterable<Buffer>, url: URL): AsyncIterable<Buffer> {
+  try {
+    yield* pipeline(body, createGunzip(), () => {});
+  } catch (error) {
+    throw error instanceof HttpFailure ? error : new HttpFailure(url, "sent a damaged gzip stream");
   }
 }
