@@ -22,6 +22,7 @@ const THING = blockSchema(
   { rule: { nesting: "list", block: blockSchema({ port: optional(STRING) }) } },
 );
 const PLAIN = blockSchema({ id: { type: STRING, computed: true }, name: optional(STRING) });
+const PING = blockSchema({ text: optional(STRING) });
 const IDENTITY = { version: 0, type: objectOf(Object.entries({ id: STRING, zone: STRING })), required: ["id"] };
 const SCHEMAS = {
   managed: { cloud_thing: THING, cloud_plain: PLAIN },
@@ -39,6 +40,8 @@ export class Cloud {
     config: blockSchema({ endpoint: optional(STRING) }),
     resource: (mode, type) => SCHEMAS[mode][type] && { version: 1, block: SCHEMAS[mode][type] },
     identity: (type) => (type === "cloud_thing" ? IDENTITY : undefined),
+    action: (type) => (type === "cloud_ping" ? PING : undefined),
+    actionNames: () => ["cloud_ping"],
     typeNames: (mode) => Object.keys(SCHEMAS[mode]),
   };
   /** By id, as JSON. */
@@ -77,6 +80,15 @@ export class Cloud {
       ephemeral: {
         open: async (_type, config) => (this.calls.push("open"), { messages: [], value: looked(config), lease: {} }),
         close: () => quiet(this.calls.push("close")),
+      },
+      actions: {
+        validate: quiet,
+        plan: quiet,
+        invoke: async (_type, config) => {
+          const call = `ping ${attributeOf(config, "text").value}`;
+          this.calls.push(call);
+          return { messages: said(this.faults[call]?.().error) };
+        },
       },
       interrupt: quiet,
       close: quiet,

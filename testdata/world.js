@@ -1,4 +1,5 @@
 // A stack whose files, state and provider are in memory, with short ways to ask what it planned and did.
+import { parseActionAddress } from "../internal/addresses/action.ts";
 import { parseInstanceAddress, parsePattern } from "../internal/addresses/parse.ts";
 import { objectId } from "../internal/addresses/resource.ts";
 import { Diagnostics, isError } from "../internal/diagnostics/diagnostic.ts";
@@ -42,11 +43,15 @@ export class World {
   output = (name) => valueToJson(this.state.outputs.get(name).value);
 
   /** Nothing after an error. */
-  tryPlan(files, { mode = "normal", target = [], exclude = [], replace = [], defer = true, refresh = true } = {}) {
+  tryPlan(
+    files,
+    { mode = "normal", target = [], exclude = [], replace = [], defer = true, refresh = true, invoke } = {},
+  ) {
     const addresses = {
       targets: target.map(parsePattern),
       excludes: exclude.map(parsePattern),
       replace: replace.map(parseInstanceAddress),
+      ...(invoke && { mode: "refresh-only", invoke: parseActionAddress(invoke) }),
     };
     this.diagnostics = new Diagnostics();
     return this.#open(sourcesOf(files)).plan({ mode, defer, refresh, ...addresses }, { diagnostics: this.diagnostics });

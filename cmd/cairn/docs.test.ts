@@ -243,6 +243,23 @@ const CHECKS = {
     expect(imageWith(text).run("plan", "-defer=false").stderr).toContain("Invalid for_each argument");
     expect(readdirSync(applied(text).folder.path("image/etc/members"))).toEqual(["a", "b"]);
   },
+  "newer-language.md#version-constraints": expectValid,
+  "newer-language.md#types-and-constants": (text) => {
+    const folder = new Folder(text);
+    folder.apply();
+    expect(["server", "ports"].map(folder.output)).toEqual([{ size: "small", port: 80 }, [80, 443]]);
+  },
+  "newer-language.md#keeping-objects": (text) => {
+    const folder = new Folder(text);
+    folder.apply();
+    expect(folder.destroy("-var=production=false", "-suppress-forget-errors").stdout).toContain(
+      "1 destroyed, 1 forgotten",
+    );
+  },
+  // It needs a real provider, and so is run by the interop test of actions.
+  "actions.md#running-an-action-with-a-change": (text) => {
+    expect(new Folder(text).cairn("providers").stdout).toContain("hashicorp/local");
+  },
   "install.md#modules": (text) => {
     const folder = new Folder({ "main.tf": text, "network/main.tf": 'resource "terraform_data" "a" {}' });
     folder.apply();

@@ -34,6 +34,7 @@ export class Write {
   readonly #handle: ObjectHandle;
   readonly #provisioners: readonly Provisioner[];
   readonly #said = new Diagnostics();
+  readonly #ofActions = new Diagnostics();
   #activity?: Activity;
 
   constructor(
@@ -56,6 +57,7 @@ export class Write {
     // An update may turn out to have nothing to do, so it starts only once it is planned again. Actions go first too.
     if (change.action !== "update" && !change.invocations) this.#start();
     const done = await this.#write();
+    if (this.#ofActions.hasErrors) return this.#unmet(this.#ofActions);
     if (!this.#end(done) || !done) return failed(this.#said.all);
     if (!(await instance.checkPostconditions(done.value, conditions))) return this.#unmet(conditions);
     run.request.diagnostics.addAll(conditions.all);
@@ -70,7 +72,7 @@ export class Write {
     };
   }
 
-  /** A false condition is no failure of the call to the provider, which has not begun or has succeeded. */
+  /** A false condition or a failed action is no failure of the call to the provider, which has not begun or has succeeded. */
   #unmet(conditions: Diagnostics): OperationResult {
     this.run.request.diagnostics.addAll(conditions.all);
     return failed(conditions.all);
@@ -110,7 +112,8 @@ export class Write {
     if (Array.isArray(proposal)) this.#said.add(run.planMismatch(instance.id, proposal, instance.node.resource.range));
     if (!proposal || Array.isArray(proposal)) return undefined;
     if (proposal.action !== "no-op" && !run.gate.allowsWrite(change, proposal.after, this.#said)) return undefined;
-    if (change.invocations && !(await run.actions.before(change, this.#said))) return undefined;
+    if (change.invocations && !(await run.actions.before(change, this.#ofActions))) return undefined;
+    this.#said.addAll(this.#ofActions.all);
     if (proposal.action !== "no-op") this.#start();
     if (proposal.action === "no-op" || proposal.marksOnly) {
       run.records.record({ put: [this.#stateObject({ ...prior, value: proposal.after }, true)] });
