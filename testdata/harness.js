@@ -11,6 +11,8 @@ export const CAIRN = process.env.CAIRN_BIN ?? join(TESTDATA, "..", "dist", "cair
 /** Filled by `.ci/install-peers`. */
 const PEERS = process.env.CAIRN_TEST_PEERS ?? join(homedir(), ".cache", "cairn-test-peers");
 export const peerProgram = (name) => join(PEERS, "env", "bin", name);
+/** Filled by `.ci/install-servers`. */
+export const serverProgram = (name) => join(PEERS, "servers", "bin", name);
 export const PLUGIN_DIR = join(PEERS, "mirror");
 
 /** A working folder that is removed when the test ends. `files` is a map of names to content, or one main.tf. */

@@ -122,7 +122,7 @@ describe("a backend block", () => {
   });
 
   test.for([
-    ['terraform {\n  backend "gcs" {}\n}', [], /backend "gcs"/],
+    ['terraform {\n  backend "oss" {}\n}', [], /backend "oss"/],
     [local(""), ["-backend-config=pth=hunter2"], /Did you mean "path"/],
     [local(""), ["-backend-config=secret.hcl"], /secret\.hcl:1/],
   ] as const)("%j with %j is refused", ([configuration, flags, message]) => {

@@ -126,7 +126,7 @@ export class HttpClient {
         // The older redirects turn a write into a read, whose success would pass for the write's.
         const redirects = request.body === undefined ? [301, 302, 303, 307, 308] : [307, 308];
         if (!redirects.includes(status) || !headers.location) {
-          const body = chunksOf(message, url);
+          const body = chunksOf(message, url, request.method);
           const packed = request.compressed && headers["content-encoding"] === "gzip";
           return await read({ url, status, headers, body: packed ? gunzipped(body, url) : body });
         }
@@ -191,7 +191,7 @@ function retryAfter(header = ""): number {
   return milliseconds > 0 ? Math.min(milliseconds, LONGEST_RETRY_AFTER) : 0;
 }
 
-async function* chunksOf(message: IncomingMessage, url: URL): AsyncIterable<Buffer> {
+async function* chunksOf(message: IncomingMessage, url: URL, method?: string): AsyncIterable<Buffer> {
   let size = 0;
   try {
     for await (const chunk of message as AsyncIterable<Buffer>) {
@@ -201,7 +201,7 @@ async function* chunksOf(message: IncomingMessage, url: URL): AsyncIterable<Buff
   } catch {
     throw new HttpFailure(url, `was cut off after ${size} bytes`, 0);
   }
-  const bodiless = message.statusCode === 204 || message.statusCode === 304;
+  const bodiless = method === "HEAD" || message.statusCode === 204 || message.statusCode === 304;
   if (!bodiless && size < Number(message.headers["content-length"])) {
     throw new HttpFailure(url, `was cut off after ${size} bytes`, 0);
   }

@@ -16,7 +16,7 @@ import { convert } from "../../values/convert.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import { valueToJson } from "../../values/encodings/json.ts";
 import { hasSensitive } from "../../values/marks.ts";
-import { formatType, isPrimitive, objectOf, type Type } from "../../values/type.ts";
+import { formatType, isPrimitive, listOf, objectOf, type Type } from "../../values/type.ts";
 import { isMapping, isWhollyKnown, stringValue, type Value } from "../../values/value.ts";
 import type { Files } from "../files.ts";
 
@@ -62,20 +62,25 @@ function decodeArguments(
       wanted?.kind === "object" && unknownKey(name, evaluate(expression, scope, new Diagnostics()), wanted);
     if (detail) return diagnostics.error(`Unsupported argument in "${name}"`, detail, range);
   }
-  if (isWhollyKnown(value)) return withoutUnset(valueToJson(value));
+  if (isWhollyKnown(value)) {
+    // A file without such a block must not take away the one in the backend block.
+    const isAbsent = (name: string, json: unknown): boolean => schema.blocks.has(name) && isDeepStrictEqual(json, []);
+    return Object.fromEntries(Object.entries(withoutUnset(valueToJson(value))).filter((entry) => !isAbsent(...entry)));
+  }
   const detail = "A backend's arguments must be known before anything is planned. Use constants, variables and locals.";
   diagnostics.error("Unknown value in the backend's settings", detail, body.range);
   return undefined;
 }
 
-/** Where a backend is given as a value, a block such as `workspaces` is an object. */
+/** Where a backend is given as a value, a block such as `workspaces` is an object, and one such as `exec` a list. */
 export function argumentType({ attributes, blocks }: BlockSchema, name: string): Type | undefined {
   const inner = blocks.get(name)?.block.attributes;
   if (!inner) return attributes.get(name)?.type;
-  return objectOf(
+  const object = objectOf(
     Array.from(inner, ([key, { type }]) => [key, type]),
     new Set(inner.keys()),
   );
+  return blocks.get(name)?.nesting === "list" ? listOf(object) : object;
 }
 
 /** A conversion drops a key that the type lacks, and the backend would then use another server or other credentials. */

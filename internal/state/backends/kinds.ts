@@ -1,6 +1,6 @@
 // The backends that cairn has, and the arguments of each. A backend's code and libraries load only when it is used.
 import { blockSchema, type AttributeSchema, type BlockSchema } from "../../schema/schema.ts";
-import { BOOL, DYNAMIC, mapOf, NUMBER, objectOf, setOf, STRING, type Type } from "../../values/type.ts";
+import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, objectOf, setOf, STRING, type Type } from "../../values/type.ts";
 import type { Storage } from "../storage.ts";
 import { localStorage } from "./local.ts";
 import type { Hosts, Options } from "./options.ts";
@@ -72,6 +72,46 @@ const S3 = blockSchema({
   ),
 });
 
+const GCS = blockSchema({
+  ...all(STRING, "bucket prefix encryption_key kms_encryption_key storage_custom_endpoint universe_domain"),
+  ...all(STRING, "credentials access_token impersonate_service_account"),
+  ...all(listOf(STRING), "impersonate_service_account_delegates"),
+});
+
+const AZURERM = blockSchema({
+  ...all(STRING, "storage_account_name container_name key resource_group_name environment metadata_host endpoint"),
+  ...all(STRING, "access_key sas_token customer_provided_key encryption_scope subscription_id tenant_id msi_endpoint"),
+  ...all(STRING, "client_id client_id_file_path client_secret client_secret_file_path"),
+  ...all(STRING, "client_certificate client_certificate_path client_certificate_password"),
+  ...all(STRING, "oidc_token oidc_token_file_path oidc_request_url oidc_request_token"),
+  ...all(STRING, "ado_service_connection_id ado_pipeline_service_connection_id"),
+  ...all(BOOL, "use_azuread_auth use_cli use_msi use_oidc use_aks_workload_identity snapshot lookup_blob_endpoint"),
+  ...all(NUMBER, "timeout_seconds"),
+});
+
+const EXEC = blockSchema({
+  ...all(STRING, "api_version command"),
+  ...all(listOf(STRING), "args"),
+  ...all(mapOf(STRING), "env"),
+});
+
+const KUBERNETES = blockSchema(
+  {
+    ...all(STRING, "secret_suffix namespace host proxy_url username password token"),
+    ...all(STRING, "client_certificate client_key cluster_ca_certificate"),
+    ...all(STRING, "config_path config_context config_context_auth_info config_context_cluster"),
+    ...all(BOOL, "in_cluster_config insecure load_config_file"),
+    ...all(listOf(STRING), "config_paths"),
+    ...all(mapOf(STRING), "labels"),
+  },
+  { exec: { nesting: "list", maxItems: 1, block: EXEC } },
+);
+
+const CONSUL = blockSchema({
+  ...all(STRING, "path address scheme datacenter access_token http_auth ca_file cert_file key_file"),
+  ...all(BOOL, "gzip lock"),
+});
+
 function cloudSchema(workspaces: Attributes): BlockSchema {
   const block = { nesting: "single", block: blockSchema(workspaces) } as const;
   return blockSchema(all(STRING, "hostname organization token"), { workspaces: block });
@@ -84,6 +124,13 @@ const cloud = (): Promise<typeof import("./cloud/storage.ts")> => import("./clou
 export const BACKEND_KINDS: ReadonlyMap<string, BackendKind> = new Map<string, BackendKind>([
   ["local", { schema: LOCAL, load: async (options) => localStorage(options) }],
   ["http", { schema: HTTP, load: async (options) => (await import("./http.ts")).httpStorage(options) }],
+  ["gcs", { schema: GCS, load: async (options) => (await import("./gcs.ts")).gcsStorage(options) }],
+  ["azurerm", { schema: AZURERM, load: async (options) => (await import("./azurerm.ts")).azurermStorage(options) }],
+  [
+    "kubernetes",
+    { schema: KUBERNETES, load: async (options) => (await import("./kubernetes.ts")).kubernetesStorage(options) },
+  ],
+  ["consul", { schema: CONSUL, load: async (options) => (await import("./consul.ts")).consulStorage(options) }],
   ["cloud", { schema: CLOUD, load: async (options, hosts) => (await cloud()).cloudStorage(options, await hosts()) }],
   ["remote", { schema: REMOTE, load: async (options, hosts) => (await cloud()).remoteStorage(options, await hosts()) }],
   ["pg", { schema: PG, load: async (options) => (await import("./pg.ts")).pgStorage(options) }],

@@ -39,14 +39,14 @@ export async function takeRecords(records: readonly LockRecord[], info: LockInfo
   return { kind: "held", verify, release };
 }
 
-export async function forceRecords(records: readonly LockRecord[], id: string): Promise<void> {
+export async function forceRecords(records: readonly Omit<LockRecord, "create">[], id: string): Promise<void> {
   const holders = await deleteRecords(records, id);
   if (holders.includes(id)) return;
   throw new Error(holders.length === 0 ? "It is not locked" : `Its lock has the ID "${holders[0]}", and not "${id}"`);
 }
 
 /** Deletes those with this ID, and gives the IDs of all that there were. */
-async function deleteRecords(records: readonly LockRecord[], id: string): Promise<string[]> {
+async function deleteRecords(records: readonly Omit<LockRecord, "create">[], id: string): Promise<string[]> {
   const holders: string[] = [];
   for (const record of records) {
     const text = await record.read();

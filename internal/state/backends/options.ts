@@ -75,7 +75,8 @@ export class Options implements RunEnvironment {
 
   /** The arguments of an object or a block, if it is there. */
   nested(name: string): Options | undefined {
-    const object = this.config[name];
+    const given = this.config[name];
+    const object = isJsonArray(given) ? given[0] : given;
     return isJsonObject(object) ? new Options(object, this) : undefined;
   }
 }

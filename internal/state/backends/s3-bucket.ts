@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { DeleteObjectCommand, GetObjectCommand, paginateListObjectsV2, PutObjectCommand } from "@aws-sdk/client-s3";
 import { S3Client, type ObjectCannedACL, type PutObjectCommandInput } from "@aws-sdk/client-s3";
-import PQueue from "p-queue";
 import { causeOf } from "../../diagnostics/diagnostic.ts";
 import { Denied, type JournalStorage } from "../storage.ts";
 import { answered, isNamed, statusOf, type ClientConfig } from "./aws-clients.ts";
 import type { LockRecord } from "./lock-records.ts";
+import { objectJournal } from "./object-journal.ts";
 import type { Options } from "./options.ts";
 
 type CustomerKey = Pick<PutObjectCommandInput, "SSECustomerAlgorithm" | "SSECustomerKey" | "SSECustomerKeyMD5">;
@@ -51,7 +51,7 @@ export class Bucket {
     }
   }
 
-  async put(Key: string, Body: string, tags: "state_tags" | "lock_tags", IfNoneMatch?: "*"): Promise<void> {
+  async put(Key: string, Body: string | Buffer, tags: "state_tags" | "lock_tags", IfNoneMatch?: "*"): Promise<void> {
     const { options } = this;
     const kmsKey = options.text("kms_key_id");
     const managed = options.flag("encrypt") && !this.#customerKey.SSECustomerKey;
@@ -108,7 +108,6 @@ function customerKeyOf(options: Options): CustomerKey {
 }
 
 const FORBIDDEN = 403;
-const REQUESTS_AT_ONCE = 24;
 
 /** An object for each part. Their keys go on after the state's own, so no tool lists one as a workspace. */
 export function s3Journal(bucket: Bucket, key: string): JournalStorage {
@@ -120,38 +119,11 @@ export function s3Journal(bucket: Bucket, key: string): JournalStorage {
         ? new Denied(`s3:${action} on ${name}* was refused: ${causeOf(error)}`)
         : error;
     });
-  const list = async (): Promise<string[]> =>
-    (await allowed("ListBucket", bucket.keys(prefix))).map((each) => each.slice(prefix.length));
-  // One request a part, since stores other than Amazon's differ on the request that deletes many.
-  const remove = async (parts: readonly string[]): Promise<void> => {
-    await allowed(
-      "DeleteObject",
-      forEach(parts, (part) => bucket.delete(prefix + part)),
-    );
-  };
-  return {
+  return objectJournal({
     name,
-    list,
-    remove,
-    async prepare() {
-      // Deleting a key that does not exist succeeds where it is allowed.
-      await Promise.all([list(), remove(["probe"])]);
-    },
-    async read(parts) {
-      const texts = new Map<string, string>();
-      const fetch = async (part: string): Promise<void> => {
-        const bytes = await bucket.get(prefix + part);
-        if (bytes) texts.set(part, bytes.toString());
-      };
-      await allowed("GetObject", forEach(parts, fetch));
-      return texts;
-    },
-    write: (part, text) => allowed("PutObject", bucket.put(prefix + part, text, "state_tags")),
-  };
-}
-
-/** The first failure ends it. */
-async function forEach(parts: readonly string[], call: (part: string) => Promise<void>): Promise<void> {
-  const queue = new PQueue({ concurrency: REQUESTS_AT_ONCE });
-  await queue.addAll(parts.map((part) => () => call(part))).finally(() => queue.clear());
+    list: async () => (await allowed("ListBucket", bucket.keys(prefix))).map((each) => each.slice(prefix.length)),
+    get: (part) => allowed("GetObject", bucket.get(prefix + part)),
+    put: (part, content) => allowed("PutObject", bucket.put(prefix + part, content, "state_tags")),
+    delete: (part) => allowed("DeleteObject", bucket.delete(prefix + part)),
+  });
 }
