@@ -100,7 +100,8 @@ class Uses {
   }
 }
 
-function partsOf(expression: Exclude<Expression, Reference | For | Call>): readonly Expression[] {
+/** The expressions directly inside one. */
+export function partsOf(expression: Exclude<Expression, Reference | For | Call>): readonly Expression[] {
   switch (expression.kind) {
     case "access":
       return [expression.source, ...expression.steps.flatMap((step) => (step.kind === "index" ? [step.key] : []))];

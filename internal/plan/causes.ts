@@ -6,28 +6,39 @@ import type { Location } from "../diagnostics/source.ts";
 export type Cause = ObjectId | number;
 
 /** Each comment says what the cause's `subject` is. */
-export type RootCauseKind =
-  // A variable of the root module, or several that cannot be told apart.
-  | "variable"
+const ROOT_CAUSE_KINDS = [
+  // A variable of the root module.
+  "variable",
   // The block, local, output or module call whose text gives the new value.
-  | "edit"
-  // A data source that was read during the plan.
-  | "data"
+  "edit",
+  // A file that a function reads, or a data source that was read during the plan.
+  "file",
+  "data",
   // The block or module that is new, or gone, or whose `count`, `for_each` or `enabled` gives other instances.
-  | "added"
-  | "removed"
-  | "instances"
+  "added",
+  "removed",
+  "instances",
+  // The object that changed outside cairn.
+  "drift",
   // The block that the changes belong to. What is unfinished is a deposed object or a pending refresh.
-  | "drift"
-  | "tainted"
-  | "requested"
-  | "moved"
-  | "imported"
-  | "unfinished"
+  "tainted",
+  "requested",
+  "moved",
+  "imported",
+  "unfinished",
+  // The same, where no argument differs.
+  "provider",
   // None: there is no state yet, all is to be destroyed, or nothing is known.
-  | "first"
-  | "destroy"
-  | "unknown";
+  "first",
+  "destroy",
+  "unknown",
+] as const;
+
+export type RootCauseKind = (typeof ROOT_CAUSE_KINDS)[number];
+
+export function isRootCauseKind(kind: unknown): kind is RootCauseKind {
+  return ROOT_CAUSE_KINDS.some((each) => each === kind);
+}
 
 /** What set some changes off, where no other change did. */
 export interface RootCause {
@@ -36,6 +47,8 @@ export interface RootCause {
   readonly location?: Location;
   /** For a variable that has no place in a file: `-var` or `TF_VAR_name`. */
   readonly setBy?: string;
+  /** Something else that feeds the same values is as likely to have changed. */
+  readonly uncertain?: true;
 }
 
 /** An argument that differs, and whose new value comes from no other change. */

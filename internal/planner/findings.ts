@@ -13,6 +13,7 @@ import { identical } from "../values/equality.ts";
 import { unmarkDeep, withMarks } from "../values/marks.ts";
 import { formatPath, selector } from "../values/path.ts";
 import { isWhollyKnown, NO_MARKS, NULL, SENSITIVE, type Value } from "../values/value.ts";
+import { addCauses } from "./causes/index.ts";
 import type { ChangeFinder } from "./change-finder.ts";
 import { noteSuccessions, ownersOf } from "./claims.ts";
 import { possiblyKept, successorsOf } from "./handovers.ts";
@@ -23,6 +24,7 @@ import { lateDeletes } from "./operations/late-deletes.ts";
 import type { Planned } from "./pass-results.ts";
 import { type Pass } from "./pass.ts";
 import { targetNames, type Channel } from "./relationships/channels.ts";
+import { findRenames } from "./renames/index.ts";
 import { schemasInUse } from "./schemas.ts";
 
 /** The part of a plan that follows from the configuration and the state. The caller adds where those came from. */
@@ -38,6 +40,10 @@ export type Findings = Pick<
   | "notifications"
   | "relevantAttributes"
   | "checks"
+  | "rootCauses"
+  | "causeGroups"
+  | "renames"
+  | "nextApply"
   | "unplanned"
   | "deferred"
   | "schemas"
@@ -62,6 +68,7 @@ export function conclude({ pass, invoked, notifications: { channels } }: ChangeF
   const { operations, notifications } = buildOperations(work, diagnostics);
 
   finishChanges(planned, channels, pass);
+  const causes = addCauses(planned, pass);
   const objects = priorObjects(pass, operations);
   const outputChanges = invoked ? [] : outputChangesOf(pass);
   const byAddress = (a: Change, b: Change): number => compareAddresses(a.address, b.address);
@@ -84,6 +91,8 @@ export function conclude({ pass, invoked, notifications: { channels } }: ChangeF
     relevantAttributes: relevantAttributes(pass, outputChanges),
     invoked,
     checks: invoked ? state.checks : checks.results(graph),
+    ...causes,
+    renames: findRenames(pass, causes.causeGroups),
     unplanned: results.unplanned.sort((a, b) => compareStrings(a.address, b.address)),
     deferred: results.deferred.sort((a, b) => compareStrings(formatPattern(a.address), formatPattern(b.address))),
     schemas: schemasInUse(uses, (source) => providers.packageOf(source).schema, providers.packages.keys()),

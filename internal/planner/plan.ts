@@ -6,6 +6,7 @@ import { Targeting } from "../evaluator/graph/targeting.ts";
 import { checkAgainstSchemas } from "../evaluator/schema-checks.ts";
 import { validate } from "../evaluator/validate.ts";
 import { managedClaims } from "../objects/claims.ts";
+import { isRealDrift } from "../plan/changed-attributes.ts";
 import type { Change } from "../plan/plan.ts";
 import type { Claim } from "../providers/capabilities.ts";
 import { LIMIT_IN_WORDS, STATE_LIMIT } from "../state/size.ts";
@@ -21,19 +22,32 @@ import { Handovers } from "./handovers.ts";
 import { applyMoves, type MovedState } from "./moves/apply-moves.ts";
 import { checkStatements, checkVacated } from "./moves/check-moves.ts";
 import { statementsOf } from "./moves/statements.ts";
+import { nextApplyOf } from "./next-apply.ts";
 import type { PassInputs, PlanRequest } from "./pass.ts";
 import { deletedSources, type DeletedSources } from "./relationships/channels.ts";
 
 /** Nothing after an error, or once the request's signal has aborted. */
 export async function plan(request: PlanRequest): Promise<Findings | undefined> {
-  const finder = await findChanges(request);
+  const reads: Reads = new Map();
+  const findings = await planWith(request, reads);
+  if (request.mode !== "refresh-only" || !findings?.drift.some(isRealDrift)) return findings;
+  // With the same reads, the normal plan answers the very drift that was found.
+  const diagnostics = new Diagnostics();
+  const normal = await planWith({ ...request, mode: "normal", diagnostics, listener: () => {} }, reads);
+  return { ...findings, nextApply: nextApplyOf(normal, diagnostics) };
+}
+
+type Reads = PassInputs["reads"];
+
+async function planWith(request: PlanRequest, reads: Reads): Promise<Findings | undefined> {
+  const finder = await findChanges(request, reads);
   const findings = finder && conclude(finder);
   if (findings) checkStateSize(findings.changes, request.graph, request.diagnostics);
   return request.diagnostics.hasErrors ? undefined : findings;
 }
 
 /** Checks the configuration, applies the moves, and finds every change. The changes are not in order yet. */
-export async function findChanges(request: PlanRequest): Promise<ChangeFinder | undefined> {
+export async function findChanges(request: PlanRequest, reads: Reads = new Map()): Promise<ChangeFinder | undefined> {
   const { graph, state, diagnostics } = request;
   checkAgainstSchemas(request);
   const early = new Diagnostics();
@@ -55,7 +69,7 @@ export async function findChanges(request: PlanRequest): Promise<ChangeFinder | 
   if (isRefused) return undefined;
   if (!request.importing) targeting.reportUnmatched(diagnostics);
 
-  const finder = await repeatUntilSettled(request, moved, targeting);
+  const finder = await repeatUntilSettled(request, moved, targeting, reads);
   const { results, evaluator } = finder.pass;
   if (request.mode !== "destroy")
     checkVacated(statements, evaluator.root, (id) => results.instances.has(id), diagnostics);
@@ -95,9 +109,9 @@ async function repeatUntilSettled(
   request: PlanRequest,
   start: MovedState,
   targeting: Targeting,
+  reads: Reads,
 ): Promise<ChangeFinder> {
   const { providers, diagnostics, signal } = request;
-  const reads: PassInputs["reads"] = new Map();
   let moved = start;
   const run = async (known?: ReadonlySet<Claim>, deleted?: DeletedSources): Promise<ChangeFinder> => {
     const stored = request.mode === "destroy" ? [] : [...moved.objects.values()];

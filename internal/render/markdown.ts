@@ -1,11 +1,17 @@
 // A plan as a comment on a pull request. Whatever comes from a user stands inside a code fence that it cannot close.
 import { counted } from "../lang/wording.ts";
-import { isReplace, totalsOf, type Change, type Plan } from "../plan/plan.ts";
+import { destroys } from "../plan/cause-tree.ts";
+import { movedBlock } from "../plan/causes.ts";
+import { isRealDrift } from "../plan/changed-attributes.ts";
+import { totalsOf, type Change, type Plan } from "../plan/plan.ts";
+import { causeItems, renamesSentence, warningSentence } from "./causes.ts";
 import { outputLines, secretsOfPlan } from "./diff/change.ts";
+import { nextApplyItems } from "./drift-report.ts";
 import { deferredSentence, noChangesSentence, planSummary, unplannedSentence } from "./headings.ts";
 import { policyMarkdown } from "./policies.ts";
-import { clipped } from "./prose.ts";
-import { shownParts } from "./shown-plan.ts";
+import { clipped, oneLine } from "./prose.ts";
+import { failedChecks, shownParts } from "./shown-plan.ts";
+import { causeText } from "./text/causes.ts";
 import { renderChange, renderDrift, renderInvocation, renderLines, type ChangeContext } from "./text/change.ts";
 import { PLAIN } from "./text/style.ts";
 
@@ -19,7 +25,11 @@ const MOST_LINES = 200;
 
 interface Section {
   readonly title: string;
+  readonly intro?: string;
+  readonly language?: "hcl";
   readonly folded?: boolean;
+  /** It gets its room in turn, and is shown last. */
+  readonly closes?: boolean;
   /** Each ends in a newline. They are made only while there is room. */
   readonly items: readonly (() => string)[];
   /** How much of the room that is left it may take. */
@@ -28,21 +38,26 @@ interface Section {
 
 export function planToMarkdown(plan: Plan): string {
   const { changes, drift, hasOutputs, isEmpty } = shownParts(plan);
-  if (isEmpty) return `### ${noChangesSentence(plan.mode)}\n`;
+  if (isEmpty) return document(noChangesSentence(plan.mode), checksAlert(plan), concerns(plan));
   const context: ChangeContext = { schemas: plan.schemas, secrets: secretsOfPlan(plan), style: PLAIN };
   const dangerous = changes.filter(destroys);
   // When room runs out, it is the harmless changes that go unnamed.
   const ordered = [...dangerous, ...changes.filter((change) => !destroys(change))];
-  const each = <T>(items: readonly T[], render: (item: T) => string): Section["items"] =>
-    items.map((item) => () => render(item));
   const outputs = hasOutputs ? outputLines(plan.outputChanges, context) : [];
+  const outputSection = { title: "Outputs", items: each(outputs, (line) => renderLines([line], 0, PLAIN)), share: 0.2 };
+  if (plan.mode === "refresh-only" && !plan.invoked) return driftReport(plan, drift, outputSection, context);
   const policies = policyMarkdown(plan);
+  const { renames = [] } = plan;
   const sections: Section[] = [
     { title: policies.title, items: each(policies.lines, (line) => line), share: 0.2 },
+    ...concerns(plan),
+    { title: "Root causes", closes: true, items: each(causeItems(plan), (item) => causeText(item, PLAIN)), share: 0.2 },
     {
-      title: "Could not be planned",
-      items: each(plan.unplanned, (item) => `! ${unplannedSentence(item)}\n`),
-      share: 0.1,
+      title: "Renames",
+      intro: renamesSentence(renames),
+      language: "hcl",
+      items: each(renames, movedBlock),
+      share: 0.2,
     },
     {
       title: "Changes",
@@ -51,7 +66,7 @@ export function planToMarkdown(plan: Plan): string {
     },
     { title: "Actions", items: each(plan.invoked ?? [], (item) => renderInvocation(item, context)), share: 0.6 },
     { title: "Deferred", items: each(plan.deferred, (item) => `# ${deferredSentence(item)}\n`), share: 0.2 },
-    { title: "Outputs", items: each(outputs, (line) => renderLines([line], 0, PLAIN)), share: 0.2 },
+    outputSection,
     {
       title: "Changed outside cairn",
       folded: true,
@@ -69,25 +84,85 @@ export function planToMarkdown(plan: Plan): string {
     dangerous.length > 0
       ? [`> [!WARNING]\n> This plan destroys or replaces ${counted(dangerous.length, "object")}.`]
       : [];
-  return `${[`### ${planSummary(totalsOf(plan.changes, plan.invoked))}`, ...policies.alert, ...warning, ...fitted(sections)].join("\n\n")}\n`;
+  return document(
+    planSummary(totalsOf(plan.changes, plan.invoked)),
+    [...policies.alert, ...warning, ...checksAlert(plan)],
+    sections,
+  );
 }
 
-const destroys = ({ action }: Change): boolean => action === "delete" || isReplace(action);
+/** A refresh-only plan, for a job that posts what it finds. */
+function driftReport(plan: Plan, shown: readonly Change[], outputs: Section, context: ChangeContext): string {
+  const drift = shown.filter(isRealDrift);
+  const rest = shown.filter((change) => !isRealDrift(change));
+  const next = plan.nextApply ? nextApplyItems(drift, plan.nextApply) : [];
+  const { length: destroyed } = plan.nextApply?.changes.filter(destroys) ?? [];
+  const alerts =
+    destroyed > 0 ? [`> [!WARNING]\n> The next apply would destroy or replace ${counted(destroyed, "object")}.`] : [];
+  const title = `${drift.length > 0 ? `Drift: ${counted(drift.length, "object")}` : "No drift: nothing"} changed outside cairn.`;
+  const describe = (change: Change): string => `${renderDrift(change, context)}\n`;
+  return document(
+    title,
+    [...alerts, ...checksAlert(plan)],
+    [
+      ...concerns(plan),
+      { title: "What the next apply would do", items: each(next, (lines) => `${lines.join("\n")}\n`), share: 0.4 },
+      { title: "What changed", items: each(drift, describe), share: 0.8 },
+      { title: "Deferred", items: each(plan.deferred, (item) => `# ${deferredSentence(item)}\n`), share: 0.2 },
+      outputs,
+      { title: "Only the state's record differs", folded: true, items: each(rest, describe), share: 1 },
+    ],
+  );
+}
+
+/** What a reader must not miss, even where nothing changes. */
+function concerns(plan: Plan): Section[] {
+  const failure = ({ address, messages }: ReturnType<typeof failedChecks>[number]): string =>
+    `- ${oneLine(`${address}: ${messages.join(" ").replace(/\s+/g, " ") || "it could not be judged"}`)}\n`;
+  return [
+    { title: "Failed checks", items: each(failedChecks(plan), failure), share: 0.1 },
+    {
+      title: "Could not be planned",
+      items: each(plan.unplanned, (item) => `! ${unplannedSentence(item)}\n`),
+      share: 0.1,
+    },
+    { title: "Warnings", items: each(plan.warnings ?? [], (item) => `! ${warningSentence(item)}\n`), share: 0.1 },
+  ];
+}
+
+function checksAlert(plan: Plan): string[] {
+  const { length } = failedChecks(plan);
+  return length > 0 ? [`> [!WARNING]\n> ${counted(length, "check")} failed.`] : [];
+}
+
+function each<T>(items: readonly T[], render: (item: T) => string): Section["items"] {
+  return items.map((item) => () => render(item));
+}
+
+function document(title: string, alerts: readonly string[], sections: readonly Section[]): string {
+  return `${[`### ${title}`, ...alerts, ...fitted(sections)].join("\n\n")}\n`;
+}
 
 function fitted(sections: readonly Section[]): string[] {
   const parts: string[] = [];
+  const closing: string[] = [];
   let room = MARKDOWN_LIMIT - RESERVE;
   let isCut = false;
-  for (const { title, folded, items, share } of sections.filter((section) => section.items.length > 0)) {
+  for (const { title, intro, language, folded, closes, items, share } of sections.filter(
+    (section) => section.items.length > 0,
+  )) {
     const texts = taken(items, room * share);
     const missing = items.length - texts.length;
-    const block = fenced(texts.join("") + (missing > 0 ? `# ... and ${missing} more\n` : ""));
-    parts.push(folded ? `<details><summary>${title}</summary>\n\n${block}\n\n</details>` : `#### ${title}\n\n${block}`);
+    const block = fenced(texts.join("") + (missing > 0 ? `# ... and ${missing} more\n` : ""), language);
+    const body = intro === undefined ? block : `${intro}\n\n${block}`;
+    (closes ? closing : parts).push(
+      folded ? `<details><summary>${title}</summary>\n\n${body}\n\n</details>` : `#### ${title}\n\n${body}`,
+    );
     room -= Buffer.byteLength(block);
     isCut ||= missing > 0;
   }
   const notice = `_Cut to stay under ${MARKDOWN_LIMIT.toLocaleString("en-US")} bytes. \`cairn show\` prints the whole plan._`;
-  return isCut ? [...parts, notice] : parts;
+  return [...parts, ...closing, ...(isCut ? [notice] : [])];
 }
 
 function taken(items: Section["items"], bytes: number): string[] {
@@ -115,8 +190,8 @@ function asDiff(text: string): string {
   return `${[...kept, ...cut].join("\n")}\n`;
 }
 
-function fenced(text: string): string {
+function fenced(text: string, language = "diff"): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
-  return `${fence}diff\n${text.trimEnd()}\n${fence}`;
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }

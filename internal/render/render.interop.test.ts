@@ -15,12 +15,12 @@ function fixture(name: string): Folder {
   return init(folder);
 }
 
-/** cairn's first, without the `cairn` fields that it adds. */
+/** cairn's first, without the fields that it adds. */
 function plans(folder: Folder, ...args: string[]) {
   return (["cairn", "tofu"] as const).map((engine) => {
     const text = folder[engine]("plan", "-no-color", `-out=${engine}.plan`, ...args).stdout;
     const shown = folder[engine]("show", "-json", `${engine}.plan`).stdout;
-    return { text, json: JSON.parse(shown, (key, value) => (key === "cairn" ? undefined : value)) };
+    return { text, json: JSON.parse(shown, (key, value) => (/^(cairn|caused_by)$/.test(key) ? undefined : value)) };
   });
 }
 
@@ -99,7 +99,7 @@ test("the stream of apply -json, and the state that it leaves", () => {
     const lines = folders[at][engine]("apply", "-auto-approve", "-json").stdout.trim().split("\n").slice(1);
     const messages = lines.map((line) => line.replace(/[\da-f]{8}-[\da-f-]{27}/g, "ID").replace(/after \d+s/, ""));
     return messages.map((line) =>
-      JSON.parse(line, (key, value) => (/timestamp|elapsed/.test(key) ? undefined : value)),
+      JSON.parse(line, (key, value) => (/timestamp|elapsed|caused_by/.test(key) ? undefined : value)),
     );
   });
   expect(ours).toEqual(theirs);

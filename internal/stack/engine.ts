@@ -11,6 +11,7 @@ import type { FunctionContext } from "../lang/functions/context.ts";
 import { learnObject, learnStored } from "../lifecycle/copies.ts";
 import type { Listener } from "../plan/events.ts";
 import { schemaOf, type Plan } from "../plan/plan.ts";
+import { warningsAmong } from "../plan/warnings.ts";
 import type { PlanRequest, PlanSettings } from "../planner/pass.ts";
 import type { Policies } from "../policy/policies.ts";
 import { ProviderPool } from "../providers/pool.ts";
@@ -35,6 +36,8 @@ interface Parts {
   readonly graph: Graph;
   /** Ephemeral ones included. */
   readonly variables: ReadonlyMap<string, Value>;
+  /** Where they were set, unless they come from a saved plan. */
+  readonly inputs?: Inputs;
   readonly origin: Pick<Plan, "sources" | "moduleDirectories" | "workspace" | "backend">;
   readonly providers: Pick<Providers, "packages" | "versions">;
   readonly standIns?: StandIns;
@@ -110,7 +113,7 @@ export class Engine {
   }
 
   async plan(settings: Partial<PlanSettings>): Promise<Plan | undefined> {
-    const { graph, variables, origin, providers, store } = this.parts;
+    const { graph, variables, inputs, origin, providers, store } = this.parts;
     const timestamp = new Date().toISOString().replace(/\.\d+/, "");
     const filesRead = new Map<string, string>();
     const onFileRead = (path: string, content: Uint8Array): void => void filesRead.set(path, digestOf(content));
@@ -132,6 +135,8 @@ export class Engine {
       providerVersions: providers.versions,
       stateDigest: this.#applied ? store.digest() : store.stored.digest,
       leftOut: new Set(),
+      rootCauses: findings.rootCauses?.map((cause) => inputs?.located(cause) ?? cause),
+      warnings: warningsAmong(this.run.diagnostics.all, findings.checks),
     };
     return this.run.context.mask.plan(await this.judge(made, onFileRead));
   }
@@ -258,7 +263,7 @@ export class Engine {
 type Work<T> = (engine: Engine) => Promise<T>;
 
 /** What is to be planned or applied. */
-interface Loaded extends Pick<Parts, "variables" | "origin"> {
+interface Loaded extends Pick<Parts, "variables" | "inputs" | "origin"> {
   readonly config: Config;
   readonly saved?: Plan;
 }
@@ -292,7 +297,7 @@ async function readFolder(run: Run, mode: Plan["mode"] | undefined): Promise<Loa
   const ask = diagnostics.hasErrors ? undefined : hooks.ask;
   const variables = await inputs.complete(config.module.variables.values(), ask, diagnostics);
   if (!backend || diagnostics.hasErrors) return undefined;
-  return { config, variables, origin: { sources, moduleDirectories, workspace, backend } };
+  return { config, variables, inputs, origin: { sources, moduleDirectories, workspace, backend } };
 }
 
 /** Refuses a plan that no longer fits the state, the workspace or the providers. */
@@ -332,7 +337,7 @@ async function readSaved(
 async function withEngine<T>(
   run: Run,
   operation: string,
-  { config, variables, origin, saved }: Loaded,
+  { config, variables, inputs, origin, saved }: Loaded,
   providers: Providers,
   work: Work<T>,
 ): Promise<T | undefined> {
@@ -349,7 +354,9 @@ async function withEngine<T>(
     if (!(await providers.open(requirementsOf(config, state), run.diagnostics))) return undefined;
     const names = new RegistryNames(state, requirementsOf(config));
     const link = (other: Config): Promise<Graph | undefined> => compile(other, providers, run.diagnostics);
-    const result = await work(new Engine(run, { graph, variables, origin, providers, store, names, policies, link }));
+    const result = await work(
+      new Engine(run, { graph, variables, inputs, origin, providers, store, names, policies, link }),
+    );
     if (store !== locked) await store.close(run.diagnostics);
     return result;
   });

@@ -5,7 +5,7 @@ import { SourceFile } from "../diagnostics/source.ts";
 import { markObjectCopies, withComputedNoted } from "../lifecycle/copies.ts";
 import { invocationsOf } from "../plan/actions.ts";
 import type { Event } from "../plan/events.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Plan, Warning } from "../plan/plan.ts";
 import type { ApplyResult } from "../plan/results.ts";
 import type { StateOutput } from "../state/state.ts";
 import type { Secrets } from "../values/secrets.ts";
@@ -50,7 +50,14 @@ export class Masker {
   plan(plan: Plan): Plan {
     const unplanned = plan.unplanned.map((each) => ({ ...each, diagnostics: this.diagnostics(each.diagnostics) }));
     const { secrets } = this;
-    if (!secrets.hasCopies) return { ...plan, unplanned };
+    const redacted = (warning: Warning): Warning => ({
+      ...warning,
+      summary: secrets.redact(warning.summary),
+      detail: secrets.redact(warning.detail),
+    });
+    const nextApply = plan.nextApply && { ...plan.nextApply, errors: plan.nextApply.errors.map(redacted) };
+    const masked = { ...plan, unplanned, warnings: plan.warnings?.map(redacted), nextApply };
+    if (!secrets.hasCopies) return masked;
     const changes = [...plan.changes, ...plan.drift, ...plan.outputChanges];
     const configs = invocationsOf(plan).map(({ config }) => config);
     const computed = secrets.computedIn([...changes.flatMap(({ before, after }) => [before, after]), ...configs]);
@@ -58,7 +65,7 @@ export class Masker {
     const objects = new Map(plan.priorState.objects);
     for (const object of withComputedNoted(secrets, plan.priorState)) objects.set(objectId(object.address), object);
     const priorState = { ...plan.priorState, objects };
-    return { ...plan, unplanned, priorState, copies: [...secrets.copies, ...computed] };
+    return { ...masked, priorState, copies: [...secrets.copies, ...computed] };
   }
 
   result(result: ApplyResult): ApplyResult {

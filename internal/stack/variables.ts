@@ -5,6 +5,8 @@ import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { fileAndLine, SourceFile, type Range } from "../diagnostics/source.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { evaluateConstant } from "../lang/evaluate.ts";
+import type { RootCause } from "../plan/causes.ts";
+import { locationOf } from "../plan/plan.ts";
 import { parseExpression } from "../syntax/parse.ts";
 import { withMarks } from "../values/marks.ts";
 import { describeProblem } from "../values/problem.ts";
@@ -72,6 +74,15 @@ export class Inputs {
     // A line of a variables file is never shown, since it may set a secret too.
     diagnostics.error(`Invalid value for variable "${variable.name}"`, detail, variable.range);
     return undefined;
+  }
+
+  /** A cause that is a variable, with the place that gives its value. */
+  located(cause: RootCause): RootCause {
+    const name = cause.subject.slice("var.".length);
+    const setting = cause.kind === "variable" ? this.#settings.get(name) : undefined;
+    if (!setting) return cause;
+    if (setting.from === "a file") return { ...cause, location: locationOf(setting.range) };
+    return { ...cause, setBy: setting.from === "the environment" ? `TF_VAR_${name}` : setting.from };
   }
 
   isSetByCall(name: string): boolean {

@@ -4,12 +4,13 @@ import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
 import { hasSensitive } from "../../values/marks.ts";
 import { selector } from "../../values/path.ts";
 import { isWhollyKnown } from "../../values/value.ts";
+import { locationToJson, type CausesJson } from "./causes.ts";
 import { listOrNothing } from "./omit-empty.ts";
 import { instanceFields } from "./state.ts";
 import { knownTree, sensitiveTree, unknownTree } from "./value-trees.ts";
 
-/** An item of `resource_changes` or `resource_drift`. */
-export function changeToJson(change: Change): JsonObject {
+/** An item of `resource_changes` or `resource_drift`, which has no causes. */
+export function changeToJson(change: Change, causes?: CausesJson): JsonObject {
   const { address, previousAddress, before, after } = change;
   const fields = instanceFields(address, change.provider);
   return {
@@ -29,7 +30,8 @@ export function changeToJson(change: Change): JsonObject {
       importing: change.importing,
     },
     action_reason: change.reason,
-    cairn: additions(change),
+    caused_by: causes?.causedBy(change),
+    cairn: additions(change, causes?.details(change)),
   };
 }
 
@@ -43,7 +45,12 @@ export function openedToJson({ address, provider }: Pick<Change, "address" | "pr
     before_sensitive: false,
     after_sensitive: false,
   };
-  return { ...instanceFields(address, provider), module_address: formatModule(address.module) || undefined, change };
+  return {
+    ...instanceFields(address, provider),
+    module_address: formatModule(address.module) || undefined,
+    change,
+    caused_by: [],
+  };
 }
 
 /** An item of `deferred_changes`. Nothing of it is planned, so it has an address and no values. */
@@ -59,7 +66,7 @@ export function deferredToJson({ address, reason, detail, location }: Deferred):
       name,
       index: key,
     },
-    cairn: { detail, location: location && { filename: location.file, line: location.line } },
+    cairn: { detail, location: locationToJson(location) },
   };
 }
 
@@ -86,9 +93,10 @@ function actionsOf(action: Action): string[] {
 }
 
 /** A part's content stays out: nothing beside it could say that it is sensitive. */
-function additions({ location, refreshedBy = [], preview }: Change): Json | undefined {
+function additions({ location, refreshedBy = [], preview }: Change, causes: JsonObject | undefined): Json | undefined {
   const fields = {
-    location: location && { filename: location.file, line: location.line },
+    location: locationToJson(location),
+    ...causes,
     refreshed_by: listOrNothing(refreshedBy),
     notes: listOrNothing(preview?.notes ?? []),
     parts: listOrNothing((preview?.parts ?? []).map(({ action, name, note }) => ({ action, name, note }))),

@@ -12,6 +12,7 @@ import { formatPath, selector } from "../../values/path.ts";
 import { isWhollyKnown } from "../../values/value.ts";
 import { policiesToJson } from "../policies.ts";
 import { invocationsToJson } from "./actions.ts";
+import { CausesJson, nextApplyToJson, renameToJson, warningToJson } from "./causes.ts";
 import { changeToJson, deferredToJson, isSensitiveChange, openedToJson, outputChangeToJson } from "./changes.ts";
 import { configurationToJson } from "./configuration/modules.ts";
 import { diagnosticToJson } from "./diagnostic.ts";
@@ -23,14 +24,18 @@ import { knownTree, sensitiveTree } from "./value-trees.ts";
 /** `show -json` of a plan. Like OpenTofu's, it holds sensitive values, each flagged. */
 export function planToJson(whole: Plan, config: Config): Json {
   const { plan, arguments: hidden } = hideValues(remainingPlan(whole));
+  const causes = new CausesJson(plan);
   const prior = withKnownOutputs(plan, config);
   return {
     format_version: "1.2",
     terraform_version: LANGUAGE_VERSION,
     variables: objectOrNothing(Array.from(plan.variables, ([name, value]) => [name, { value: valueToJson(value) }])),
     planned_values: plannedValues(plan),
-    resource_drift: listOrNothing(plan.drift.map(changeToJson)),
-    resource_changes: listOrNothing([...(plan.opened ?? []).map(openedToJson), ...plan.changes.map(changeToJson)]),
+    resource_drift: listOrNothing(plan.drift.map((change) => changeToJson(change))),
+    resource_changes: listOrNothing([
+      ...(plan.opened ?? []).map(openedToJson),
+      ...plan.changes.map((change) => changeToJson(change, causes)),
+    ]),
     action_invocations: listOrNothing(invocationsToJson(plan)),
     deferred_changes: listOrNothing(plan.deferred.map(deferredToJson)),
     output_changes: objectOrNothing(plan.outputChanges.map((change) => [change.name, outputChangeToJson(change)])),
@@ -41,7 +46,7 @@ export function planToJson(whole: Plan, config: Config): Json {
     timestamp: plan.timestamp,
     errored: plan.unplanned.length + standingErrors(plan).length > 0,
     policies: policiesToJson(plan),
-    cairn: additions(whole),
+    cairn: additions(whole, causes),
   };
 }
 
@@ -91,10 +96,17 @@ function relevantAttributes(plan: Plan): Json | undefined {
   return listOrNothing(sorted.map(({ resource, path }) => ({ resource, attribute: path.map(selector) })));
 }
 
-function additions(plan: Plan): Json | undefined {
+function additions(plan: Plan, causes: CausesJson): Json | undefined {
   const leftOut = listOrNothing(leftOutChanges(plan).map(({ address }) => objectId(address)));
-  if (plan.unplanned.length === 0 && !leftOut) return undefined;
-  return { unplanned: plan.unplanned.length > 0 ? unplanned(plan) : undefined, left_out: leftOut };
+  const fields = {
+    unplanned: plan.unplanned.length > 0 ? unplanned(plan) : undefined,
+    left_out: leftOut,
+    ...causes.overview,
+    renames: plan.renames && listOrNothing(plan.renames.map(renameToJson)),
+    warnings: plan.warnings?.map(warningToJson),
+    next_apply: plan.nextApply && nextApplyToJson(plan.nextApply),
+  };
+  return Object.values(fields).some((field) => field !== undefined) ? fields : undefined;
 }
 
 function unplanned(plan: Plan): Json {

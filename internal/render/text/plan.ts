@@ -4,6 +4,7 @@ import { deferredSentence, noChangesSentence, planSummary, SYMBOLS, unplannedSen
 import { policyText } from "../policies.ts";
 import { oneLine } from "../prose.ts";
 import { shownParts } from "../shown-plan.ts";
+import { closingText } from "./causes.ts";
 import { renderChange, renderDrift, renderInvocation, renderLines, type ChangeContext } from "./change.ts";
 import { paint, paintSymbol, type Style } from "./style.ts";
 
@@ -35,6 +36,7 @@ export function* planText(plan: Plan, { style, concise }: Pick<ChangeContext, "s
     yield "\nYou can apply this plan to save these new output values to the state, without changing any real infrastructure.\n";
   }
   yield* policyText(plan, style);
+  yield* closingText(plan, style);
 }
 
 function* driftText(drift: readonly Change[], refreshOnly: boolean, context: ChangeContext): Generator<string> {

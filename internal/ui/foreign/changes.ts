@@ -1,6 +1,6 @@
 import { parseInstanceAddress } from "../../addresses/parse.ts";
 import type { ProviderSource } from "../../addresses/provider.ts";
-import type { Action, Change, OutputChange, Reason } from "../../plan/plan.ts";
+import type { Action, Change, Location, OutputChange, Reason } from "../../plan/plan.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import { impliedValue } from "../../values/encodings/json.ts";
 import { withMarks } from "../../values/marks.ts";
@@ -46,7 +46,12 @@ export function pathOf(json: Json | undefined): Path {
   return itemsOf(json).map((step) => (typeof step === "number" ? indexStep(step) : attributeStep(textOf(step) ?? "")));
 }
 
-function holdsTrue(json: Json | undefined): boolean {
+export function locationFrom(json: Json | undefined): Location | undefined {
+  const { filename, line } = fieldsOf(json);
+  return typeof filename === "string" && typeof line === "number" ? { file: filename, line } : undefined;
+}
+
+export function holdsTrue(json: Json | undefined): boolean {
   return json === true || ((isJsonArray(json) || isJsonObject(json)) && Object.values(json).some(holdsTrue));
 }
 
@@ -62,7 +67,6 @@ export function changeFrom(json: Json): Change {
   const address = parseInstanceAddress(name);
   if (!address) throw new NotAPlan(`has a change whose address, "${name}", is not that of a resource.`);
   const [change, own] = [fieldsOf(item.change), fieldsOf(item.cairn)];
-  const { filename, line } = fieldsOf(own.location);
   return {
     address: { ...address, deposed: textOf(item.deposed) },
     previousAddress: parseInstanceAddress(textOf(item.previous_address) ?? ""),
@@ -73,7 +77,7 @@ export function changeFrom(json: Json): Change {
     action: actionOf(change, name),
     reason: textOf(item.action_reason) as Reason | undefined,
     replacePaths: itemsOf(change.replace_paths).map(pathOf),
-    location: typeof filename === "string" && typeof line === "number" ? { file: filename, line } : undefined,
+    location: locationFrom(own.location),
     refreshedBy: textsOf(own.refreshed_by),
     preview: own.notes === undefined ? undefined : { acts: true, notes: textsOf(own.notes) },
     get before() {

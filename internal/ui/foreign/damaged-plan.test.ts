@@ -18,8 +18,8 @@ function reviewed(bytes: Buffer): boolean {
   const subject = subjectFromJson(bytes, "plan.json", diagnostics);
   expect(diagnostics.hasErrors).toBe(subject === undefined);
   if (!subject) return false;
-  const review = new Review(subject);
-  for (const entry of review.entries) expect(review.detail(entry, 80)).not.toEqual([]);
+  const review = new Review(subject, "read");
+  for (const entry of review.entries) expect(review.details.entry(entry)).not.toEqual([]);
   return true;
 }
 

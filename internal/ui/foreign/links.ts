@@ -5,17 +5,17 @@ import { getOrAdd } from "../../values/maps.ts";
 import { fieldOf, fieldsOf, itemsOf, textOf, textsOf } from "./json-shapes.ts";
 
 /** A module of `configuration`. */
-interface Scope {
+export interface Scope {
   /** Empty, or ending in a dot. */
   readonly prefix: string;
   readonly module: JsonObject;
   readonly caller?: { readonly scope: Scope; readonly call: JsonObject };
 }
 
-const withoutKeys = (address: string): string => address.replace(/\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]/g, "");
+export const withoutKeys = (address: string): string => address.replace(/\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]/g, "");
 
 /** Every reference in an expression, or in a tree of them. */
-function referencesIn(json: Json | undefined): string[] {
+export function referencesIn(json: Json | undefined): string[] {
   if (isJsonArray(json)) return json.flatMap(referencesIn);
   if (!isJsonObject(json) || "constant_value" in json) return [];
   return isJsonArray(json.references) ? textsOf(json.references) : Object.values(json).flatMap(referencesIn);
@@ -28,7 +28,11 @@ function ownReferences(block: JsonObject): string[] {
   ];
 }
 
-function childOf(scope: Scope, name: string): Scope {
+export function rootScope(plan: JsonObject): Scope {
+  return { prefix: "", module: fieldsOf(fieldsOf(plan.configuration).root_module) };
+}
+
+export function childOf(scope: Scope, name: string): Scope {
   const call = fieldsOf(fieldOf(scope.module.module_calls, name));
   return { prefix: `${scope.prefix}module.${name}.`, module: fieldsOf(call.module), caller: { scope, call } };
 }
@@ -54,7 +58,7 @@ export function blockLinks(plan: JsonObject): Map<string, Set<string>> {
     for (const child of itemsOf(module.child_modules)) stored(fieldsOf(child));
   };
 
-  configured({ prefix: "", module: fieldsOf(fieldsOf(plan.configuration).root_module) });
+  configured(rootScope(plan));
   stored(fieldsOf(fieldsOf(fieldsOf(plan.prior_state).values).root_module));
   return links;
 }

@@ -6,10 +6,10 @@ import { subjectFromJson } from "./plan.ts";
 const document = (rest: object): string => JSON.stringify({ format_version: "1.2", planned_values: {}, ...rest });
 
 function details(bytes: Buffer): string[] {
-  const review = new Review(subjectFromJson(bytes, "plan.json", new Diagnostics())!);
+  const review = new Review(subjectFromJson(bytes, "plan.json", new Diagnostics())!, "read");
   return review.entries.map((entry) =>
-    review
-      .detail(entry, 200)
+    review.details
+      .entry(entry)
       .map((line) => line.map(({ text }) => text).join(""))
       .join("\n"),
   );
@@ -45,7 +45,7 @@ test("values are put together from their three trees, also from UTF-16", () => {
     Buffer.from(`\ufeff${document({ resource_changes: [{ address: "a.b", change }] })}`, "utf16le"),
   );
   expect(text).toMatch(
-    /id += \(known after apply\)[^]*a = \(sensitive value\)[^]*"known",\n +\+ \(known after apply\),/,
+    /a = \(sensitive value\)[^]*"known",\n +\+ \(known after apply\),[^]*id += \(known after apply\)/,
   );
 });
 
@@ -69,7 +69,7 @@ test("links lead through a module's variables and outputs", () => {
     change: { actions: ["create"] },
   }));
   const middle = details(Buffer.from(document({ resource_changes: changes, configuration })))[2];
-  expect(middle).toMatch(/it depends on \+ a\.first\n[^]*What depends on it\n +\+ a\.last$/);
+  expect(middle).toMatch(/\+ a\.first\n[^]*What depends on it\n +\+ a\.last$/);
 });
 
 test("a plan that ended in an error says that it is incomplete", () => {

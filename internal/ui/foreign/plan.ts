@@ -6,9 +6,11 @@ import type { Change, Deferred } from "../../plan/plan.ts";
 import { secretsOfPlan } from "../../render/diff/change.ts";
 import { isJsonArray, parseJson, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import type { Subject } from "../review/subject.ts";
+import { inferCauses, type Item } from "./causes.ts";
 import { changeFrom, hasSecrets, outputChangeFrom, pathOf } from "./changes.ts";
 import { fieldsOf, itemsOf, NotAPlan, textOf } from "./json-shapes.ts";
 import { blockLinks } from "./links.ts";
+import { checksFrom, remarksFrom, statedCauses } from "./remarks.ts";
 
 const ADVICE = 'Give a plan that cairn saved, or what "tofu show -json PLAN" prints.';
 
@@ -49,6 +51,13 @@ function checked(text: string): JsonObject {
 function subjectOf(json: JsonObject): Subject {
   const [changeItems, driftItems] = [itemsOf(json.resource_changes), itemsOf(json.resource_drift)];
   const [changes, drift] = [changeItems.map(changeFrom), driftItems.map(changeFrom)];
+  const links = blockLinks(json);
+  const itemsFrom = (all: readonly Change[], items: readonly Json[]): Item[] =>
+    all.map((change, at) => ({ change, sides: fieldsOf(fieldsOf(items[at]).change) }));
+  const { each, ...causes } =
+    statedCauses(json) ?? inferCauses(json, itemsFrom(changes, changeItems), itemsFrom(drift, driftItems), links);
+  // A copy would build the values.
+  for (const [at, change] of changes.entries()) Object.assign(change, each[at]);
   const incomplete = {
     address: "the plan",
     diagnostics: [{ severity: "error", summary: "Planning failed, so changes are missing", detail: "" } as const],
@@ -67,10 +76,13 @@ function subjectOf(json: JsonObject): Subject {
       deferred: itemsOf(json.deferred_changes).flatMap(deferredFrom),
       unplanned: json.errored === true ? [incomplete] : [],
       schemas: new Map(),
+      checks: checksFrom(json),
+      ...causes,
+      ...remarksFrom(json),
     },
     secrets: secretsOfPlan({ changes: [...changeItems, ...driftItems].filter(hasSecrets).map(changeFrom) }),
     operations: undefined,
-    ...linksAmong([...changes, ...drift], blockLinks(json)),
+    ...linksAmong([...changes, ...drift], links),
   };
 }
 

@@ -17,6 +17,7 @@ import { applySummary, deferredSentence, planSummary, remainingSentences } from 
 import { policyResultToJson, policySentence } from "../../policies.ts";
 import { duration, skippedSentence, type Started } from "../../progress.ts";
 import { actionToJson, eventName } from "../actions.ts";
+import { CausesJson, renameToJson } from "../causes.ts";
 import { isSensitiveChange } from "../changes.ts";
 import { diagnosticToJson } from "../diagnostic.ts";
 import { objectOrNothing } from "../omit-empty.ts";
@@ -62,14 +63,23 @@ export function resourceToJson(address: InstanceAddress): Json {
 export function* planMessages(plan: Plan): Generator<Message> {
   const { drift, changes, invoked, deferred, outputChanges } = plan;
   for (const change of drift) yield changeMessage("resource_drift", `Drift detected (${actionOf(change)})`, change);
+  const causes = new CausesJson(plan);
   for (const change of changes) {
     const action = actionOf(change);
-    if (action !== "noop") yield changeMessage("planned_change", `Plan to ${action}`, change);
+    if (action !== "noop") yield changeMessage("planned_change", `Plan to ${action}`, change, causes.causedBy(change));
   }
   for (const each of deferred)
     yield { type: "deferred_change", text: deferredSentence(each), fields: { deferred: deferralToJson(each) } };
   for (const result of standingResults(plan))
     yield { type: "policy_result", text: policySentence(result), fields: { result: policyResultToJson(result) } };
+  for (const rename of plan.renames ?? [])
+    yield {
+      type: "rename",
+      text: `${rename.from}: Looks like a rename to ${rename.to}`,
+      fields: { rename: renameToJson(rename) },
+    };
+  for (const cause of causes.roots.filter(({ subject }) => subject !== ""))
+    yield { type: "root_cause", text: `Root cause: ${cause.description}`, fields: { cause } };
 
   for (const each of invocationsOf({ changes, invoked })) yield invocationMessage(each);
 
@@ -134,7 +144,7 @@ const SHORT_REASONS: Partial<Record<Reason, string>> = {
   replace_by_triggers: "replace_triggered_by",
 };
 
-function changeMessage(type: string, text: string, change: Change): Message {
+function changeMessage(type: string, text: string, change: Change, causedBy?: readonly string[]): Message {
   const { address, previousAddress, reason, importing } = change;
   const fields = {
     resource: resourceToJson(address),
@@ -142,6 +152,7 @@ function changeMessage(type: string, text: string, change: Change): Message {
     action: actionOf(change),
     reason: reason && (SHORT_REASONS[reason] ?? reason),
     importing,
+    caused_by: causedBy,
   };
   return { type, text: `${instanceId(address)}: ${text}`, fields: { change: fields } };
 }
