@@ -39,7 +39,7 @@ const SITE = plan(
 );
 
 async function open(subject = subjectOf(SITE), size = { columns: 80, rows: 24 }) {
-  const [onEnd, review] = [vi.fn(), new Review(subject)];
+  const [onEnd, review] = [vi.fn(), new Review(subject, subject.operations ? "apply" : "read")];
   const app = (at: typeof size) => <ReviewApp review={review} size={at} color={false} onEnd={onEnd} />;
   const ink = await act(async () => render(app(size)));
   onTestFinished(() => act(async () => ink.unmount()));
