@@ -90,6 +90,7 @@ const libraries = libraryEntries.map(async ({ file, contents }) => [
     format: "esm",
     // Ink can do without React's tools.
     external: ["./devtools.js"],
+    alias: { "widest-line": "./internal/ui/widest-line.ts" },
     // Bundled CommonJS libraries still call require() for Node's own modules.
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

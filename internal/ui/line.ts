@@ -29,6 +29,12 @@ export function widthOf(line: Line): number {
   return line.reduce((sum, { text }) => sum + widthOfText(text), 0);
 }
 
+/** No code unit takes more than two columns, so most lines need no measuring. A very long one is not measured either. */
+export function fits(line: Line, width: number): boolean {
+  const units = line.reduce((sum, { text }) => sum + text.length, 0);
+  return units * 2 <= width || (units <= width && widthOf(line) <= width);
+}
+
 /** The longest start of the text that fits. */
 function headOf(text: string, width: number): string {
   // No character worth keeping whole takes more code units than this for each of its columns.
@@ -58,7 +64,9 @@ function split(line: Line, width: number): [head: Line, rest: Line] {
 }
 
 export function truncated(line: Line, width: number): Line {
-  return split(line, width)[1].length === 0 ? line : [...split(line, width - 1)[0], span("…", "faint")];
+  return fits(line, width) || split(line, width)[1].length === 0
+    ? line
+    : [...split(line, width - 1)[0], span("…", "faint")];
 }
 
 /** Cuts from the middle, since addresses that look alike differ at their end. */
@@ -82,7 +90,6 @@ function splitAtSpace(line: Line, width: number): [head: Line, rest: Line] {
 
 /** Drops nothing, not even a space. Later lines are indented. */
 export function wrapped(line: Line, width: number, indent: number): Line[] {
-  if (line.reduce((sum, { text }) => sum + text.length, 0) <= width && widthOf(line) <= width) return [line];
   const margin = span(" ".repeat(Math.min(indent, Math.floor(width / 2))));
   let [head, rest] = splitAtSpace(line, width);
   const lines = [head];

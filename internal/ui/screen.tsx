@@ -2,8 +2,8 @@
 // scrollback when the window becomes lower than its frame.
 import { Writable } from "node:stream";
 import { Box, render, Text, type Instance, type TextProps } from "ink";
-import type { ReactNode } from "react";
-import { truncated, widthOf, type Line, type Size, type Tone } from "./line.ts";
+import { memo, type ReactNode } from "react";
+import { truncated, type Line, type Size, type Tone } from "./line.ts";
 
 const CSI = "\u001b[";
 const [HIDE_CURSOR, SHOW_CURSOR] = [`${CSI}?25l`, `${CSI}?25h`];
@@ -105,20 +105,31 @@ export function Lines({ lines, columns, color }: LinesProps): ReactNode {
   return (
     <Box flexDirection="column">
       {lines.map((line, row) => (
-        <Text key={row}>
-          {widthOf(line) === 0
-            ? " "
-            : truncated(line, columns).map(({ text, tone }, at) =>
-                color && tone ? (
-                  <Text key={at} {...STYLES[tone]}>
-                    {text}
-                  </Text>
-                ) : (
-                  text
-                ),
-              )}
-        </Text>
+        <Row key={row} line={truncated(line, columns).filter(({ text }) => text !== "")} color={color} />
       ))}
     </Box>
   );
 }
+
+const isSame = (a: Line, b: Line): boolean =>
+  a.length === b.length && a.every(({ text, tone }, at) => text === b[at]?.text && tone === b[at].tone);
+
+/** Most keys change only a few rows. */
+const Row = memo(
+  ({ line, color }: { readonly line: Line; readonly color: boolean }) => (
+    <Text>
+      {line.length === 0
+        ? " "
+        : line.map(({ text, tone }, at) =>
+            color && tone ? (
+              <Text key={at} {...STYLES[tone]}>
+                {text}
+              </Text>
+            ) : (
+              text
+            ),
+          )}
+    </Text>
+  ),
+  (a, b) => a.color === b.color && isSame(a.line, b.line),
+);

@@ -77,7 +77,7 @@ export async function review(): Promise<void> {
 
 /** The milliseconds that the main thread has run for, once it has stopped running. */
 async function cpuOnceIdle(pid: number): Promise<number> {
-  for (let last = 0; ; ) {
+  for (let last = 0; ;) {
     await sleep(50);
     const now = Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
     if (now === last) return now;

@@ -65,10 +65,10 @@ const manyChanges = () =>
   );
 
 test("the list groups changes by module, counts them, and makes replacements stand out without colour", async () => {
-  const screen = (await open()).screen();
+  const screen = await (await open()).press("\t");
   expect(screen).toMatch(/^1 create +1 update +1 REPLACE +0 delete/);
   expect(screen).toMatch(
-    /root module\n> -\/\+ db\.main +replace: forced by zone\n +\+ page\.docs\nmodule\.web\n +~ app\.main/,
+    /root module.*\n> -\/\+ db\.main +zone = "a" -> "b"\n +\+ page\.docs\n.*module\.web.*\n +~ module\.web\.app\.main/,
   );
   expect(screen).not.toMatch(/idle|enormous/);
 });
@@ -89,8 +89,8 @@ test("an open change says why, shows only what differs, and keeps secrets", asyn
 });
 
 test("text shows as a line diff, JSON as structure, and the upstream change as the cause", async () => {
-  const screen = await (await open(undefined, { columns: 80, rows: 40 })).press("j", DOWN, ENTER);
-  expect(screen).toContain("it depends on -/+ db.main (changed outside)");
+  const screen = await (await open(undefined, { columns: 80, rows: 40 })).press("j", DOWN, "k", ENTER);
+  expect(screen).toContain("depends on -/+ db.main");
   expect(screen).toMatch(/- two\n +\+ 2\n/);
   expect(screen).toMatch(/jsonencode\([^]*\+ "put",/);
 });
@@ -108,27 +108,27 @@ test("neither another instance of a module nor drift from null to empty is given
   );
   const { press, screen } = await open(subject);
   expect(screen()).toMatch(/a\.app +size/);
-  expect(await press(ENTER)).toMatch(/Why\n +it depends on ~ module\.m\[0\]\.a\.db\n\s*\nChanges/);
+  expect(await press(ENTER)).toMatch(/Why\n +depends on ~ module\.m\[0\]\.a\.db\n\s*\nChanges/);
 });
 
 test("an escape sequence in a value is shown as text", async () => {
-  expect(await (await open()).press("j", ENTER)).toContain(String.raw`"\x1b[2Jcleared"`);
+  expect(await (await open()).press("G", ENTER)).toContain(String.raw`"\x1b[2Jcleared"`);
 });
 
 test("typing narrows the list, Enter keeps the search, and Escape ends it", async () => {
   const { press, onEnd } = await open();
   expect(await press("/", "WEBq", BACKSPACE)).not.toContain("db.main");
-  expect(await press(ENTER)).toMatch(/only \/WEB[^]*> +~ app\.main/);
-  expect(await press(ESCAPE)).toMatch(/db\.main[^]*> +~ app\.main/);
+  expect(await press(ENTER)).toMatch(/only \/WEB[^]*> +~ module\.web\.app\.main/);
+  expect(await press(ESCAPE)).toMatch(/db\.main[^]*> +~ module\.web\.app\.main/);
   expect(await press("/nothing\r", ENTER, " ")).toContain("Nothing matches");
   expect(onEnd).not.toHaveBeenCalled();
 });
 
 test("filters add up and leave the counts alone", async () => {
   const { press } = await open();
-  expect(await press("c")).toMatch(/1 REPLACE[^]*1 of 1/);
-  expect(await press("u")).toContain("1 of 2");
-  expect(await press("c", "u")).toContain("1 of 3");
+  expect(await press("c")).toMatch(/1 REPLACE[^]*2 of 2/);
+  expect(await press("u")).toContain("2 of 3");
+  expect(await press("c", "u")).toContain("3 of 5");
 });
 
 test("Space leaves out a change with what needs it, and says what that was", async () => {
@@ -136,9 +136,9 @@ test("Space leaves out a change with what needs it, and says what that was", asy
   const screen = await press(" ");
   expect(screen).toContain("Left out, with 1 more: module.web.app.main");
   expect(screen).toMatch(/0 replace +0 delete +2 left out[^]*app\.main +left out: needs db\.main/);
-  expect(await press("G", " ")).toContain("It needs db.main");
+  expect(await press("j", " ")).toContain("It needs db.main");
   await press("a", "y");
-  expect(onEnd).toHaveBeenCalledExactlyOnceWith(new Set(["db.main", "module.web.app.main"]));
+  expect(onEnd).toHaveBeenCalledExactlyOnceWith({ leftOut: new Set(["db.main", "module.web.app.main"]) });
 });
 
 test("Space again puts them back", async () => {
@@ -150,7 +150,7 @@ test("with a replacement, only its count applies the plan, whatever is listed", 
   expect(await press("c", "a", "y", ENTER, "a", "2", ENTER)).toContain("Nothing was applied");
   expect(onEnd).not.toHaveBeenCalled();
   await press("a", "1", ENTER);
-  expect(onEnd).toHaveBeenCalledExactlyOnceWith(new Set());
+  expect(onEnd).toHaveBeenCalledExactlyOnceWith({ leftOut: new Set() });
 });
 
 test.each([[["q"]], [[ENTER, "q"]], [["?", "q"]], [["a", "q"]], [["/", "\u0003"]]])("%j quits", async (keys) => {
@@ -167,11 +167,13 @@ test("a read-only review applies nothing", async () => {
 });
 
 test("the help lists the keys", async () => {
-  expect(await (await open()).press("?")).toMatch(/Space +leave a change out/);
+  expect(await (await open()).press("?")).toMatch(/Space +leave a change or a group out/);
 });
 
 test("among 10,000 changes, one key finds the delete", async () => {
-  expect(await (await open(manyChanges())).press("n")).toMatch(/^9,999 create[^]*module\.m\[875\]\n> +- a\.b\[7000\]/);
+  expect(await (await open(manyChanges())).press("n")).toMatch(
+    /^9,999 create[^]*\n> +- module\.m\[875\]\.a\.b\[7000\]/,
+  );
 });
 
 test("the frame fills any terminal and keeps the selection in view", async () => {

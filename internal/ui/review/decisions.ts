@@ -8,6 +8,7 @@ import type { Entry } from "./entries.ts";
 import { select } from "./navigation.ts";
 import type { Review } from "./review.ts";
 import { entriesIn, Folds, type Row } from "./rows.ts";
+import type { Selection } from "./selection.ts";
 import type { Context, Draft } from "./state.ts";
 
 const READ_ONLY = "This review is read-only.";
@@ -22,23 +23,38 @@ export function toggle(draft: Draft, { review, state, row }: Context): void {
   const ids = [...own];
   if (ids.length === 0) return void (draft.notice = "This changes no object, so it cannot be left out.");
 
-  const before = review.selection(state.chosen).leftOut;
-  const putsBack = ids.every((id) => before.has(id));
+  const before = review.selection(state.chosen);
+  const needed = ({ leftOut }: Selection): string | undefined => {
+    const id = ids.find((each) => leftOut.has(each));
+    return id && oneLine(leftOut.get(id) ?? id);
+  };
+  const putsBack = ids.every((id) => before.leftOut.has(id));
   const others = state.chosen.filter((id) => !own.has(id));
-  const needed = (leftOut: typeof before): string => oneLine(ids.map((id) => leftOut.get(id)).find(Boolean) ?? "");
   if (putsBack && others.length === state.chosen.length)
     return void (draft.notice = `It needs ${needed(before)}. Put that back first.`);
   // Frozen, so that immer does not look at each of its items.
   const chosen = Object.freeze(putsBack ? others : others.concat(ids));
   draft.chosen = chosen;
 
-  const after = review.selection(chosen).leftOut;
-  const [fewer, more] = putsBack ? [after, before] : [before, after];
-  const along = [...more.keys()].filter((id) => !own.has(id) && !fewer.has(id) && review.changes.has(id));
+  const after = review.selection(chosen);
+  const still = putsBack ? needed(after) : undefined;
   const done = `${putsBack ? "Put back" : "Left out"}${ids.length > 1 ? ` ${formatCount(ids.length)}` : ""}`;
-  const named = oneLine(along.slice(0, MOST_NAMED).join(", "));
-  if (putsBack && needed(after)) draft.notice = `It still needs ${needed(after)}, which is left out.`;
-  else draft.notice = along.length === 0 ? `${done}.` : `${done}, with ${formatCount(along.length)} more: ${named}`;
+  draft.notice = still
+    ? `It still needs ${still}, which is left out.`
+    : done + (putsBack ? takenAlong(own, after, before, review) : takenAlong(own, before, after, review));
+}
+
+/** Ends a sentence with the changes that only `more` leaves out, apart from the row's own. */
+function takenAlong(own: ReadonlySet<ObjectId>, fewer: Selection, more: Selection, review: Review): string {
+  const leftOut = (selection: Selection): number => selection.countsOf(review.entries)["left out"];
+  let count = leftOut(more) - leftOut(fewer);
+  for (const id of own) if (!fewer.leftOut.has(id)) count--;
+  if (count <= 0) return ".";
+  const named: ObjectId[] = [];
+  for (const id of more.leftOut.keys()) {
+    if (!own.has(id) && !fewer.leftOut.has(id) && review.changes.has(id) && named.push(id) === MOST_NAMED) break;
+  }
+  return `, with ${formatCount(count)} more: ${oneLine(named.join(", "))}`;
 }
 
 /** The renames that a row stands for, or that its changes are a part of. */

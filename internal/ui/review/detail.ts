@@ -17,6 +17,7 @@ import { formatCount, span, type Line, type Tone } from "../line.ts";
 import { byWeight, diffOf, isRealDrift, type Weight } from "./attributes.ts";
 import { isChange, isDangerous, KINDS, type ChangeEntry, type Entry } from "./entries.ts";
 import { nameOf, patternOf, times } from "./names.ts";
+import { MOST_NEIGHBOURS } from "./operation-graph.ts";
 import { remarkOn, remarksIn, replacementReasons } from "./remarks.ts";
 import { entriesIn, type Row } from "./rows.ts";
 import type { Subject } from "./subject.ts";
@@ -120,7 +121,7 @@ export class Details {
       ...section("Why", this.#reasons(entry, drift)),
       ...section("Changes", this.#diff(change)),
       ...section("Changed outside, since the last apply", drift?.action === "update" ? this.#diff(drift) : []),
-      ...section("What depends on it", this.#dependents(change)),
+      ...this.#dependents(change),
     ];
   }
 
@@ -153,19 +154,21 @@ export class Details {
   }
 
   #dependents(change: Change): Line[] {
-    const addresses = near(change, this.subject.dependentsOf(change));
+    const all = this.subject.dependentsOf(change);
+    const addresses = near(change, all.slice(0, MOST_NEIGHBOURS));
+    const title = `What depends on it${all.length >= MOST_NEIGHBOURS ? `: the first ${MOST_NEIGHBOURS}` : ""}`;
     const changing = folded(addresses.map((each) => this.#byAddress.get(each)).filter((entry) => entry !== undefined));
     const unchanged = groupBy(
       addresses.filter((address) => !this.#byAddress.has(address)),
       formatResource,
     );
-    return [
+    return section(title, [
       ...limited(changing, MOST_NAMED, mention),
       ...limited([...unchanged.values()], MOST_NAMED, (some) => [
         span(`      ${patternOf(some)}${times(some.length)}`),
         span(" (no change)", "faint"),
       ]),
-    ];
+    ]);
   }
 
   #diff(change: Change): Line[] {

@@ -2,22 +2,31 @@ import type { ObjectId } from "../../addresses/resource.ts";
 import type { Operation } from "../../plan/plan.ts";
 import { getOrAdd } from "../../values/maps.ts";
 
+/** Behind one barrier may be the whole plan, and a key must not wait for that. */
+export const MOST_NEIGHBOURS = 500;
+
 /** A plan's operations, to be walked in both directions. */
 export class OperationGraph {
   readonly #followers: number[][];
   readonly #ofObject = new Map<ObjectId, number[]>();
+  /** For each operation, all those of its object. */
+  readonly #siblings: (readonly number[])[] = [];
+  readonly #changing = new Set<ObjectId>();
 
   constructor(private readonly operations: readonly Operation[]) {
     this.#followers = operations.map(() => []);
     for (const [at, { object, after }] of operations.entries()) {
       for (const earlier of after) this.#followers[earlier]!.push(at);
-      if (object !== undefined) getOrAdd(this.#ofObject, object, () => []).push(at);
+      const siblings = object === undefined ? [] : getOrAdd(this.#ofObject, object, () => []);
+      siblings.push(at);
+      this.#siblings.push(siblings);
+      if (object !== undefined && this.#isChange(at)) this.#changing.add(object);
     }
   }
 
   /** Whether apply does anything to the object itself. */
   has(object: ObjectId): boolean {
-    return this.#ofObject.get(object)?.some((at) => this.#isChange(at)) ?? false;
+    return this.#changing.has(object);
   }
 
   /**
@@ -25,20 +34,29 @@ export class OperationGraph {
    * for nothing that is left out, and no replacement is left half done.
    */
   leftOut(chosen: readonly ObjectId[]): Map<ObjectId, ObjectId> {
-    const causes = new Map(chosen.map((object) => [object, object]));
+    const causes = new Map<ObjectId, ObjectId>();
     const reached = new Uint8Array(this.operations.length);
-    for (const cause of chosen) {
-      const pending = [...(this.#ofObject.get(cause) ?? [])];
-      for (let at = pending.pop(); at !== undefined; at = pending.pop()) {
-        if (reached[at]) continue;
+    const pending: number[] = [];
+    const reach = (all: readonly number[]): void => {
+      for (const at of all) {
         reached[at] = 1;
-        for (const follower of this.#followers[at]!) pending.push(follower);
-        const { object } = this.operations[at]!;
-        if (object === undefined || causes.has(object)) continue;
-        causes.set(object, cause);
-        pending.push(...this.#ofObject.get(object)!);
+        pending.push(at);
       }
-    }
+    };
+    const starts = chosen.map((object) => this.#ofObject.get(object) ?? []);
+    for (const own of starts) for (const at of own) reached[at] = 1;
+    chosen.forEach((cause, position) => {
+      causes.set(cause, cause);
+      reach(starts[position]!);
+      for (let at = pending.pop(); at !== undefined; at = pending.pop()) {
+        for (const follower of this.#followers[at]!) {
+          if (reached[follower]) continue;
+          reach(this.#siblings[follower]!);
+          const { object } = this.operations[follower]!;
+          if (object !== undefined) causes.set(object, cause);
+        }
+      }
+    });
     return causes;
   }
 
@@ -62,13 +80,16 @@ export class OperationGraph {
   /** Passes through barriers and rechecks, and stops at each change. */
   #nearest(object: ObjectId, kind: Operation["kind"], neighbours: (at: number) => readonly number[]): ObjectId[] {
     const starts = (this.#ofObject.get(object) ?? []).filter((at) => this.operations[at]!.kind === kind);
-    const reached = new Set(starts.flatMap(neighbours));
-    const found: ObjectId[] = [];
-    for (const at of reached) {
-      const other = this.operations[at]!;
-      if (!this.#isChange(at)) for (const next of neighbours(at)) reached.add(next);
-      else if (other.kind === kind && other.object !== undefined && other.object !== object) found.push(other.object);
+    const passed = new Set(starts);
+    const found = new Set<ObjectId>();
+    for (const from of passed) {
+      for (const at of neighbours(from)) {
+        const other = this.operations[at]!;
+        if (!this.#isChange(at)) passed.add(at);
+        else if (other.kind === kind && other.object !== undefined && other.object !== object) found.add(other.object);
+        if (found.size === MOST_NEIGHBOURS) return [...found];
+      }
     }
-    return found;
+    return [...found];
   }
 }

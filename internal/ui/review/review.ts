@@ -1,6 +1,6 @@
 import type { ObjectId } from "../../addresses/resource.ts";
 import { getOrAdd } from "../../values/maps.ts";
-import { wrapped, type Line } from "../line.ts";
+import { fits, wrapped, type Line } from "../line.ts";
 import { breakages, type Breakage } from "./broken.ts";
 import { confirmation } from "./confirmation.ts";
 import { Details } from "./detail.ts";
@@ -132,8 +132,10 @@ export const isSearch = (query: string): boolean => query.trim() !== "";
 function fitted(lines: readonly Line[], columns: number): Line[] {
   const all: Line[] = [];
   for (const line of lines) {
-    const indent = /^[ +~/-]*/.exec(line[0]?.text ?? "")?.[0].length ?? 0;
-    for (const piece of wrapped(line, columns, indent + 2)) all.push(piece);
+    if (fits(line, columns)) all.push(line);
+    else
+      for (const piece of wrapped(line, columns, (/^[ +~/-]*/.exec(line[0]?.text ?? "")?.[0].length ?? 0) + 2))
+        all.push(piece);
   }
   return all;
 }

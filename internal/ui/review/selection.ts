@@ -15,7 +15,9 @@ export class Selection {
 
   constructor({ plan: { policies }, operations }: Subject, chosen: readonly ObjectId[]) {
     this.leftOut = operations?.leftOut(chosen) ?? new Map();
-    this.policyErrors = policies ? standingErrors({ policies, leftOut: new Set(this.leftOut.keys()) }) : [];
+    this.policyErrors = policies?.results.length
+      ? standingErrors({ policies, leftOut: new Set(this.leftOut.keys()) })
+      : [];
   }
 
   /** The chosen object for whose sake an entry is left out, if it is. */
