@@ -65,7 +65,7 @@ test("each instance names its own action and decides its own condition, in modul
     thing("a", "count = 3", trigger("after_create", ["x[count.index]"], "condition = count.index != 1"));
   const main = `module "m" {\nsource = "./m"\nfor_each = toset(["p", "q"])\nsite = each.key\n}`;
   const calls = await callsOf(new World(), { "main.tf": main, "m/main.tf": inner });
-  expect(calls.filter((call) => call.startsWith("ping")).sort()).toEqual([
+  expect(calls.filter((call) => call.startsWith("ping")).sort((a, b) => a.localeCompare(b))).toEqual([
     "ping p 0",
     "ping p 2",
     "ping q 0",

@@ -150,8 +150,9 @@ export class Actions {
     const { address, provider } = invocation;
     const [node, id] = [this.#nodeOf(invocation), formatAction(address)];
     const { range } = node.action;
-    const mismatch = (faults: readonly string[]): undefined =>
-      void diagnostics.add(this.run.planMismatch(id, faults, range));
+    const mismatch = (faults: readonly string[]): undefined => {
+      diagnostics.add(this.run.planMismatch(id, faults, range));
+    };
     const module = await evaluator.moduleAt(address.module);
     const instances = isFailure(module) ? module : module && (await actionInstances(node, module, evaluator));
     const connection = isFailure(instances) ? instances : await evaluator.connect(provider);

@@ -225,7 +225,8 @@ export class PluginProvider implements Provider {
           if (progress) onProgress(progress.message ?? "");
           end ??= completed;
         });
-        if (!end) throw new Fault("response", `never said how the action ${type} ended`);
+        // A provider that is asked to stop ends the stream without a word.
+        if (!end) throw new Fault("call", `ended the action ${type} without saying whether it had succeeded`);
         return end;
       }),
   };
