@@ -132,12 +132,13 @@ function oidcToken(args: Arguments, http: TokenClient): (() => Promise<string>) 
   if (!address || !bearer) return undefined;
   if (!URL.canParse(address)) throw new Error("oidc_request_url must be a URL");
   const connection =
+    args.text("ado_pipeline_service_connection_id") ??
     args.text(
       "ado_service_connection_id",
       "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
       "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
       "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
-    ) ?? args.text("ado_pipeline_service_connection_id");
+    );
   const url = new URL(address);
   const query = connection
     ? { "api-version": "7.1", serviceConnectionId: connection }

@@ -2,7 +2,12 @@
 // reads the process's environment.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { AuthClient, ExternalAccountClientOptions } from "google-auth-library";
+import type {
+  AuthClient,
+  ExternalAccountClientOptions,
+  IdentityPoolClientOptions,
+  JWTInput,
+} from "google-auth-library";
 import { causeOf } from "../diagnostics/diagnostic.ts";
 import { homeFolder, type RunEnvironment } from "../platform/environment.ts";
 import { HttpFailure, type Headers } from "../platform/http/request.ts";
@@ -87,13 +92,24 @@ class Clients {
       const client = this.impersonated(this.#ofFile(source, what), target, delegates);
       return Object.assign(client, { quotaProjectId: textAt(file, "quota_project_id") });
     }
-    const known = ["service_account", "authorized_user", "external_account", "external_account_authorized_user"];
-    if (!known.includes(type ?? "")) {
+    if (type === "external_account") return this.#federated(file);
+    if (!["service_account", "authorized_user", "external_account_authorized_user"].includes(type ?? "")) {
       throw new Error(`The Google credentials of ${what} have the type "${type ?? ""}", which cairn does not support`);
     }
-    const json = type === "external_account" ? withSubjectSource(file, this.run) : file;
     const auth = new this.library.GoogleAuth({ scopes: SCOPES });
-    return auth.fromJSON(json as ExternalAccountClientOptions, this.#options(textAt(file, "token_uri")));
+    return auth.fromJSON(file as JWTInput, this.#options(textAt(file, "token_uri")));
+  }
+
+  #federated(file: JsonObject): AuthClient {
+    const options = { ...withSubjectSource(file, this.run), ...this.#options() } as ExternalAccountClientOptions;
+    const { AwsClient, IdentityPoolClient } = this.library;
+    const client =
+      "aws_security_credentials_supplier" in options
+        ? new AwsClient(options)
+        : new IdentityPoolClient(options as IdentityPoolClientOptions);
+    // The library would make this one exchange with a client of its own, past the run's proxy and authorities.
+    Object.assign(client["stsCredential"], { transporter: client.transporter });
+    return client;
   }
 
   #ofMachine(): AuthClient {
@@ -128,6 +144,10 @@ class Clients {
       return new Response(text || null, { status, headers: { "content-type": answer.headers["content-type"] ?? "" } });
     };
     const { universeDomain } = this;
-    return { transporterOptions: { fetchImplementation }, ...(universeDomain && { universeDomain }) };
+    // `http` has its own retries.
+    return {
+      transporterOptions: { fetchImplementation, retryConfig: { retry: 0 } },
+      ...(universeDomain && { universeDomain }),
+    };
   }
 }
