@@ -20,9 +20,17 @@ export class Failure extends Error {
   }
 }
 
+const BEFORE_OUTPUT = " Its output:\n";
+
 /** A sentence about a command, followed by what it printed. */
 export function quoteOutput(sentence: string, output = ""): string {
-  return output === "" ? sentence : `${sentence} Its output:\n${output}`;
+  return output === "" ? sentence : sentence + BEFORE_OUTPUT + output;
+}
+
+/** Undoes `quoteOutput`. */
+export function outputIn(text: string): string | undefined {
+  const at = text.indexOf(BEFORE_OUTPUT);
+  return at < 0 ? undefined : text.slice(at + BEFORE_OUTPUT.length);
 }
 
 /** The system's own words for an error of Node's, as in `permission denied`. */

@@ -5,6 +5,7 @@ import { causeTrees, destroys, type CauseTree } from "../plan/cause-tree.ts";
 import type { Difference, Rename, RootCause } from "../plan/causes.ts";
 import type { Action, Change, Location, Plan, Warning } from "../plan/plan.ts";
 import { groupBy } from "../values/maps.ts";
+import { failureSummary } from "./failure.ts";
 import { SYMBOLS } from "./headings.ts";
 import { listed, oneLine } from "./prose.ts";
 
@@ -40,7 +41,9 @@ export function rootCauseTitle({ kind, subject, location, setBy, uncertain }: Ro
 
 /** As in `cidr_block (main.tf:4) from local.range, var.range`. */
 export function differenceText({ attribute, location, fedBy }: Difference): string {
-  const from = fedBy.length > 0 ? ` from ${listed(fedBy, 4)}` : "";
+  // Where the root module has a say, the names inside a module are only in the way.
+  const own = fedBy.filter((name) => !name.startsWith("module."));
+  const from = fedBy.length > 0 ? ` from ${listed(own.length > 0 ? own : fedBy, 4)}` : "";
   return oneLine(`${attribute}${location ? ` (${formatLocation(location)})` : ""}${from}`);
 }
 
@@ -129,5 +132,5 @@ export function renamesSentence(renames: readonly Rename[]): string {
 
 export function warningSentence({ summary, detail, address, location }: Warning): string {
   const where = [address, location && formatLocation(location)].filter(Boolean).join(", ");
-  return oneLine(`${summary}${where && ` (${where})`}${detail && `: ${detail.trim().replace(/\s+/g, " ")}`}`);
+  return oneLine(`${summary}${where && ` (${where})`}${detail && `: ${failureSummary(detail)}`}`);
 }

@@ -1,6 +1,10 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { printable } from "../diagnostics/safe-text.ts";
 import type { Range } from "../diagnostics/source.ts";
+import { failureSummary } from "./failure.ts";
+
+/** A longer message may be cut off before its cause. */
+const LONGEST_MESSAGE = 4000;
 
 type PathOf = (name: string) => string;
 
@@ -13,7 +17,8 @@ function annotation({ severity, summary, detail, range, address }: Diagnostic, p
   const title = address === undefined ? summary : `${address}: ${summary}`;
   const properties = Object.entries({ ...(range && position(range, pathOf)), title });
   const list = properties.map(([name, value]) => `${name}=${escape(String(value), /[%\n:,]/g)}`).join(",");
-  return `::${severity} ${list}::${escape(detail || summary, /[%\n]/g)}\n`;
+  const message = detail.length > LONGEST_MESSAGE ? failureSummary(detail) : detail || summary;
+  return `::${severity} ${list}::${escape(message, /[%\n]/g)}\n`;
 }
 
 /** GitHub takes columns only for a range within one line. */

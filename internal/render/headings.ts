@@ -8,6 +8,7 @@ import type { ApplyResult, Remaining } from "../plan/results.ts";
 import type { ImportKey } from "../providers/provider.ts";
 import { stringifyJson } from "../values/encodings/json-text.ts";
 import { formatPath } from "../values/path.ts";
+import { failureSummary, failureText } from "./failure.ts";
 import { listed, oneLine, quoted } from "./prose.ts";
 
 export const SYMBOLS: Readonly<Record<Action, string>> = {
@@ -132,7 +133,7 @@ export function deferredSentence({ address, detail, location }: Deferred): strin
 }
 
 export function unplannedSentence({ address, because, diagnostics }: Unplanned): string {
-  const cause = because === undefined ? (diagnostics[0]?.summary ?? "it failed") : `it depends on ${because}`;
+  const cause = because === undefined ? failureSummary(failureText(diagnostics)) : `it depends on ${because}`;
   return oneLine(`${address} could not be planned: ${cause}`);
 }
 

@@ -14,6 +14,13 @@ export function clipped(text: string, longest: number): string {
   return `${text.slice(0, longest).toWellFormed()}... (${counted(text.length - longest, "more character")})`;
 }
 
+/** Cut in the middle, since a chain of errors ends in its cause. */
+export function abridged(text: string, longest: number): string {
+  if (text.length <= longest) return text;
+  const head = Math.floor(longest / 3);
+  return `${text.slice(0, head).toWellFormed()} ... ${text.slice(head - longest).toWellFormed()}`;
+}
+
 /** As in `a, b and 3 more`. */
 export function listed(names: readonly string[], most: number): string {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");

@@ -18,7 +18,7 @@ export function addCauses(all: readonly Planned[], pass: Pass): Pick<Plan, "root
   }
 
   const inquiry = new Inquiry(pass);
-  const verdicts = new Verdicts(() => inquiry.steadySuspects());
+  const verdicts = new Verdicts(() => inquiry.unchanged());
   const roots = new RootCauses();
   const shared = new Map<string, readonly Difference[]>();
   const note = (planned: Planned, { causedBy, differences = [] }: Finding, root: RootCause | undefined): void => {
@@ -46,7 +46,7 @@ export function addCauses(all: readonly Planned[], pass: Pass): Pick<Plan, "root
     const isOwnText = root?.kind === "instances" && cause?.kind === "edit" && cause.subject === root.subject;
     if (!verdict || isOwnText || (root?.kind === "provider" && !verdicts.isNew(verdict.suspect)))
       note(planned, finding, root);
-    else note(planned, finding, { ...verdict.suspect.cause, uncertain: verdict.hasRival || undefined });
+    else note(planned, finding, { ...verdict.suspect.cause, uncertain: verdict.isUncertain || undefined });
   }
   return { rootCauses: roots.all, causeGroups: inquiry.table.groups };
 }

@@ -17,8 +17,8 @@ import type { Planned } from "../pass-results.ts";
 import type { Pass } from "../pass.ts";
 import { differingParts, differs, isUnset } from "./differences.ts";
 import { trace, traceBody } from "./expressions.ts";
-import { KEYS, partOf, TRIGGERS, WHOLE, type Frame } from "./frame.ts";
-import { NO_SOURCES, SourceTable, union, type Found, type Sources, type Suspect } from "./sources.ts";
+import { KEYS, partOf, TRIGGERS, WHOLE, type Frame, type Part } from "./frame.ts";
+import { NO_SOURCES, SourceTable, union, type Found, type Sources } from "./sources.ts";
 import { causeAt, nameIn, Tracer } from "./tracer.ts";
 import type { Clue } from "./verdicts.ts";
 
@@ -66,37 +66,34 @@ export class Inquiry {
     return this.#modification(planned, node, module);
   }
 
-  /** The suspects behind the arguments and the instances that stay as they are, going by one instance of each block. */
-  steadySuspects(): Set<Suspect> {
-    const steady = new Set<Suspect>();
-    const note = (explore: (found: Found) => void): void => {
-      for (const suspect of this.table.resolve(explore).suspects) steady.add(suspect);
+  /** The arguments and the repetitions that stay as they are, going by one instance of each block. */
+  unchanged(): Clue[] {
+    const clues: Clue[] = [];
+    const note = (value: Value, explore: (found: Found) => void): void => {
+      clues.push({ before: value, after: value, sources: this.table.resolve(explore) });
     };
     const all = [...this.pass.results.planned.values()];
-    const resized = new Set(
-      all.flatMap(({ change, node }) => (change.action === "create" || change.action === "delete" ? [node] : [])),
-    );
+    const exists = ({ change }: Planned): boolean => change.before.kind !== "null" && change.after.kind !== "null";
+    const resized = new Set(all.flatMap((planned) => (exists(planned) ? [] : [planned.node])));
     const seen = new Set<ResourceNode>();
-    for (const { change, node, module } of all) {
-      if (!node || !module || seen.has(node) || change.before.kind === "null" || change.after.kind === "null") continue;
+    for (const { change, node, module } of all.filter(exists)) {
+      if (!node || !module || seen.has(node)) continue;
       seen.add(node);
-      const { resource } = node;
+      const { repetition, ignoreChanges } = node.resource;
       const frame = this.#tracer.resourceFrame(node, module, change.address.key);
       // What is ignored stays the same whatever feeds it.
       const ignores = (name: string): boolean =>
-        resource.ignoreChanges === "all" ||
-        resource.ignoreChanges.some(({ path: [step] }) => step && selector(step) === name);
+        ignoreChanges === "all" || ignoreChanges.some(({ path: [step] }) => step && selector(step) === name);
       for (const [name, piece] of this.#tracer.piecesOf(node)) {
-        if (!ignores(name) && !differs(attributeOf(change.before, name), attributeOf(change.after, name)))
-          note((found) => traceBody(piece, frame, found));
+        const value = attributeOf(change.after, name) ?? NULL;
+        if (!ignores(name) && !differs(attributeOf(change.before, name), value))
+          note(value, (found) => traceBody(piece, frame, found));
       }
-      if (!resource.repetition || resized.has(node)) continue;
-      const { expression } = resource.repetition;
-      const outer = this.#tracer.frame(module, formatResourceName(resource));
-      const { suspects, selectors } = this.table.resolve((found) => trace(expression, outer, [KEYS], found));
-      for (const suspect of [...suspects, ...selectors]) steady.add(suspect);
+      const outer = this.#tracer.frame(module, formatResourceName(node.resource));
+      const part: Part = repetition?.kind === "for_each" ? [KEYS] : WHOLE;
+      if (repetition && !resized.has(node)) note(NULL, (found) => trace(repetition.expression, outer, part, found));
     }
-    return steady;
+    return clues;
   }
 
   #removal({ change, node, module }: Planned): Finding {

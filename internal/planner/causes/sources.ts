@@ -65,6 +65,10 @@ function likeliest(suspects: readonly Suspect[]): readonly Suspect[] {
   return suspects.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_SUSPECTS);
 }
 
+function rootNamesFirst(names: readonly string[]): string[] {
+  return names.toSorted((a, b) => Number(a.startsWith("module.")) - Number(b.startsWith("module.")));
+}
+
 export class SourceTable {
   readonly groups: (readonly Cause[])[] = [];
   readonly #positions = new Map<string, number>();
@@ -116,7 +120,7 @@ export class SourceTable {
       changes: this.grouped(union(changes)),
       suspects: likeliest(union(suspects)),
       selectors: likeliest(union(selectors)),
-      names: allNames.length > MOST_NAMES ? allNames.slice(0, MOST_NAMES) : allNames,
+      names: allNames.length > MOST_NAMES ? rootNamesFirst(allNames).slice(0, MOST_NAMES) : allNames,
     };
   }
 }

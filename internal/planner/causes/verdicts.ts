@@ -6,7 +6,7 @@ import { textOf } from "./frame.ts";
 import { keyOf } from "./root-causes.ts";
 import type { Sources, Suspect } from "./sources.ts";
 
-/** A part of an argument that differs, with no change behind it. */
+/** A part of an argument, with its value in the state and in the plan, and what feeds it. */
 export interface Clue {
   readonly before: Value;
   readonly after: Value;
@@ -24,97 +24,111 @@ function textsIn(whole: Value): Set<string> {
   for (const value of open) {
     const text = textOf(value);
     if (text) texts.add(text);
-    for (const key of isMapping(value) ? value.entries.keys() : [])
-      if (texts.size >= MOST_TEXTS || !texts.add(key)) break;
+    for (const key of isMapping(value) ? value.entries.keys() : []) if (texts.add(key).size > MOST_TEXTS) break;
     for (const child of childrenOf(value)) if (open.push(child) > MOST_TEXTS) break;
   }
   return texts;
 }
 
-function holderOf(value: Value): (text: string) => boolean {
-  if (value.kind === "string")
-    return (text) => text === value.value || (text.length >= SHORTEST_SEARCHED && value.value.includes(text));
+/** Tells whether a text stands in the value. */
+function searchIn(value: Value): (text: string) => boolean {
   const texts = textsIn(value);
-  return (text) => texts.has(text);
+  const whole = value.kind === "string" ? value.value : "";
+  return (text) => texts.has(text) || (text.length >= SHORTEST_SEARCHED && whole.includes(text));
 }
 
 /** The likeliest first. */
 const RANK = {
   /** The state shows that it has changed. */
   certain: 0,
+  /** Its value is in a new value, and not in the old one. */
   newVariable: 1,
   /** In `var.big ? "large" : "small"`, the new text is there because of the variable. */
   selector: 2,
   newText: 3,
-  variable: 4,
-  text: 5,
-  clearedVariable: 6,
-  clearedText: 7,
+  open: 4,
+  /** Its value stands in something both before and after. */
+  cleared: 5,
 };
 
-export class Verdicts {
-  /** Those whose value is in some new value and not in the old one. */
-  readonly #new = new Set<Suspect>();
-  /** Those that stand in both the old and the new value of something. */
-  readonly #kept = new Set<Suspect>();
-  readonly #votes = new Map<string, number>();
-  readonly #texts = new Map<Suspect, string[]>();
-  #steady: ReadonlySet<Suspect> | undefined;
+const NO_SUSPECTS: ReadonlySet<Suspect> = new Set();
 
-  /** `findSteady` gives the suspects that also feed something which has not changed. */
-  constructor(private readonly findSteady: () => ReadonlySet<Suspect>) {}
+/** A variable is one suspect, whichever part of it is read. */
+const ballotOf = (suspect: Suspect): Suspect | string =>
+  suspect.cause.kind === "edit" ? suspect : keyOf(suspect.cause);
+
+export class Verdicts {
+  readonly #new = new Set<Suspect>();
+  readonly #cleared = new Set<Suspect>();
+  /** How many changes each could account for. */
+  readonly #votes = new Map<Suspect | string, number>();
+  readonly #texts = new Map<Suspect, string[]>();
+  /** Those that also feed something which has not changed. */
+  #steady = NO_SUSPECTS;
+
+  /** `findUnchanged` is called only if some change has several suspects. */
+  constructor(private readonly findUnchanged: () => readonly Clue[]) {}
 
   /** Every change is heard before any is judged. */
   hear(clues: readonly Clue[]): void {
-    for (const { before, after, sources } of clues) {
-      const [wasIn, isIn] = [holderOf(before), holderOf(after)];
-      for (const suspect of sources.suspects) {
-        const { value } = suspect;
-        if (!value) continue;
-        const text = textOf(value);
-        if (text && wasIn(text) && isIn(text)) this.#kept.add(suspect);
-        const texts = getOrAdd(this.#texts, suspect, () => [...textsIn(value)]);
-        if (texts.some((each) => isIn(each) && !wasIn(each))) this.#new.add(suspect);
-      }
-    }
+    for (const clue of clues) this.#compare(clue);
     const all = clues.flatMap(({ sources }) => [...sources.suspects, ...sources.selectors]);
-    for (const key of new Set(all.map(({ cause }) => keyOf(cause))))
-      this.#votes.set(key, (this.#votes.get(key) ?? 0) + 1);
+    for (const key of new Set(all.map(ballotOf))) this.#votes.set(key, (this.#votes.get(key) ?? 0) + 1);
   }
 
   isNew(suspect: Suspect): boolean {
     return this.#new.has(suspect);
   }
 
-  /** The likeliest suspect, and whether another is as likely. */
-  judge(clues: readonly Clue[]): { readonly suspect: Suspect; readonly hasRival: boolean } | undefined {
-    const all = clues.flatMap(({ sources: { suspects, selectors } }) => [
-      ...suspects.map((suspect) => ({ suspect, selects: false })),
-      ...selectors.map((suspect) => ({ suspect, selects: true })),
-    ]);
-    const [first] = all;
-    if (first && all.length === 1) return { suspect: first.suspect, hasRival: false };
-    const ranked = all.map(({ suspect, selects }) => {
-      const key = keyOf(suspect.cause);
-      return { suspect, key, rank: this.#rank(suspect, selects), votes: this.#votes.get(key) ?? 0 };
+  /** The likeliest suspect, and whether it lacks proof and has a rival. */
+  judge(clues: readonly Clue[]): { readonly suspect: Suspect; readonly isUncertain: boolean } | undefined {
+    const values = clues.flatMap(({ sources }) => sources.suspects);
+    const selectors = new Set(clues.flatMap(({ sources }) => sources.selectors));
+    const all = [...new Set([...values, ...selectors])];
+    if (all.length > 1 && this.#steady === NO_SUSPECTS) this.#hearUnchanged();
+    const hasNewText = values.some((suspect) => this.#new.has(suspect));
+    const ranked = all.map((suspect) => {
+      const isSteady = this.#steady.has(suspect);
+      const rank = this.#rank(suspect, hasNewText && !isSteady && selectors.has(suspect));
+      const weight = (this.#votes.get(ballotOf(suspect)) ?? 0) / (isSteady ? 2 : 1);
+      return { suspect, rank, weight, doubt: 2 * Number(isSteady) + Number(suspect.cause.kind === "edit") };
     });
-    const [best] = ranked.sort((a, b) => a.rank - b.rank || a.suspect.depth - b.suspect.depth || b.votes - a.votes);
+    const [best] = ranked.sort(
+      (a, b) => a.rank - b.rank || a.suspect.depth - b.suspect.depth || b.weight - a.weight || a.doubt - b.doubt,
+    );
     if (!best) return undefined;
-    const isRival = ({ key, rank, suspect }: typeof best): boolean =>
-      key !== best.key &&
-      (best.rank === RANK.selector ? rank <= RANK.newText : rank === best.rank && suspect.depth === best.suspect.depth);
-    const isProven = best.rank <= RANK.newVariable || best.rank === RANK.newText;
-    return { suspect: best.suspect, hasRival: !isProven && ranked.some(isRival) };
+    const { suspect, rank } = best;
+    const isRival = (other: typeof best): boolean =>
+      other.rank === rank &&
+      other.suspect.depth === suspect.depth &&
+      other.weight >= best.weight &&
+      keyOf(other.suspect.cause) !== keyOf(suspect.cause);
+    return { suspect, isUncertain: rank === RANK.selector || (rank >= RANK.open && ranked.some(isRival)) };
   }
 
-  #rank(suspect: Suspect, selects: boolean): number {
+  #compare({ before, after, sources }: Clue): void {
+    const [wasIn, isIn] = [searchIn(before), searchIn(after)];
+    for (const suspect of sources.suspects) {
+      const { value } = suspect;
+      if (!value) continue;
+      const text = textOf(value);
+      if (text && wasIn(text) && isIn(text)) this.#cleared.add(suspect);
+      const texts = getOrAdd(this.#texts, suspect, () => [...textsIn(value)]);
+      if (texts.some((each) => isIn(each) && !wasIn(each))) this.#new.add(suspect);
+    }
+  }
+
+  #hearUnchanged(): void {
+    const clues = this.findUnchanged();
+    for (const clue of clues) this.#compare(clue);
+    this.#steady = new Set(clues.flatMap(({ sources }) => [...sources.suspects, ...sources.selectors]));
+  }
+
+  #rank(suspect: Suspect, mayHaveChosen: boolean): number {
     const { kind } = suspect.cause;
     if (kind === "drift" || kind === "data") return RANK.certain;
-    const isVariable = kind === "variable";
-    if (this.#new.has(suspect)) return isVariable ? RANK.newVariable : RANK.newText;
-    if (this.#kept.has(suspect) || (this.#steady ??= this.findSteady()).has(suspect))
-      return isVariable ? RANK.clearedVariable : RANK.clearedText;
-    if (isVariable) return selects ? RANK.selector : RANK.variable;
-    return kind === "edit" ? RANK.text : RANK.variable;
+    if (this.#new.has(suspect)) return kind === "variable" ? RANK.newVariable : RANK.newText;
+    if (this.#cleared.has(suspect)) return RANK.cleared;
+    return kind === "variable" && mayHaveChosen ? RANK.selector : RANK.open;
   }
 }

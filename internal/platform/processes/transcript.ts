@@ -1,9 +1,11 @@
 import type { Readable } from "node:stream";
+import { isErrorLine } from "../../diagnostics/cause-line.ts";
 
 /** A longer line is passed on in pieces, so that memory stays bounded. */
 const LONGEST_LINE = 65_536;
+const LONGEST_ERROR = 1000;
 
-/** The end of what a process prints, and the status that follows `marker` in it. */
+/** The end of what a process prints, its first error, and the status that follows `marker` in it. */
 export class Transcript {
   readonly ended: Promise<void>;
   readonly marked: Promise<void>;
@@ -12,6 +14,8 @@ export class Transcript {
   cut = false;
   #kept = "";
   #partial = "";
+  #firstError: string | undefined;
+  #isInsideLine = false;
   #onMarked!: () => void;
 
   constructor(
@@ -31,7 +35,9 @@ export class Transcript {
   /** Once cut it starts at a whole line, since half of a secret would escape redaction. */
   get text(): string {
     const text = this.#kept + this.#partial;
-    return this.cut ? `...\n${text.slice(text.indexOf("\n") + 1 || text.length)}` : text;
+    if (!this.cut) return text;
+    const end = text.slice(text.indexOf("\n") + 1 || text.length);
+    return `...\n${this.#firstError === undefined || end.includes(this.#firstError) ? "" : `${this.#firstError}\n...\n`}${end}`;
   }
 
   #receive(chunk: string): void {
@@ -52,6 +58,9 @@ export class Transcript {
     }
     if (text === "") return;
     if (this.onLine) for (const line of text.replace(/\r?\n$/, "").split(/\r?\n/)) this.onLine(line);
+    const wholeLines = (): string[] => text.split("\n").slice(this.#isInsideLine ? 1 : 0, -1);
+    this.#firstError ??= wholeLines().find((line) => line.length <= LONGEST_ERROR && isErrorLine(line));
+    this.#isInsideLine = !text.endsWith("\n");
     this.#kept += text;
     if (this.#kept.length > this.limit) [this.#kept, this.cut] = [this.#kept.slice(-this.limit), true];
   }

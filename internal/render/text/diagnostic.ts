@@ -2,7 +2,7 @@ import { isError, type Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { printable } from "../../diagnostics/safe-text.ts";
 import type { Range } from "../../diagnostics/source.ts";
 import { counted } from "../../lang/wording.ts";
-import { clipped, oneLine } from "../prose.ts";
+import { abridged, clipped, oneLine } from "../prose.ts";
 import { paint, type Color, type Style } from "./style.ts";
 
 const LONGEST_SOURCE_LINE = 160;
@@ -53,7 +53,7 @@ export function renderDiagnostics(
 }
 
 function prose(text: string): string[] {
-  return text.split(/\r?\n/).map((line) => printable(clipped(line, LONGEST_PROSE_LINE)));
+  return text.split(/\r?\n/).map((line) => printable(abridged(line, LONGEST_PROSE_LINE)));
 }
 
 function snippet({ file, start, end }: Range, color: Color, style: Style): string[] {

@@ -5,9 +5,10 @@ import type { Plan } from "../../plan/plan.ts";
 import type { ApplyResult, ResourceResult } from "../../plan/results.ts";
 import { groupBy } from "../../values/maps.ts";
 import { actionEventLines } from "../actions.ts";
+import { failureSummary } from "../failure.ts";
 import { applySummary, isComplete, remainingSentences } from "../headings.ts";
 import { duration, skippedSentence, type Started } from "../progress.ts";
-import { clipped, oneLine } from "../prose.ts";
+import { oneLine } from "../prose.ts";
 import { paint, type Style } from "./style.ts";
 
 const WORDS: Readonly<Record<Activity, { readonly doing: string; readonly noun: string }>> = {
@@ -76,7 +77,7 @@ export function renderApplied(result: ApplyResult, mode: Plan["mode"], style: St
   const failures = result.resources
     .filter((each) => each.result === "failed")
     .map(({ address, comment }) => {
-      const cause = oneLine(clipped(comment.replace(/\s*\n\s*/g, " "), 200));
+      const cause = failureSummary(comment);
       const lines = [`  ${paint(style, "red", "failed")} ${oneLine(address)}: ${cause}`];
       lines.push(...skippedLines(skipped.get(address)));
       skipped.delete(address);

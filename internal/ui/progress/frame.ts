@@ -3,6 +3,7 @@ import { produce } from "immer";
 import { objectId } from "../../addresses/resource.ts";
 import type { Activity, Event } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { failureCause, failureText } from "../../render/failure.ts";
 import { duration } from "../../render/progress.ts";
 import { oneLine } from "../../render/prose.ts";
 import { formatCount, shortened, span, type Line, type Size } from "../line.ts";
@@ -19,7 +20,7 @@ export interface ProgressState {
   /** Operations that have ended in any way. */
   readonly ended: number;
   readonly skipped: number;
-  readonly failures: readonly { readonly address: string; readonly summary: string }[];
+  readonly failures: readonly { readonly address: string; readonly cause: string }[];
 }
 
 export const NO_PROGRESS: ProgressState = { running: {}, ended: 0, skipped: 0, failures: [] };
@@ -42,7 +43,8 @@ export function advance(state: ProgressState, events: readonly TimedEvent[]): Pr
       delete draft.running[address];
       if (event.activity !== "recheck") draft.ended++;
       if (event.type === "skipped") draft.skipped++;
-      if (event.type === "failed") draft.failures.push({ address, summary: event.diagnostics[0]?.summary ?? "failed" });
+      if (event.type === "failed")
+        draft.failures.push({ address, cause: failureCause(failureText(event.diagnostics)) });
     }
   });
 }
@@ -76,6 +78,8 @@ const VERBS: Readonly<Record<Activity, string>> = {
   recheck: "checking",
 };
 
+const FAILED = "  failed      ";
+
 /** The totals, the latest failures, and what has been running longest. */
 export function progressFrame(state: ProgressState, input: FrameInput): Line[] {
   const { now, size } = input;
@@ -85,10 +89,11 @@ export function progressFrame(state: ProgressState, input: FrameInput): Line[] {
   return [
     [],
     totals(state, input),
-    ...failures.map(({ address, summary }) => [
-      span("  failed      ", "danger"),
-      span(oneLine(`${address}: ${summary}`)),
-    ]),
+    ...failures.map(({ address, cause }) => {
+      const room = size.columns - FAILED.length;
+      const name = `${shortened(oneLine(address), Math.floor(room / 2))}: `;
+      return [span(FAILED, "danger"), span(name + shortened(cause, room - name.length))];
+    }),
     ...shown.map(([address, { activity, since }]) => [
       span(`  ${VERBS[activity].padEnd(12)}`, activity === "delete" ? "danger" : "info"),
       span(shortened(oneLine(address), size.columns - 24)),
