@@ -57,6 +57,7 @@ function outputsOf(command: Command, invocation: Invocation): Output[] {
     path ? [{ given: `${name}=${path}`, path, mayBe }] : [];
   return [
     ...output("-out", args.text("out")),
+    ...output("-generate-config-out", args.text("generate-config-out"), ["a configuration file"]),
     ...output("-report", args.text("report")),
     ...output("-state-out", args.text("state-out"), ["a state"]),
     // A command that takes no lock only reads it.

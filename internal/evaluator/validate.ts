@@ -1,3 +1,4 @@
+import type { BlockId } from "../addresses/resource.ts";
 import { isRepeated } from "../config/tree.ts";
 import { evaluate } from "../lang/evaluate.ts";
 import { withMarks } from "../values/marks.ts";
@@ -14,6 +15,8 @@ import type { ResourceInstance } from "./resource-instance.ts";
 export interface ValidateOptions extends Omit<EvaluatorOptions, "variables" | "checks" | "defer"> {
   /** A plan follows, and asks providers about every instance. So ask only about blocks that may have none. */
   readonly beforePlan: boolean;
+  /** Their arguments are yet to be generated. */
+  readonly unwritten?: { readonly blocks: ReadonlySet<BlockId> };
 }
 
 /** Evaluates each block once, to find what is wrong whatever the variables and the state. No provider is configured. */
@@ -28,6 +31,7 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
     if (!providers.schemaOf(source, address)) return UNKNOWN;
     const marks = address.mode === "ephemeral" ? EPHEMERAL : NO_MARKS;
     const unknown = withMarks(instance.unknown, marks);
+    if (rest.unwritten?.blocks.has(node.id)) return unknown;
     const config = await instance.config(diagnostics);
     // A false condition is no fault yet: the block may have no instance, or be on its way out.
     await answered(() => judge(node.resource.preconditions, module.scope(each), diagnostics, () => {}));

@@ -1,6 +1,6 @@
 import type { ActionAddress } from "../addresses/action.ts";
 import { formatProvider } from "../addresses/provider.ts";
-import { objectId, type InstanceAddress, type ObjectId } from "../addresses/resource.ts";
+import { objectId, type BlockId, type InstanceAddress, type ObjectId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { CheckLog } from "../evaluator/conditions.ts";
 import type { EvaluatorOptions } from "../evaluator/context.ts";
@@ -8,12 +8,13 @@ import { Evaluator, type Phase } from "../evaluator/evaluator.ts";
 import { failure, type Failure } from "../evaluator/failure.ts";
 import { resourceNodeOf, type ResourceNode } from "../evaluator/graph/graph.ts";
 import type { Selection, Targeting } from "../evaluator/graph/targeting.ts";
-import type { Connection } from "../objects/object.ts";
+import type { Connection, ObjectHandle } from "../objects/object.ts";
 import { toStateObject } from "../objects/record.ts";
 import { refreshObject, type Refreshed } from "../objects/refresh.ts";
 import type { Listener } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { ChangeContext } from "../providers/capabilities.ts";
+import type { RemoteObject } from "../providers/provider.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { identical } from "../values/equality.ts";
 import { getOrAdd } from "../values/maps.ts";
@@ -154,6 +155,8 @@ export interface PlanSettings extends Selection {
   readonly defer: boolean;
   /** With the mode `refresh-only`: plan this action, and read only what it uses. */
   readonly invoke?: ActionAddress;
+  /** A new file for the resource blocks that import blocks lack. */
+  readonly generateConfigOut?: string;
   /** For the `import` command, as if the configuration had this import block. */
   readonly importing?: { readonly address: InstanceAddress; readonly id: string };
 }
@@ -163,4 +166,9 @@ export interface PlanRequest extends PlanSettings, Omit<EvaluatorOptions, "check
   readonly listener: Listener;
   /** Once it aborts, no more is asked of providers. */
   readonly signal: AbortSignal;
+  /** Empty blocks whose arguments are yet to be generated. Their objects are imported and handed on, and not planned. */
+  readonly unwritten?: {
+    readonly blocks: ReadonlySet<BlockId>;
+    imported(node: ResourceNode, handle: ObjectHandle, object: RemoteObject, context: ChangeContext): Promise<void>;
+  };
 }

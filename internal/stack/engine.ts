@@ -78,6 +78,10 @@ export class Engine {
     );
   }
 
+  get config(): Config {
+    return this.parts.graph.root;
+  }
+
   /** As the engine names its providers. */
   get state(): State {
     const { store, names } = this.parts;
@@ -98,12 +102,13 @@ export class Engine {
   }
 
   /** Takes in a new file of the root module. All else stays as it was read, the answers to questions included. */
-  async include({ name, text }: MovedFile): Promise<boolean> {
-    const [{ origin: known, variables, link }, { context, diagnostics }] = [this.parts, this.run];
+  async include({ name, text }: MovedFile, itsVariables: Parts["variables"] = new Map()): Promise<boolean> {
+    const [{ origin: known, link }, { context, diagnostics }] = [this.parts, this.run];
+    const variables = new Map([...this.parts.variables, ...itsVariables]);
     const origin = { ...known, sources: new Map(known.sources).set(name, text) };
     const config = await loadSaved({ ...origin, variables }, context, diagnostics);
     const graph = config && (await link?.(config));
-    if (graph) this.parts = { ...this.parts, graph, origin };
+    if (graph) this.parts = { ...this.parts, graph, origin, variables };
     return graph !== undefined && !diagnostics.hasErrors;
   }
 

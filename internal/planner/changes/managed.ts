@@ -44,6 +44,17 @@ export class ManagedPlanner {
     const start = await this.#start(instance, connection);
     if (isFailure(start)) return start;
     if (request.mode === "refresh-only") return this.#refreshed(instance, start.current);
+    if (request.unwritten?.blocks.has(instance.node.id)) {
+      const { current } = start;
+      if (current)
+        await request.unwritten.imported(
+          instance.node,
+          instance.handle(connection),
+          current,
+          this.pass.changeContext(false),
+        );
+      return current?.value ?? instance.unknown;
+    }
 
     const said = new Diagnostics();
     const after = await this.#change(instance, connection, start, said);

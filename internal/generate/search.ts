@@ -1,0 +1,162 @@
+// Finds what the block of one imported object should say. No schema tells which arguments conflict, or what their
+// defaults are, so the provider is asked.
+import { sameContent } from "../values/equality.ts";
+import { unmarkDeep } from "../values/marks.ts";
+import { attributeOf, NULL, type Value } from "../values/value.ts";
+import { asDocument, entriesOf, everyEntry, isBlank, type Choice, type Entry } from "./entries.ts";
+import { Trials, type Imported, type Verdict } from "./trials.ts";
+
+export interface Found {
+  readonly entries: readonly Entry[];
+  readonly choice: Choice;
+  /** For `ignore_changes`: the secrets that are left out, and what would change whatever the block says. */
+  readonly ignored: { readonly secrets: readonly string[]; readonly others: readonly string[] };
+  /** What is still wrong with it. */
+  readonly verdict: Verdict;
+}
+
+export async function findBlock(imported: Imported): Promise<Found> {
+  const { handle, object, functions } = imported;
+  const holdsSecret = (value: Value): boolean => Boolean(functions.secrets?.knownIn(value).length);
+  const entries = entriesOf(handle.schema.block, unmarkDeep(object.value), holdsSecret);
+  const trials = new Trials(imported, entries);
+  const likely = everyEntry(entries).filter(
+    ({ value, computed, deprecated }) => !computed && !deprecated && !isBlank(value),
+  );
+  const choice = new Set(likely.map(({ option }) => option));
+  const search = new Search(entries, trials, choice, await trials.verdict(choice));
+  await search.repair();
+  if (search.verdict.errors.length > 0) return search.found([], []);
+  await search.prune();
+  const others = await search.ignoreChanges();
+  await search.addWhatDescribesIt();
+  await search.encodeDocuments();
+  return search.found(await search.leaveOutSecrets(), others);
+}
+
+class Search {
+  #ignored: readonly string[] = [];
+
+  constructor(
+    private readonly entries: readonly Entry[],
+    private readonly trials: Trials,
+    private choice: Choice,
+    public verdict: Verdict,
+  ) {}
+
+  found(secrets: readonly string[], others: readonly string[]): Found {
+    const { entries, choice, verdict } = this;
+    return { entries, choice, ignored: { secrets, others }, verdict };
+  }
+
+  /** Adds or drops what the provider names in its errors or would change, the best step first, while that helps. */
+  async repair(): Promise<void> {
+    for (let cost = Infinity; this.verdict.cost > 0 && this.verdict.cost < cost;) {
+      ({ cost } = this.verdict);
+      for (const candidate of this.#repairs()) {
+        const verdict = await this.trials.verdict(candidate);
+        if (verdict.cost < this.verdict.cost) [this.choice, this.verdict] = [candidate, verdict];
+        if (verdict.cost === 0) return;
+      }
+    }
+  }
+
+  #repairs(): Choice[] {
+    const { errors, changed } = this.verdict;
+    const words = new Set(errors.flatMap((error) => error.split(/[^\w-]+/)));
+    const blamed = everyEntry(this.entries).filter(
+      ({ path, name, required }) => !required && (words.has(name) || changed.includes(path[0] ?? name)),
+    );
+    // Of two that would do, the first is taken.
+    const options = optionsOf(blamed.toSorted((a, b) => Number(a.deprecated) - Number(b.deprecated)));
+    const absent = options.filter((option) => !this.choice.has(option));
+    const whole = changed.map((name) => optionsOf(blamed.filter(({ path }) => path[0] === name)));
+    return [
+      ...options.map((option) => this.#toggled([option])),
+      ...whole.map((group) => this.#toggled(group.filter((option) => absent.includes(option)))),
+    ];
+  }
+
+  /** Drops each option that makes no difference. */
+  async prune(): Promise<void> {
+    for (const option of optionsOf(everyEntry(this.entries, this.choice)))
+      if (this.choice.has(option)) await this.#accept(this.#toggled([option]));
+  }
+
+  /** An import does not read every attribute, and a provider then plans its default. Gives the names that it ignores. */
+  async ignoreChanges(): Promise<readonly string[]> {
+    while (this.verdict.cost > 0) {
+      const more = this.verdict.changed.filter((name) => !this.#ignored.includes(name));
+      if (more.length === 0 || !(await this.#accept(this.choice, [...this.#ignored, ...more]))) break;
+    }
+    return this.#ignored;
+  }
+
+  /**
+   * A provider takes whatever exists for an argument that it may compute, so an empty block would often do. But it
+   * would not make the same object again. So these are kept: what only a replacement can change, such as a name or an
+   * address range, and sets and documents, such as rules. What the provider derives by itself is not.
+   */
+  async addWhatDescribesIt(): Promise<void> {
+    const unsaid = this.entries.filter(
+      (entry) =>
+        !entry.required &&
+        !entry.deprecated &&
+        !entry.secret &&
+        !isBlank(entry.value) &&
+        !this.choice.has(entry.option),
+    );
+    if (unsaid.length === 0) return;
+    const created = await this.trials.created(this.choice);
+    const open = unsaid.filter(({ name, value }) => !sameContent(attributeOf(created, name) ?? NULL, value));
+    const plain = open.filter(({ inner }) => !inner).map(({ name }) => name);
+    const fixed = await this.trials.fixed(this.choice, plain);
+    for (const entry of open.filter(
+      ({ name, value, document }) => fixed.has(name) || value.kind === "set" || document,
+    )) {
+      const inside = everyEntry([entry]).filter(
+        ({ value, deprecated, secret }) => !isBlank(value) && !deprecated && !secret,
+      );
+      await this.#tryAdding(entry, optionsOf(inside));
+    }
+  }
+
+  /** A rule may need its blank parts too, such as a port of 0. Its empty strings and lists never do. */
+  async #tryAdding(entry: Entry, options: readonly string[]): Promise<void> {
+    const zeros = optionsOf(everyEntry([entry]).filter(({ value }) => value.kind === "number" && isBlank(value)));
+    const adding = (more: readonly string[]): Choice => new Set([...this.choice, ...options, ...more]);
+    if (!(await this.#accept(adding([]))) && !(await this.#accept(adding(zeros)))) return;
+    for (const option of zeros) if (this.choice.has(option)) await this.#accept(this.#toggled([option]));
+  }
+
+  async encodeDocuments(): Promise<void> {
+    const documents = everyEntry(this.entries, this.choice).filter(({ document }) => document);
+    for (const option of new Set(documents.map(asDocument))) await this.#accept(this.#toggled([option]));
+  }
+
+  /** Gives the names of those that the provider can do without. The others become variables. */
+  async leaveOutSecrets(): Promise<string[]> {
+    const names: string[] = [];
+    for (const { name, option, secret, required } of this.entries) {
+      if (!secret || required || !this.choice.has(option)) continue;
+      if (await this.#accept(this.#toggled([option]), [...this.#ignored, name])) names.push(name);
+    }
+    return names;
+  }
+
+  /** Takes a candidate that is no worse. */
+  async #accept(choice: Choice, ignored = this.#ignored): Promise<boolean> {
+    const verdict = await this.trials.verdict(choice, ignored);
+    if (verdict.cost > this.verdict.cost) return false;
+    [this.choice, this.#ignored, this.verdict] = [choice, ignored, verdict];
+    return true;
+  }
+
+  #toggled(options: readonly string[]): Choice {
+    const choice = new Set(this.choice);
+    for (const option of options) if (!choice.delete(option)) choice.add(option);
+    return choice;
+  }
+}
+
+const optionsOf = (entries: readonly Entry[]): string[] => [...new Set(entries.map(({ option }) => option))];
