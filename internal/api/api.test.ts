@@ -100,6 +100,8 @@ test("the command and the library go on from each other's state, also through a 
   const { stack } = await opened(folder, { directory: folder.path("link") });
   expect((await stack.plan()).plan).toEqual({
     hasChanges: false,
+    actions: [],
+    policyResults: [],
     changes: [],
     drift: [],
     outputChanges: [],

@@ -1,8 +1,10 @@
 import { formatAction } from "../addresses/action.ts";
 import { blockId, blockOf, objectId, type BlockId, type ObjectId } from "../addresses/resource.ts";
 import { configAt } from "../config/tree.ts";
-import { Diagnostics } from "../diagnostics/diagnostic.ts";
+import { Diagnostics, type Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/source.ts";
 import { actionInstances, type ActionInstance } from "../evaluator/action-instance.ts";
+import type { EvaluatorOptions } from "../evaluator/context.ts";
 import type { Evaluator } from "../evaluator/evaluator.ts";
 import { isFailure } from "../evaluator/failure.ts";
 import { dependenciesOf } from "../evaluator/graph/dependencies.ts";
@@ -13,14 +15,31 @@ import { accept } from "../objects/object.ts";
 import { pendingName, withPendingActions } from "../objects/pending-actions.ts";
 import { STILL_UNKNOWN } from "../objects/plan.ts";
 import { runsBefore, type ActionInvocation } from "../plan/actions.ts";
-import type { Change } from "../plan/plan.ts";
+import type { Listener } from "../plan/events.ts";
+import type { Change, Plan } from "../plan/plan.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { StateObject } from "../state/state.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { deepMarks, unmarkDeep } from "../values/marks.ts";
 import { describeProblem } from "../values/problem.ts";
 import { isWhollyKnown, type Value } from "../values/value.ts";
-import type { ApplyRun } from "./apply-run.ts";
+import type { Records } from "./records.ts";
+import type { Results } from "./results.ts";
+
+/** What actions need of the apply that they are part of. */
+interface Run {
+  readonly request: Pick<EvaluatorOptions, "graph" | "providers" | "diagnostics"> & {
+    readonly plan: Plan;
+    readonly listener: Listener;
+  };
+  readonly changes: ReadonlyMap<ObjectId, Change>;
+  readonly records: Records;
+  readonly results: Results;
+  readonly evaluator: Evaluator;
+  readonly priorEvaluator: Evaluator;
+  secure(diagnostics: Diagnostics): Promise<boolean>;
+  planMismatch(address: string, faults: readonly string[], range?: Range): Diagnostic;
+}
 
 const HIDDEN = "(messages hidden, since the action is given a sensitive or ephemeral value)";
 
@@ -44,7 +63,7 @@ export class Actions {
   readonly #done = new Set<ActionInvocation>();
   #writing?: ReadonlySet<BlockId>;
 
-  constructor(private readonly run: ApplyRun) {}
+  constructor(private readonly run: Run) {}
 
   /** Starts what waits for no change: the action of `-invoke`, and those that an earlier apply left. */
   start(): void {

@@ -18,7 +18,12 @@ const ACTION: Shape = {
 
 const TRIGGER: Shape = { name: "an action_trigger block", arguments: ["events", "actions", "condition"] };
 
-const EVENTS: readonly TriggerEvent[] = ["before_create", "after_create", "before_update", "after_update"];
+export const TRIGGER_EVENTS: readonly TriggerEvent[] = [
+  "before_create",
+  "after_create",
+  "before_update",
+  "after_update",
+];
 
 export function readAction(block: Block, diagnostics: Diagnostics): ActionBlock {
   const { name: type, range: typeRange } = block.labels[0]!;
@@ -50,9 +55,9 @@ export function readActionTrigger({ body, headerRange: range }: Block, diagnosti
   };
   const events = new Set<TriggerEvent>();
   for (const item of listed("events")) {
-    const event = EVENTS.find((candidate) => candidate === keywordOf(item));
+    const event = TRIGGER_EVENTS.find((candidate) => candidate === keywordOf(item));
     if (event) events.add(event);
-    else diagnostics.error("Invalid event", `The events are ${EVENTS.join(", ")}, without quotes.`, item.range);
+    else diagnostics.error("Invalid event", `The events are ${TRIGGER_EVENTS.join(", ")}, without quotes.`, item.range);
   }
   const actions = listed("actions").flatMap((item) => {
     const action = readActionReference(item);

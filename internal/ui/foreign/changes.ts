@@ -20,7 +20,7 @@ const ACTIONS = new Map<string, Action>([
 ]);
 
 /** Puts a value together from the three trees that plan JSON splits it into. */
-function valueOf(known: Json | undefined, unknown: Json | undefined, sensitive: Json | undefined): Value {
+export function valueOf(known: Json | undefined, unknown: Json | undefined, sensitive: Json | undefined): Value {
   if (sensitive === true) return withMarks(valueOf(known, unknown, false), SENSITIVE);
   if (unknown === true) return UNKNOWN;
   if (isJsonArray(known))

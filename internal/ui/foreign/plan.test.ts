@@ -15,6 +15,23 @@ function details(bytes: Buffer): string[] {
   );
 }
 
+test("Terraform's actions are shown with the change that triggers them, without their secrets", () => {
+  const text = document({
+    resource_changes: [{ address: "a.b", change: { actions: ["create"], after: { name: "b" } } }],
+    action_invocations: [
+      {
+        address: "action.local_command.n[0]",
+        config_values: { command: "sh", stdin: "hunter2" },
+        config_sensitive: { stdin: true },
+        lifecycle_action_trigger: { triggering_resource_address: "a.b", action_trigger_event: "AfterCreate" },
+      },
+    ],
+  });
+  const [shown] = details(Buffer.from(text));
+  expect(shown).toMatch(/action.local_command.n\[0\] will be invoked after this change[^]*command += "sh"/);
+  expect(shown).not.toContain("hunter2");
+});
+
 test.each([
   ["", "is not a plan"],
   ['resource "a" "b" {}', "is not a plan"],

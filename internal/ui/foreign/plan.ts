@@ -1,11 +1,12 @@
 // The `show -json` of OpenTofu, Terraform or cairn, as something to review.
 import { parsePattern } from "../../addresses/parse.ts";
-import { blockId, blockOf, type ObjectAddress } from "../../addresses/resource.ts";
+import { blockId, blockOf, objectId, type ObjectAddress } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Change, Deferred } from "../../plan/plan.ts";
 import { secretsOfPlan } from "../../render/diff/change.ts";
 import { isJsonArray, parseJson, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import type { Subject } from "../review/subject.ts";
+import { invocationsFrom } from "./actions.ts";
 import { inferCauses, type Item } from "./causes.ts";
 import { changeFrom, hasSecrets, outputChangeFrom, pathOf } from "./changes.ts";
 import { fieldsOf, itemsOf, NotAPlan, textOf } from "./json-shapes.ts";
@@ -58,6 +59,9 @@ function subjectOf(json: JsonObject): Subject {
     statedCauses(json) ?? inferCauses(json, itemsFrom(changes, changeItems), itemsFrom(drift, driftItems), links);
   // A copy would build the values.
   for (const [at, change] of changes.entries()) Object.assign(change, each[at]);
+  const invocations = invocationsFrom(json);
+  for (const change of invocations.size > 0 ? changes : [])
+    Object.assign(change, { invocations: invocations.get(objectId(change.address)) });
   const incomplete = {
     address: "the plan",
     diagnostics: [{ severity: "error", summary: "Planning failed, so changes are missing", detail: "" } as const],
@@ -67,6 +71,7 @@ function subjectOf(json: JsonObject): Subject {
       mode: "normal",
       changes,
       drift,
+      invoked: invocations.get(undefined),
       outputChanges: Object.entries(fieldsOf(json.output_changes)).map(([name, change]) =>
         outputChangeFrom(name, change),
       ),
@@ -80,7 +85,10 @@ function subjectOf(json: JsonObject): Subject {
       ...causes,
       ...remarksFrom(json),
     },
-    secrets: secretsOfPlan({ changes: [...changeItems, ...driftItems].filter(hasSecrets).map(changeFrom) }),
+    secrets: secretsOfPlan({
+      changes: [...changeItems, ...driftItems].filter(hasSecrets).map(changeFrom),
+      invoked: [...invocations.values()].flat(),
+    }),
     operations: undefined,
     ...linksAmong([...changes, ...drift], links),
   };
