@@ -68,6 +68,8 @@ export const COMMANDS: Commands = new Map([
     "Have the next apply replace an instance"),
   entry("untaint", () => import("./commands/state.ts"), "untaint",
     "Take back an instance's taint"),
+  entry("decrypt", () => import("./commands/decrypt.ts"), "decrypt",
+    "Print what an encrypted backup or journal holds"),
   entry("force-unlock", () => import("./commands/state.ts"), "forceUnlock",
     "Remove the lock that a dead run left on the state"),
   entry("workspace list", () => import("./commands/workspace.ts"), "workspaceList",

@@ -24,7 +24,6 @@ test.each([
   ["a default of the wrong type", `variable "v" {\ntype = number\ndefault = "x"\n}`, /main.tf:3: Invalid default/],
   ["a reserved variable name", `variable "count" {}`, /main.tf:1: Invalid variable name/],
   ["a version that is none", `terraform { required_version = "new" }`, /main.tf:1: Invalid version constraint/],
-  ["state encryption", `terraform {\nencryption {}\n}`, /main.tf:2: The encryption block is not supported/],
   ["the cloud block", `terraform {\ncloud {}\n}`, /main.tf:2: The cloud block is not supported/],
   [
     "an unknown provisioner",

@@ -8,6 +8,7 @@ import type { TypeConstraint } from "../lang/type-constraint.ts";
 import type { Attribute, Block, Body, Expression, Reference } from "../syntax/tree.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
+import type { EncryptionBlock } from "./blocks/encryption.ts";
 
 interface Declaration {
   readonly name: string;
@@ -246,6 +247,7 @@ export interface Module {
   /** By the provider's local name. */
   readonly providerMeta: ReadonlyMap<string, Body>;
   readonly backend?: BackendBlock;
+  readonly encryption?: EncryptionBlock;
 }
 
 /** A module at its place in the tree. Two calls of one folder share their `module`. */

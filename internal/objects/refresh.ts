@@ -123,7 +123,7 @@ export async function readData(
 ): Promise<Value | undefined> {
   const { address, schema, connection, meta, block } = handle;
   const activity = new Activity(address, "read", block?.check === undefined ? listener : inCheck(listener));
-  const reply = await connection.provider.readData(address.type, unmarkDeep(config), meta);
+  const reply = await connection.provider.readData(address.type, unmarkDeep(config), meta, address);
   const subject = subjectOf(handle, markLike(schema.block, config, config));
   if (accept(reply, subject, activity.diagnostics) && (reply.value.kind === "null" || !isWhollyKnown(reply.value))) {
     const fault = problem("a data source must give a known object");

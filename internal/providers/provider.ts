@@ -1,5 +1,5 @@
 import type { ProviderSource } from "../addresses/provider.ts";
-import type { Mode } from "../addresses/resource.ts";
+import type { InstanceAddress, Mode } from "../addresses/resource.ts";
 import type { ProviderSchema } from "../schema/schema.ts";
 import type { Json } from "../values/encodings/json-text.ts";
 import type { Path } from "../values/path.ts";
@@ -127,7 +127,13 @@ export interface Provider {
   read(type: string, current: RemoteObject, meta?: Value): Promise<Reply & { readonly result: RemoteObject }>;
   plan(request: PlanRequest): Promise<PlanReply>;
   apply(request: ApplyRequest): Promise<ApplyReply>;
-  readData(type: string, config: Value, meta?: Value): Promise<Reply & { readonly value: Value }>;
+  /** A plugin is not told the `address`. */
+  readData(
+    type: string,
+    config: Value,
+    meta: Value | undefined,
+    address: InstanceAddress,
+  ): Promise<Reply & { readonly value: Value }>;
   /** Enough of an existing object for `read` to fill in the rest. */
   import?(type: string, key: ImportKey): Promise<Reply & { readonly result: RemoteObject }>;
   move?(request: MoveRequest): Promise<Reply & { readonly result: RemoteObject }>;

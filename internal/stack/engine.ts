@@ -22,6 +22,7 @@ import { withMarks } from "../values/marks.ts";
 import { SENSITIVE, type Value } from "../values/value.ts";
 import { selectedWorkspace } from "./backend/current.ts";
 import { compile, expressionContextOf } from "./compile.ts";
+import { encryptionOf } from "./encryption/current.ts";
 import { whileWatching } from "./interruption.ts";
 import { loadFolder, loadSaved } from "./load.ts";
 import type { MovedFile } from "./moved-file.ts";
@@ -301,7 +302,7 @@ async function readFolder(run: Run, mode: Plan["mode"] | undefined): Promise<Loa
   const backend = state.file === undefined ? backendSettings(run, config) : stateFileSettings(state.file);
   const ask = diagnostics.hasErrors ? undefined : hooks.ask;
   const variables = await inputs.complete(config.module.variables.values(), ask, diagnostics);
-  if (!backend || diagnostics.hasErrors) return undefined;
+  if (!backend || diagnostics.hasErrors || !(await encryptionOf(run, folder))) return undefined;
   return { config, variables, inputs, origin: { sources, moduleDirectories, workspace, backend } };
 }
 
@@ -314,20 +315,25 @@ export function withSavedPlan<T>(run: Run, plan: Plan, work: Work<T>): Promise<T
   });
 }
 
-async function readSaved(
-  { context, files, variables, hooks, diagnostics }: Run,
-  plan: Plan,
-): Promise<Loaded | undefined> {
+async function readSaved(run: Run, plan: Plan): Promise<Loaded | undefined> {
+  const { context, files, variables, hooks, diagnostics } = run;
   if (plan.workspace !== selectedWorkspace(context)) {
     const detail = `Run "cairn workspace select ${plan.workspace}" first.`;
     return diagnostics.error("The plan is for another workspace", detail);
   }
   const config = await loadSaved(plan, context, diagnostics);
-  if (!config) return undefined;
+  const encryption = config && (await encryptionOf(run));
+  if (!encryption) return undefined;
+  if (config.module.encryption?.targets.has("state") && !encryption.state) {
+    const detail =
+      "Its configuration has a method for the state, and this folder has none. Apply it where it was made.";
+    return diagnostics.error("The plan is for an encrypted state", detail);
+  }
   const declared = [...config.module.variables.values()];
-  const inputs = new Inputs(variables, files, context.environment, diagnostics);
-  const ephemeral = declared.filter((variable) => variable.ephemeral);
-  const givenAgain = await inputs.complete(ephemeral, hooks.ask, diagnostics);
+  const inputs = encryption.inputs ?? new Inputs(variables, files, context.environment, diagnostics);
+  // These are the ephemeral ones, and those that hold a passphrase.
+  const notKept = declared.filter(({ name }) => !plan.variables.has(name));
+  const givenAgain = await inputs.complete(notKept, hooks.ask, diagnostics);
   for (const variable of declared.filter(({ name }) => plan.variables.has(name) && inputs.isSetByCall(name))) {
     const now = prepareVariable(variable, inputs.given(variable, diagnostics));
     const then = prepareVariable(variable, plan.variables.get(variable.name));

@@ -1,5 +1,15 @@
 // Reading and recognising files by paths that count from the stack's folder. Messages spell a path as it was given.
-import { readdirSync, readFileSync, readlinkSync, realpathSync, statSync, type BigIntStats } from "node:fs";
+import {
+  closeSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  statSync,
+  type BigIntStats,
+} from "node:fs";
 import { basename, dirname, isAbsolute, join, posix } from "node:path";
 import type { SourceReader } from "../config/load.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -81,6 +91,16 @@ export function isAmong(directory: string, path: string, others: Iterable<string
 
 export function statusOf(path: string): BigIntStats | undefined {
   return attempt(() => statSync(path, { bigint: true }));
+}
+
+/** The first few hundred bytes. Nothing unless a regular file is there. */
+export function startOf(path: string): string | undefined {
+  const descriptor = statusOf(path)?.isFile() ? attempt(() => openSync(path, "r")) : undefined;
+  if (descriptor === undefined) return undefined;
+  const bytes = Buffer.alloc(256);
+  const length = attempt(() => readSync(descriptor, bytes));
+  closeSync(descriptor);
+  return new TextDecoder().decode(bytes.subarray(0, length ?? 0));
 }
 
 /** A path that cannot be looked at cannot be written either, and the write says why. */

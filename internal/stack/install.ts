@@ -18,6 +18,7 @@ import { DEFAULT_WORKSPACE } from "../state/backend.ts";
 import { emptyState, type State } from "../state/state.ts";
 import { selectedWorkspace } from "./backend/current.ts";
 import { initialiseBackend, type BackendOptions } from "./backend/initialise.ts";
+import { encryptionOf } from "./encryption/current.ts";
 import { loadFolder, type Folder } from "./load.ts";
 import { requirementsOf } from "./providers.ts";
 import type { Run } from "./run.ts";
@@ -61,7 +62,7 @@ export function init(run: Run, settings: InitSettings): Promise<boolean | undefi
     if (!folder || stop.aborted) return undefined;
     if (folder.sources.size === 0) return false;
     // The state may need providers that the configuration no longer names.
-    const state = backend ? await setUpBackend(run, folder.config, settings) : emptyState();
+    const state = backend ? await setUpBackend(run, folder, settings) : emptyState();
     if (!state || stop.aborted) return undefined;
     run.hooks.onNotice?.("Initializing provider plugins...");
     const wanted = new Map([...requirementsOf(folder.config, state)].filter(([source]) => !run.packages.has(source)));
@@ -71,13 +72,16 @@ export function init(run: Run, settings: InitSettings): Promise<boolean | undefi
   });
 }
 
-async function setUpBackend(run: Run, config: Config, settings: InitSettings): Promise<State | undefined> {
+async function setUpBackend(run: Run, folder: Folder, settings: InitSettings): Promise<State | undefined> {
   const { context, state, interruption, hooks, diagnostics } = run;
+  const encryption = await encryptionOf(run, folder);
+  if (!encryption) return undefined;
   if (state.storage) return (await readState(run))?.state;
   const { stop } = interruption;
   const options: BackendOptions = {
     overrides: settings.backendConfig ?? [],
     files: run.files,
+    codec: encryption.state,
     onChange: settings.onBackendChange ?? "refuse",
     lock: { ...state.lock, operation: "migration", stop },
     note: (text) => hooks.onNotice?.(text),
@@ -88,7 +92,7 @@ async function setUpBackend(run: Run, config: Config, settings: InitSettings): P
     },
   };
   options.note("Initializing the backend...");
-  const backend = await initialiseBackend(context, config, options, diagnostics);
+  const backend = await initialiseBackend(context, folder.config, options, diagnostics);
   const workspace = selectedWorkspace(context);
   if (backend?.defaultWorkspace !== null || workspace !== DEFAULT_WORKSPACE)
     return (await backend?.read(workspace, diagnostics))?.state;

@@ -1,5 +1,5 @@
 // The files that a run reads or keeps its record in, and how to recognise one under any spelling of its path.
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { configurationFiles } from "../config/load.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -10,7 +10,7 @@ import { Options } from "../state/backends/options.ts";
 import { groupBy } from "../values/maps.ts";
 import { readRecord, selectedWorkspace } from "./backend/current.ts";
 import { declaredBackend, LOCAL_BACKEND } from "./backend/settings.ts";
-import { attempt, fileIdentity, realPath, statusOf } from "./files.ts";
+import { attempt, fileIdentity, realPath, startOf, statusOf } from "./files.ts";
 import { loadFolder, skipModule } from "./load.ts";
 import type { Run, RunContext } from "./run.ts";
 
@@ -61,8 +61,9 @@ const BESIDE_STATE: readonly (readonly [RegExp, Role])[] = [
   [/^(.+)\.rewrite$/, "a state's working copy"],
 ];
 
-/** Every engine writes these fields first. */
-const START_OF_STATE = /^\s*\{\s*"version":\s*\d+,\s*"terraform_version":\s*"[^"]*",\s*"serial":/;
+/** Every engine writes these fields first, in a state in the clear and in an encrypted one. */
+const START_OF_STATE =
+  /^\s*\{\s*("version":\s*\d+,\s*"terraform_version":\s*"[^"]*",\s*"serial":|"serial":\s*\d+,\s*"lineage":)/;
 const START_OF_OUTPUT = /^(cairn-plan |\{\s*"format_version":)/;
 
 /** All that the file at `path` is to this run or to a later one. Nothing for a file that is free to write. */
@@ -101,16 +102,6 @@ function namedAs(path: string): Role[] {
 function withMissingFolders(path: string): string[] {
   const folder = dirname(path);
   return folder === path || statusOf(folder) ? [path] : [path, ...withMissingFolders(folder)];
-}
-
-/** Nothing unless a regular file is there. */
-function startOf(path: string): string | undefined {
-  const descriptor = statusOf(path)?.isFile() ? attempt(() => openSync(path, "r")) : undefined;
-  if (descriptor === undefined) return undefined;
-  const bytes = Buffer.alloc(256);
-  const length = attempt(() => readSync(descriptor, bytes));
-  closeSync(descriptor);
-  return new TextDecoder().decode(bytes.subarray(0, length ?? 0));
 }
 
 /** Mistakes in the configuration are left for the command to report. */

@@ -80,7 +80,10 @@ export class Providers {
       );
     }
     if (wanted.delete(HOST_PROVIDER)) {
-      packages.set(HOST_PROVIDER, (await import("../host/index.ts")).hostProvider(context));
+      packages.set(
+        HOST_PROVIDER,
+        (await import("../host/index.ts")).hostProvider(context, context.encryption.settled?.state),
+      );
     }
     if (wanted.size === 0) return true;
     if (refuseVariable("TF_REATTACH_PROVIDERS", context, diagnostics)) return false;

@@ -3,8 +3,6 @@ import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { RunContext } from "./run.ts";
 
 const REFUSED = {
-  TF_ENCRYPTION:
-    "It asks for encrypted state and plans, which cairn can neither read nor write. Unset it only if they may be stored in the clear.",
   TF_REATTACH_PROVIDERS:
     "It names providers that are already running, and cairn would start the installed ones in their place. Unset it to use those.",
   TF_TEMPLATE_RECURSION_DEPTH: "The limit on templates that call one another is fixed. Unset it.",

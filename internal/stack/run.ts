@@ -1,8 +1,10 @@
 // What one call on a stack works with. `stack.ts` puts it together, and nothing else does.
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/source.ts";
 import type { Listener } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
+import type { Codec } from "../platform/codec.ts";
 import type { RunEnvironment } from "../platform/environment.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { LockOptions, StateStore } from "../state/backend.ts";
@@ -12,7 +14,7 @@ import type { Files } from "./files.ts";
 import type { Interruption } from "./interruption.ts";
 import type { Masker } from "./masking.ts";
 import type { MovedFile } from "./moved-file.ts";
-import type { Ask, VariableSource } from "./variables.ts";
+import type { Ask, Inputs, VariableSource } from "./variables.ts";
 
 /** What stands in for the process during a run: the stack's folder, environment and log, and the run's own secrets. */
 export interface RunContext extends RunEnvironment {
@@ -25,6 +27,8 @@ export interface RunContext extends RunEnvironment {
   /** The secrets that are known so far, and what takes them out of all that is shown. */
   readonly secrets: Secrets;
   readonly mask: Masker;
+  /** Set by the first call that reads or writes a state or a plan. */
+  readonly encryption: { settled?: Encryption };
   /** Takes the plugins' log entries, where `TF_LOG` asks for them and no file takes them. */
   readonly log?: (text: string) => void;
 }
@@ -32,6 +36,19 @@ export interface RunContext extends RunEnvironment {
 /** Asks for a new plan under the same lock, once a file with `moved` blocks has been added to the root module. */
 export interface PlanAgain {
   readonly added: MovedFile;
+}
+
+/** A codec is absent where nothing is encrypted. */
+export interface Encryption {
+  readonly state?: Codec;
+  readonly plan?: Codec;
+  /** For a `terraform_remote_state`, by its name as `remote_state_data_source` spells it. */
+  remote?(name: string): Codec | undefined;
+  /** The key providers' passphrases and tokens, and where the configuration may spell them out. */
+  readonly secrets?: readonly string[];
+  readonly secretRanges?: readonly Range[];
+  /** The variables, if they were read only for this. A pipe can be read once, and a question is asked once. */
+  readonly inputs?: Inputs;
 }
 
 /** How a caller follows a run, and has its say in it. */
@@ -55,6 +72,7 @@ export interface Hooks {
 export interface StateOptions {
   readonly file?: string;
   readonly storage?: Storage;
+  readonly codec?: Codec;
   readonly wrap?: (store: StateStore) => StateStore;
   readonly lock: Pick<LockOptions, "lock" | "timeoutMilliseconds">;
 }

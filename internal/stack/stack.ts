@@ -5,6 +5,7 @@ import type { ProviderSource } from "../addresses/provider.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { PlanSettings } from "../planner/pass.ts";
+import type { Codec } from "../platform/codec.ts";
 import { homeOf } from "../platform/environment.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { StateStore } from "../state/backend.ts";
@@ -30,6 +31,8 @@ export interface StackOptions extends Hooks, Pick<RunContext, "directory" | "env
   readonly sources?: ReadonlyMap<string, string>;
   /** Holds the state, in place of the backend. */
   readonly storage?: Storage;
+  /** Encrypts the state and saved plans, in place of what the configuration and `TF_ENCRYPTION` say. */
+  readonly codec?: Codec;
   /** Stands between a plan or an apply and the locked state. Both stores are closed afterwards. */
   readonly wrapStore?: (store: StateStore) => StateStore;
   /** These take the place of installed providers. Whoever gives them closes them. */
@@ -76,7 +79,17 @@ export class Stack {
       "cairn",
     );
     const mask = new Masker(secrets);
-    return { directory, startDirectory, dataDirectory, cacheDirectory, environment, secrets, mask, log };
+    return {
+      directory,
+      startDirectory,
+      dataDirectory,
+      cacheDirectory,
+      environment,
+      secrets,
+      mask,
+      encryption: {},
+      log,
+    };
   }
 
   /** Installs modules and providers, and sets up the backend. Tells whether there was a configuration to do it for. */
@@ -115,7 +128,7 @@ export class Stack {
     const { diagnostics, variables = [], stateFile, parallelism = DEFAULT_PARALLELISM } = call;
     if (this.#closed) diagnostics.error("The stack is closed", "Open it again to go on with it.");
     if (diagnostics.hasErrors) return undefined;
-    const { directory, sources, storage, wrapStore, providers = new Map() } = this.options;
+    const { directory, sources, storage, codec, wrapStore, providers = new Map() } = this.options;
     const { onEvent, onNotice, ask, beforeApply, aroundPhase } = { ...this.options, ...call };
     const lock = { lock: call.lock ?? true, timeoutMilliseconds: call.lockTimeoutMilliseconds ?? 0 };
     const interruption = new Interruption(call);
@@ -127,7 +140,7 @@ export class Stack {
         variables,
         policyFolders: call.policyFolders ?? [],
         packages: providers,
-        state: { file: stateFile, storage, wrap: wrapStore, lock },
+        state: { file: stateFile, storage, codec, wrap: wrapStore, lock },
         parallelism,
         interruption,
         hooks: { onEvent, onNotice, ask, beforeApply, aroundPhase },

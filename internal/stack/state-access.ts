@@ -5,14 +5,17 @@ import { impliedLocalName } from "../config/blocks/meta-arguments.ts";
 import type { Config } from "../config/module.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { learnStored } from "../lifecycle/copies.ts";
+import { Undecodable } from "../platform/codec.ts";
 import { pathIn } from "../platform/files/relative.ts";
 import { DEFAULT_WORKSPACE, type BackendSettings, type StoredState } from "../state/backend.ts";
 import { localStorage } from "../state/backends/local.ts";
 import { Options } from "../state/backends/options.ts";
-import type { StateOutput } from "../state/state.ts";
+import { isEncrypted, parseState } from "../state/format/state-file.ts";
+import type { State, StateOutput } from "../state/state.ts";
 import type { Store } from "../state/store.ts";
 import type { StoredBackend } from "../state/stored-backend.ts";
 import { currentBackend, openBackend } from "./backend/current.ts";
+import { encryptionOf } from "./encryption/current.ts";
 import { loadFolder, skipModule } from "./load.ts";
 import type { Run } from "./run.ts";
 
@@ -34,12 +37,14 @@ export function backendSettings(run: Run, config: Config | undefined): BackendSe
 }
 
 export async function locateState(
-  { context, state, diagnostics }: Run,
+  run: Run,
   settings: BackendSettings,
   workspace = DEFAULT_WORKSPACE,
 ): Promise<StateLocation | undefined> {
+  const { context, state, diagnostics } = run;
+  const encryption = await encryptionOf(run);
   const storage = settings.type === GIVEN_STORAGE.type ? state.storage : undefined;
-  const backend = await openBackend(settings, context, diagnostics, storage);
+  const backend = encryption && (await openBackend(settings, context, diagnostics, encryption.state, storage));
   return (
     backend && {
       backend,
@@ -56,7 +61,7 @@ export async function locateState(
 export async function folderState(run: Run): Promise<StateLocation | undefined> {
   const folder = await loadFolder(run, skipModule);
   const settings = folder && backendSettings(run, folder.sources.size > 0 ? folder.config : undefined);
-  return settings && locateState(run, settings, folder.workspace);
+  return settings && (await encryptionOf(run, folder)) && locateState(run, settings, folder.workspace);
 }
 
 /** The state file that the call names, or else the folder's state. */
@@ -65,6 +70,19 @@ export async function chosenState(run: Run): Promise<StateLocation | undefined> 
   if (file === undefined) return folderState(run);
   if (existsSync(pathIn(run.context.directory, file))) return locateState(run, stateFileSettings(file));
   return run.diagnostics.error("No state file was found", `There is no file ${file}.`);
+}
+
+/** A state that the user hands over: in the clear, as `state pull` prints it, or encrypted, as a rescue file is. */
+export async function givenState(run: Run, bytes: Buffer, name: string): Promise<State | undefined> {
+  const encryption = await encryptionOf(run);
+  if (!encryption) return undefined;
+  try {
+    const decoded = isEncrypted(bytes) ? await encryption.state?.decode(bytes) : undefined;
+    return parseState((decoded?.content ?? bytes).toString(), name, run.diagnostics);
+  } catch (error) {
+    if (!(error instanceof Undecodable)) throw error;
+    return run.diagnostics.error("Cannot read the state", `${name}: ${error.message}.`);
+  }
 }
 
 /** Takes no lock, and masks nothing. */

@@ -9,7 +9,7 @@ import {
   type AddressPattern,
   type InstanceAddress,
 } from "../addresses/resource.ts";
-import { parseState, statePieces } from "../state/format/state-file.ts";
+import { statePieces } from "../state/format/state-file.ts";
 import { afterMoves, planMove, type Move } from "../state/moves.ts";
 import { inAddressOrder, selected, selectedByEach } from "../state/select.ts";
 import type { State, StateObject, StateUpdate } from "../state/state.ts";
@@ -21,6 +21,7 @@ import type { Run } from "./run.ts";
 import {
   chosenState,
   folderState,
+  givenState,
   locateState,
   readState,
   stateFileSettings,
@@ -67,12 +68,13 @@ export async function pullState(run: Run): Promise<Iterable<string>> {
   return stored?.exists ? statePieces(stored.state) : [];
 }
 
-/** `name` is what errors call the text. */
-export async function pushState(run: Run, text: string, name: string, force: boolean): Promise<void> {
+/** `name` is what errors call the bytes. */
+export async function pushState(run: Run, bytes: Buffer, name: string, force: boolean): Promise<void> {
   const { diagnostics } = run;
-  const state = parseState(text, name, diagnostics);
+  const location = await folderState(run);
+  const state = location && (await givenState(run, bytes, name));
   if (!state) return;
-  await withLockedState(run, await folderState(run), "state-push", async (store) => {
+  await withLockedState(run, location, "state-push", async (store) => {
     const obstacle = force ? undefined : obstacleTo(state, store);
     if (obstacle) diagnostics.error("Cannot push the state", `${obstacle} To replace it anyway, add -force.`);
     else if (await store.backUp(diagnostics)) store.adopt(state);

@@ -1,13 +1,12 @@
 // The workspaces of a backend: several states for one configuration.
 import { didYouMean } from "../diagnostics/suggest.ts";
-import { parseState } from "../state/format/state-file.ts";
 import { emptyState, type State } from "../state/state.ts";
 import type { Store } from "../state/store.ts";
 import type { StoredBackend } from "../state/stored-backend.ts";
 import { recordWorkspace, selectedWorkspace } from "./backend/current.ts";
 import { readBytes } from "./files.ts";
 import type { Run } from "./run.ts";
-import { folderState, withLockedState } from "./state-access.ts";
+import { folderState, givenState, withLockedState } from "./state-access.ts";
 
 export { selectedWorkspace };
 
@@ -23,7 +22,7 @@ export async function newWorkspace(run: Run, name: string, file?: string): Promi
   if (!found) return undefined;
   if (found.names.includes(name)) return alreadyExists(run, name);
   const bytes = file === undefined ? undefined : readBytes(run.context.directory, file, run.diagnostics);
-  const state = file === undefined ? emptyState() : bytes && parseState(bytes.toString(), file, run.diagnostics);
+  const state = file === undefined ? emptyState() : bytes && (await givenState(run, bytes, file));
   return state && create(run, found.backend, name, state);
 }
 

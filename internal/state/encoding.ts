@@ -11,14 +11,21 @@ const ENCRYPTED_GROWTH = 1.334;
 /** Every engine writes these fields near the start. */
 const LABEL = /"serial":\s*(\d+),\s*"lineage":\s*("(?:[^"\\]|\\.)*")/;
 
+interface Snapshot {
+  readonly text: string;
+  readonly stored: string;
+}
+
 export class Encoding {
   /** The snapshot that was read first could be read only by a fallback. */
   outdated: boolean | undefined;
   /** For the journal. `prepare` sets it. */
   key: DataKey | undefined;
-  /** The snapshot that was seen last. A run reads it back before each write, which must not need a key service. */
-  #last: { readonly stored: string; readonly text: string } | undefined;
-  #written = false;
+  /** A run reads its snapshot back before each write, which must not need a key service. */
+  #seen: Snapshot | undefined;
+  /** A write that is tried again sends the same bytes, by which a backend can tell that the first one arrived. */
+  #sent: Snapshot | undefined;
+  #backup: string | undefined;
 
   constructor(
     private readonly slot: Slot,
@@ -38,21 +45,22 @@ export class Encoding {
   async read(): Promise<string | undefined> {
     const stored = await this.slot.read();
     if (stored === undefined || !this.codec) return stored;
-    if (stored === this.#last?.stored) return this.#last.text;
+    const known = [this.#seen, this.#sent].find((snapshot) => snapshot?.stored === stored);
+    if (known) return known.text;
     const { content, outdated } = await this.codec.decode(Buffer.from(stored));
     this.outdated ??= outdated;
-    this.#last = { stored, text: content.toString() };
-    return this.#last.text;
+    this.#seen = { stored, text: content.toString() };
+    return this.#seen.text;
   }
 
   async write(text: string): Promise<void> {
     const { codec, slot } = this;
     if (!codec?.encrypts) return slot.write(text);
     const encode = async (plain: string): Promise<string> => (await encodeState(Buffer.from(plain), codec)).toString();
-    const backup = this.outdated && !this.#written && this.#last ? await encode(this.#last.text) : undefined;
-    const stored = await encode(text);
-    await slot.write(stored, backup);
-    [this.#last, this.#written] = [{ stored, text }, true];
+    if (this.outdated && this.#seen) this.#backup ??= await encode(this.#seen.text);
+    if (this.#sent?.text !== text) this.#sent = { text, stored: await encode(text) };
+    await slot.write(this.#sent.stored, this.#backup);
+    this.#seen = this.#sent;
   }
 
   /** What a backup or a rescue file holds. */

@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { objectId } from "../../../internal/addresses/resource.ts";
 import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
-import { readPlanFile } from "../../../internal/plan/plan-file.ts";
 import { hasChanges, type Plan } from "../../../internal/plan/plan.ts";
 import { standingErrors } from "../../../internal/plan/policy-results.ts";
 import { causeIn, pathIn } from "../../../internal/platform/files/relative.ts";
 import { listed } from "../../../internal/render/prose.ts";
 import { writeMovedFile } from "../../../internal/stack/moved-file.ts";
+import { openPlan } from "../../../internal/stack/saved-plans.ts";
 import type { Applied, Hooks } from "../../../internal/stack/stack.ts";
 import type { Carried } from "../../../internal/ui/index.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
@@ -120,9 +120,9 @@ const SWITCH_DEFAULTS: Readonly<Record<string, boolean>> = {
 const NOT_MEANT_AS_PLAN = /(\.(tf|tofu|tfvars)|[./])$/;
 
 async function applySaved(path: string, invocation: Invocation): Promise<Applied | undefined> {
-  const { args, stack, context, diagnostics } = invocation;
+  const { args, stack, diagnostics } = invocation;
   const reading = new Diagnostics();
-  const plan = await readPlanFile(context.directory, path, reading);
+  const plan = await stack.perform({ ...invocation.call, diagnostics: reading }, (run) => openPlan(run, path));
   if (!plan && NOT_MEANT_AS_PLAN.test(path)) return diagnostics.error(`${path} is not a saved plan`, WHAT_IS_READ);
   diagnostics.addAll(reading.all);
   for (const { name } of args.inOrder(...Object.keys(PLAN_FLAGS), "state")) {

@@ -1,6 +1,6 @@
-import { readPlanFile } from "../../../internal/plan/plan-file.ts";
 import { toDot, toMermaid } from "../../../internal/render/graph.ts";
 import { operationGraph, resourceGraph } from "../../../internal/stack/graph.ts";
+import { openPlan } from "../../../internal/stack/saved-plans.ts";
 import type { Command } from "../command.ts";
 import { VARIABLE_FLAGS } from "../flags.ts";
 
@@ -19,12 +19,12 @@ export const graph: Command = {
     ...VARIABLE_FLAGS,
   },
   async run(invocation) {
-    const { args, context, diagnostics } = invocation;
+    const { args, diagnostics } = invocation;
     const path = args.text("plan");
     const type = args.text("type") ?? (path === undefined ? "plan" : "apply");
     if (type === "apply" && path === undefined)
       return diagnostics.error("-type=apply needs a saved plan", "Name one with -plan=FILE.");
-    const plan = path === undefined ? undefined : await readPlanFile(context.directory, path, diagnostics);
+    const plan = path === undefined ? undefined : await invocation.perform((run) => openPlan(run, path));
     const settings = { plan, reversed: type === "plan-destroy", drawCycles: args.on("draw-cycles") };
     const drawing = await invocation.perform(async (run) =>
       plan && type === "apply" ? operationGraph(plan) : resourceGraph(run, settings),

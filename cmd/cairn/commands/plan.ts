@@ -1,6 +1,7 @@
-import { writePlanFile } from "../../../internal/plan/plan-file.ts";
+import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
 import { hasChanges } from "../../../internal/plan/plan.ts";
 import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
+import { savePlan } from "../../../internal/stack/saved-plans.ts";
 import type { Command } from "../command.ts";
 import { ENGINE_FLAGS, POLICY_FLAG } from "../flags.ts";
 import { overwritesFileRead } from "../output-guard.ts";
@@ -28,7 +29,10 @@ export const plan: Command = {
     // One that fails a policy is saved too, to be reported or narrowed. It cannot be applied.
     const out = args.text("out");
     if (out !== undefined) {
-      if (!(await writePlanFile(context.directory, out, made, diagnostics))) return 1;
+      const saving = { ...invocation.call, diagnostics: new Diagnostics() };
+      const saved = await stack.perform(saving, (run) => savePlan(run, out, made));
+      diagnostics.addAll(saving.diagnostics.all);
+      if (!saved) return 1;
       if (!context.environment.TF_IN_AUTOMATION && !diagnostics.hasErrors)
         view.note(`\nSaved the plan to ${out}. To carry it out, run: cairn apply ${JSON.stringify(out)}`);
     }

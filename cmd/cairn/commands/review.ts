@@ -1,25 +1,27 @@
 import { readFile } from "node:fs/promises";
-import type { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
 import { leftOutChanges, remainingPlan } from "../../../internal/plan/left-out.ts";
-import { looksLikePlanFile, readPlanFile, writePlanFile } from "../../../internal/plan/plan-file.ts";
+import { looksLikePlanFile } from "../../../internal/plan/plan-file.ts";
 import { totalsOf, type Plan } from "../../../internal/plan/plan.ts";
 import { causeIn, pathIn } from "../../../internal/platform/files/relative.ts";
 import { planSummary } from "../../../internal/render/headings.ts";
-import { refuseVariable } from "../../../internal/stack/refused-variables.ts";
+import { openPlan, savePlan } from "../../../internal/stack/saved-plans.ts";
 import { subjectFromJson } from "../../../internal/ui/foreign/plan.ts";
 import { subjectOf, type Subject } from "../../../internal/ui/review/subject.ts";
 import type { Command, Invocation } from "../command.ts";
+import { VARIABLE_FLAGS } from "../flags.ts";
 import { guardOutputs, overwritesFileRead } from "../output-guard.ts";
 
 export const review: Command = {
   description:
     'FILE is a plan that cairn saved, or the "show -json" output of OpenTofu or Terraform. Nothing is applied.',
   operands: ["FILE"],
-  flags: { out: { value: "FILE", help: "Leave changes out of a saved plan, and save the rest as a plan to apply." } },
+  flags: {
+    out: { value: "FILE", help: "Leave changes out of a saved plan, and save the rest as a plan to apply." },
+    ...VARIABLE_FLAGS,
+  },
   async run(invocation) {
-    const { args, context, terminal, diagnostics } = invocation;
-    if (refuseVariable("TF_ENCRYPTION", context, diagnostics)) return;
-    const read = await readPlan(context.directory, args.operand, diagnostics);
+    const { args, terminal, diagnostics } = invocation;
+    const read = await readPlan(args.operand, invocation);
     if (!read) return;
     const out = args.text("out");
     if (out !== undefined && "secrets" in read) {
@@ -39,24 +41,21 @@ export const review: Command = {
 };
 
 async function narrow(plan: Plan, out: string, invocation: Invocation): Promise<void> {
-  const { context, terminal, view, diagnostics } = invocation;
+  const { terminal, view, diagnostics } = invocation;
   if (plan.backend.type === "local") await guardOutputs(review, invocation, plan.backend);
   if (diagnostics.hasErrors || overwritesFileRead("out", plan, invocation)) return;
   const narrowed = await (await import("../../../internal/ui/index.ts")).narrowPlan(plan, terminal.style);
   // A pipeline must not go on to apply a file that an earlier review left.
   if (!narrowed) return diagnostics.error("Review cancelled", `Nothing was saved to ${out}.`);
-  if (!(await writePlanFile(context.directory, out, narrowed, diagnostics))) return;
+  if (!(await invocation.perform((run) => savePlan(run, out, narrowed)))) return;
   const summary = planSummary(totalsOf(remainingPlan(narrowed).changes));
   view.note(`${summary} Left out: ${leftOutChanges(narrowed).length}.`);
   view.note(`Saved the plan to ${out}. To carry it out, run: cairn apply ${JSON.stringify(out)}`);
 }
 
 /** The JSON of a plan is only something to look at. */
-async function readPlan(
-  directory: string,
-  path: string,
-  diagnostics: Diagnostics,
-): Promise<Plan | Subject | undefined> {
+async function readPlan(path: string, invocation: Invocation): Promise<Plan | Subject | undefined> {
+  const [{ directory }, { diagnostics }] = [invocation.context, invocation];
   const bytes = await readFile(pathIn(directory, path)).catch((error: unknown) => {
     diagnostics.error("Cannot use the plan file", `${path} cannot be read: ${causeIn(directory, path, error)}.`);
   });
@@ -66,5 +65,5 @@ async function readPlan(
     return diagnostics.error("Cannot use the plan file", detail);
   }
   if (!looksLikePlanFile(bytes)) return subjectFromJson(bytes, path, diagnostics);
-  return readPlanFile(directory, path, diagnostics);
+  return invocation.perform((run) => openPlan(run, path));
 }

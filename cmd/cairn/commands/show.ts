@@ -1,7 +1,7 @@
 // The commands that show a plan, a state or a schema.
 import { didYouMean } from "../../../internal/diagnostics/suggest.ts";
 import { leftOutChanges, remainingPlan } from "../../../internal/plan/left-out.ts";
-import { looksLikePlanFile, readPlanFile } from "../../../internal/plan/plan-file.ts";
+import { looksLikePlanFile } from "../../../internal/plan/plan-file.ts";
 import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
 import { toGithubAnnotations } from "../../../internal/render/github.ts";
 import { planToJson } from "../../../internal/render/json/plan.ts";
@@ -20,7 +20,7 @@ import {
   inspectState,
   providerSchemas,
 } from "../../../internal/stack/inspect.ts";
-import { refuseVariable } from "../../../internal/stack/refused-variables.ts";
+import { openPlan } from "../../../internal/stack/saved-plans.ts";
 import { repositoryPaths } from "../../../internal/stack/validate.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Command, Invocation } from "../command.ts";
@@ -48,7 +48,6 @@ export const show: Command = {
   },
   async run(invocation) {
     const { args, context, terminal, diagnostics } = invocation;
-    if (refuseVariable("TF_ENCRYPTION", context, diagnostics)) return;
     const format = args.text("format") ?? (args.on("json") ? "json" : "text");
     const path = args.operands[0] ?? args.text("plan");
     const bytes = path === undefined ? undefined : readBytes(context.directory, path, diagnostics);
@@ -75,7 +74,7 @@ export const show: Command = {
 };
 
 async function showPlan(path: string, format: string, invocation: Invocation): Promise<void> {
-  const plan = await readPlanFile(invocation.context.directory, path, invocation.diagnostics);
+  const plan = await invocation.perform((run) => openPlan(run, path));
   if (!plan) return;
   const { length } = leftOutChanges(plan);
   const leftOut = length > 0 ? `\nLeft out in the review: ${length}. The next plan proposes them again.` : "";

@@ -43,7 +43,7 @@ export const statePush: Command = {
     const path = args.operand;
     const bytes = path === "-" ? await buffer(process.stdin) : readBytes(context.directory, path, diagnostics);
     const name = path === "-" ? "standard input" : path;
-    if (bytes) await invocation.perform((run) => edits.pushState(run, bytes.toString(), name, args.on("force")));
+    if (bytes) await invocation.perform((run) => edits.pushState(run, bytes, name, args.on("force")));
   },
 };
 

@@ -8,6 +8,7 @@ import { argumentsOf, Content, type Shape } from "../content.ts";
 import type { BackendBlock, Module, RequiredProvider } from "../module.ts";
 import { itemsOf, readProviderReference } from "../static-forms.ts";
 import { readConstraint } from "../version-constraint.ts";
+import { mergeEncryption, readEncryption, type EncryptionBlock } from "./encryption.ts";
 import { checkRequiredVersion, refuseExperiments } from "./language.ts";
 
 const SHAPE: Shape = {
@@ -21,7 +22,7 @@ const REQUIREMENT: Shape = {
   arguments: ["source", "version", "configuration_aliases"],
 };
 
-export type Settings = Pick<Module, "requiredProviders" | "providerMeta" | "backend">;
+export type Settings = Pick<Module, "requiredProviders" | "providerMeta" | "backend" | "encryption">;
 
 export function readSettings(
   primary: readonly Block[],
@@ -31,6 +32,7 @@ export function readSettings(
   const requiredProviders = new Map<string, RequiredProvider>();
   const providerMeta = new Map<string, Body>();
   let backend: BackendBlock | undefined;
+  let encryption: EncryptionBlock | undefined;
   let versions: Expression[] = [];
   let firstRequirements: Block | undefined;
 
@@ -61,6 +63,10 @@ export function readSettings(
         diagnostics.error("Unsupported backend", "Write it as a block of its own: cloud { ... }", block.headerRange);
       backend = { type: label?.name ?? "cloud", body: block.body, range: block.headerRange };
     }
+    for (const block of content.all("encryption")) {
+      if (encryption && !overriding) duplicate(block, encryption.range);
+      encryption = mergeEncryption(encryption, readEncryption(block.body, diagnostics));
+    }
     for (const block of content.all("provider_meta")) {
       const { name } = block.labels[0]!;
       const earlier = providerMeta.get(name);
@@ -69,14 +75,10 @@ export function readSettings(
     }
   }
   for (const version of versions) checkRequiredVersion(version, diagnostics);
-  return { requiredProviders, providerMeta, backend };
+  return { requiredProviders, providerMeta, backend, encryption };
 }
 
 function refuseUnsupported(content: Content, diagnostics: Diagnostics): void {
-  for (const { headerRange } of content.all("encryption")) {
-    const detail = "cairn can neither read nor write encrypted state and plans.";
-    diagnostics.error("The encryption block is not supported", detail, headerRange);
-  }
   refuseExperiments(content, diagnostics);
 }
 

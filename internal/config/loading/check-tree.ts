@@ -27,6 +27,10 @@ export function checkTree(root: Config, diagnostics: Diagnostics): void {
       const detail = "A policy stands in the root module, or in a folder given as -policy=FOLDER.";
       diagnostics.error("Invalid policy block", detail, range);
     }
+    if (module.encryption) {
+      const detail = "Only the root module's encryption block counts.";
+      diagnostics.warn("Encryption configuration ignored", detail, module.encryption.range);
+    }
     if (module.backend) {
       diagnostics.warn("Backend configuration ignored", "Only the root module's backend counts.", module.backend.range);
     }

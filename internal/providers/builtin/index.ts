@@ -24,7 +24,7 @@ export function terraformProvider(reader: RemoteStateReader): ProviderPackage {
     read: async (_type, current) => ({ messages: [], result: current }),
     plan: async (request) => planData(request),
     apply: async (request) => applyData(request),
-    readData: (_type, config) => readOutputs(config, reader),
+    readData: (_type, config, _meta, address) => readOutputs(address, config, reader),
     import: async (_type, { id = "" }) => importData(id),
     move: async (request) => moveData(request),
     callFunction: async (name, args) => callFunction(name, args),

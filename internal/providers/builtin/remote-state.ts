@@ -1,3 +1,4 @@
+import type { InstanceAddress } from "../../addresses/resource.ts";
 import { impliedType } from "../../schema/implied-type.ts";
 import { blockSchema, type ResourceSchema } from "../../schema/schema.ts";
 import { attributeStep } from "../../values/path.ts";
@@ -8,6 +9,8 @@ import { errorMessage } from "../error-message.ts";
 import type { Reply } from "../provider.ts";
 
 export interface RemoteStateRequest {
+  /** The data source's own, which decides how the state is decrypted. */
+  readonly address: InstanceAddress;
   readonly backend: string;
   /** An object, with no attributes when the block gives no `config`. */
   readonly config: Value;
@@ -40,11 +43,16 @@ export function validateRemoteState(config: Value): Reply {
   return { messages };
 }
 
-export async function readOutputs(block: Value, reader: RemoteStateReader): Promise<Reply & { value: Value }> {
+export async function readOutputs(
+  address: InstanceAddress,
+  block: Value,
+  reader: RemoteStateReader,
+): Promise<Reply & { value: Value }> {
   const absent = nullValue(impliedType(REMOTE_STATE_SCHEMA.block));
   const { messages } = validateRemoteState(block);
   if (messages.length > 0) return { messages, value: absent };
   const outputs = await reader.readRemoteState({
+    address,
     backend: textOf(attributeOf(block, "backend")) ?? "",
     config: objectValue(entriesOf(attributeOf(block, "config"))),
     workspace: textOf(attributeOf(block, "workspace")) ?? "default",

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import type { Config } from "../../config/module.ts";
 import { causeOf, type Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { readText, writeWhole } from "../../install/files.ts";
+import type { Codec } from "../../platform/codec.ts";
 import { readIfPresent, replaceFile } from "../../platform/files/durable.ts";
 import { DEFAULT_WORKSPACE, type BackendSettings } from "../../state/backend.ts";
 import { LOCAL_STATE_FILE } from "../../state/backends/local.ts";
@@ -13,7 +14,6 @@ import type { Storage } from "../../state/storage.ts";
 import { StoredBackend } from "../../state/stored-backend.ts";
 import { stringifyJson, type JsonObject } from "../../values/encodings/json-text.ts";
 import { attempt } from "../files.ts";
-import { refuseVariable } from "../refused-variables.ts";
 import type { RunContext } from "../run.ts";
 import { backendKind, declaredBackend, LOCAL_BACKEND, sameSettings } from "./settings.ts";
 
@@ -60,9 +60,9 @@ export async function openBackend(
   { type, config }: BackendSettings,
   context: RunContext,
   diagnostics: Diagnostics,
+  codec: Codec | undefined,
   given?: Storage,
 ): Promise<StoredBackend | undefined> {
-  if (refuseVariable("TF_ENCRYPTION", context, diagnostics)) return undefined;
   const { directory, environment } = context;
   const seconds = environment.TF_STATE_PERSIST_INTERVAL?.trim();
   if (seconds && !/^[1-9]\d{0,5}$/.test(seconds)) {
@@ -76,7 +76,7 @@ export async function openBackend(
   const hosts = async (): Promise<Hosts> => (await import("../login.ts")).openHosts(context);
   try {
     const storage = given ?? (await backendKind(type, diagnostics)?.load(new Options(config, context), hosts));
-    return storage && new StoredBackend(storage, { directory, environment, dataDirectory, pauseMilliseconds });
+    return storage && new StoredBackend(storage, { directory, environment, dataDirectory, codec, pauseMilliseconds });
   } catch (error) {
     diagnostics.error(`Invalid settings for the ${type} backend`, `${causeOf(error).replace(/\.$/, "")}.`);
     return undefined;

@@ -1,6 +1,7 @@
 // The backend's part of `init`, which may copy every workspace's state from the backend before.
 import type { Config } from "../../config/module.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import type { Codec } from "../../platform/codec.ts";
 import { DEFAULT_WORKSPACE, type BackendSettings, type LockOptions, type StoredState } from "../../state/backend.ts";
 import type { StoredBackend } from "../../state/stored-backend.ts";
 import { isEmpty, sameContent } from "../../state/updates.ts";
@@ -15,6 +16,8 @@ export interface BackendOptions {
   /** As `-backend-config` gave them. */
   readonly overrides: readonly string[];
   readonly files: Files;
+  /** For the old backend and the new one alike. */
+  readonly codec: Codec | undefined;
   /** What to do if the settings differ from the recorded ones. */
   readonly onChange: "refuse" | "migrate" | "reconfigure";
   readonly lock: LockOptions;
@@ -41,11 +44,13 @@ export async function initialiseBackend(
     return undefined;
   }
 
-  const backend = await openBackend(after, context, diagnostics);
+  const backend = await openBackend(after, context, diagnostics, options.codec);
   const existing = await backend?.workspaces(diagnostics);
   if (!backend || !existing) return undefined;
   const previous =
-    changed && options.onChange !== "reconfigure" ? await openBackend(before, context, diagnostics) : null;
+    changed && options.onChange !== "reconfigure"
+      ? await openBackend(before, context, diagnostics, options.codec)
+      : null;
   const copied = previous ? await migrate(previous, backend, context, options, diagnostics) : [];
   if (previous === undefined || !copied) return undefined;
   if (wanted !== old || options.onChange === "reconfigure") {

@@ -1,3 +1,4 @@
+import { formatKey, type InstanceAddress } from "../../addresses/resource.ts";
 import { Diagnostics, isError } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import { learnStored } from "../../lifecycle/copies.ts";
@@ -26,7 +27,8 @@ export async function readRemoteState(
   const settings = kind && settingsOf(request, kind);
   if (settings && "kind" in settings) return settings;
 
-  const backend = settings && (await openBackend(settings, context, diagnostics));
+  const codec = context.encryption.settled?.remote?.(nameOf(request.address));
+  const backend = settings && (await openBackend(settings, context, diagnostics, codec));
   const stored = await backend?.read(request.workspace, diagnostics);
   if (stored?.exists) {
     context.secrets.addCopies(secretsInOutputs(stored.state));
@@ -36,6 +38,11 @@ export async function readRemoteState(
     diagnostics.all.find(isError)?.detail ??
       `The ${request.backend} backend holds no state for the workspace "${request.workspace}".`,
   );
+}
+
+/** As a `remote_state_data_source` block names it: `network`, `network[0]` or `app["eu"].network`. */
+function nameOf({ module, name, key }: InstanceAddress): string {
+  return [...module, { name, key }].map((step) => step.name + formatKey(step.key)).join(".");
 }
 
 /** They come unmarked, as in OpenTofu, so that a root output or a `for_each` may take them. */

@@ -10,7 +10,7 @@ import { groupBy } from "../../values/maps.ts";
 import type { State, StateObject } from "../state.ts";
 import { instanceFromJson, instanceToJson, providerFromJson, resourceFromJson, resourceToJson } from "./object.ts";
 import { checksFromJson, checksToJson, outputsFromJson, outputsToJson } from "./results.ts";
-import { asCount, asRecords, asText, inside, Malformed, parseRecord } from "./shape.ts";
+import { asCount, asRecords, asText, inside, Malformed, parseRecord, recordIn } from "./shape.ts";
 
 const STATE_VERSION = 4;
 
@@ -33,6 +33,10 @@ export function parseState(text: string, name: string, diagnostics: Diagnostics)
     );
   }
   return undefined;
+}
+
+export function isEncrypted(stored: Buffer): boolean {
+  return stored.includes('"encrypted_data"') && recordIn(stored.toString().trim())?.encrypted_data !== undefined;
 }
 
 function obstacleIn(json: JsonObject): string | undefined {
