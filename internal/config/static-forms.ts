@@ -58,8 +58,7 @@ export function traversalOf(expression: Expression): { root: string; steps: read
 export function readTarget(written: Expression, name: string, diagnostics: Diagnostics): Target[] {
   const expression = unquoted(written, diagnostics);
   if (expression.kind === "reference") return [{ reference: expression }];
-  // OpenTofu has no computed keys in depends_on, and there they would change nothing.
-  if (expression.kind === "access" && expression.source.kind === "reference" && name !== "depends_on") {
+  if (expression.kind === "access" && expression.source.kind === "reference") {
     const [step, more] = expression.steps;
     if (step?.kind === "index" && !more) return [{ reference: expression.source, key: step.key }];
   }

@@ -53,6 +53,15 @@ export class Diagnostics {
     for (const diagnostic of diagnostics) this.add(diagnostic);
   }
 
+  /** Gives a function that takes back all that is added from now on. */
+  checkpoint(): () => void {
+    const [size, errorsSeen] = [this.#all.size, this.#errorsSeen];
+    return () => {
+      for (const key of [...this.#all.keys()].slice(size)) this.#all.delete(key);
+      this.#errorsSeen = errorsSeen;
+    };
+  }
+
   /** Returns nothing, so that a function can report and give up in one statement. */
   error(summary: string, detail: string, range?: Range): undefined {
     this.add({ severity: "error", summary, detail, range });

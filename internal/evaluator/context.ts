@@ -1,5 +1,5 @@
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.ts";
-import type { InstanceAddress, ModuleInstance } from "../addresses/resource.ts";
+import type { InstanceAddress, InstanceKey, ModuleInstance } from "../addresses/resource.ts";
 import type { Config, ProviderBlock } from "../config/module.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Connection } from "../objects/object.ts";
@@ -7,8 +7,9 @@ import type { ProviderPool } from "../providers/pool.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { Value } from "../values/value.ts";
 import type { CheckLog } from "./conditions.ts";
+import type { Each } from "./expansion.ts";
 import type { Failure } from "./failure.ts";
-import type { Graph, Node } from "./graph/graph.ts";
+import type { Graph, Node, ProviderNode } from "./graph/graph.ts";
 import type { ExpressionContext, ModuleScope } from "./module-scope.ts";
 
 /** What a test puts in the place of the configuration's providers. Each gives nothing where it has no stand-in. */
@@ -41,6 +42,8 @@ export interface EvaluatorContext {
   readonly root: ModuleScope;
   /** Once this resolves without a failure, the node's value is in `module.values`. */
   settle(node: Node, module: ModuleScope): Promise<Failure | undefined>;
+  /** Waits for what one instance of a provider reads, and gives its `each` where that has changed since its expansion. */
+  waitForProvider(node: ProviderNode, module: ModuleScope, key: InstanceKey): Promise<Each | Failure | undefined>;
   /** Expands the calls on the way. Gives nothing when there is no such instance. */
   moduleAt(address: ModuleInstance): Promise<ModuleScope | Failure | undefined>;
   /** The provider of that address, configured on first use. `instance` is what it is wanted for. */

@@ -15,11 +15,12 @@ import { NULL, UNKNOWN, type Value } from "../values/value.ts";
 import type { EvaluatorContext, EvaluatorOptions } from "./context.ts";
 import { collect, expand, expandForValidation, type Each } from "./expansion.ts";
 import { failure, isFailure, worseOf, worstOf, type Failure } from "./failure.ts";
-import { localName, nodeNamed, nodesIn } from "./graph/graph.ts";
-import type { ExpansionNode, Node, ResourceNode, VariableNode } from "./graph/graph.ts";
+import { hasInstances, localName, nodeNamed, nodesIn } from "./graph/graph.ts";
+import type { ExpansionNode, Node, ProviderNode, ResourceNode, VariableNode } from "./graph/graph.ts";
 import { nodeNames } from "./graph/referent.ts";
 import { validationName } from "./graph/validations.ts";
 import { InstanceCount } from "./instance-count.ts";
+import { InstanceTables } from "./instance-tables.ts";
 import { MissingInstances } from "./missing-instances.ts";
 import { ModuleScope } from "./module-scope.ts";
 import {
@@ -35,7 +36,10 @@ import type { Context } from "./named-values.ts";
 import { configureProvider } from "./providers/configure.ts";
 import { Ephemerals } from "./providers/ephemerals.ts";
 import { answered, ProviderFunctions } from "./providers/functions.ts";
-import { ResourceInstance, type ExpandedBlock } from "./resource-instance.ts";
+import { ProvisionalValues } from "./provisional.ts";
+import { Reads } from "./reads/reads.ts";
+import type { ExpandedBlock, ResourceInstance } from "./resource-instance.ts";
+import { Waits } from "./waits.ts";
 
 /** The one thing that differs between validate, plan and apply: where a resource's values come from. */
 export interface Phase {
@@ -48,9 +52,27 @@ export interface Phase {
   stored?(node: ResourceNode, module: ModuleScope): Promise<Value | Failure> | undefined;
   /** A resource block or a module was not expanded, as it or something that it waits for has failed or is deferred. */
   skipped?(node: ResourceNode | ExpansionNode, module: ModuleScope, cause: Failure): void;
+  /** With this, an instance without a value holds up only what reads it. Otherwise it holds up its whole block. */
+  readonly instances?: InstancePhase;
+}
+
+export interface InstancePhase {
+  /** What stands in for an instance that has no value, or none yet. */
+  provisional(instance: ResourceInstance): Value;
+  /** The instances that make up a block's value. */
+  narrow(block: ExpandedBlock): ExpandedBlock;
+  /** With this, an instance does not wait for its siblings' inputs either. Otherwise blocks go one after the other. */
+  finish?(instance: ResourceInstance): Promise<Value | Failure>;
 }
 
 type NamedNode = Exclude<Node, ResourceNode | ExpansionNode>;
+
+/** One instance of a resource or of a module. */
+interface Member {
+  readonly node: ResourceNode | ExpansionNode;
+  readonly module: ModuleScope;
+  readonly each: Each;
+}
 
 type Memo<T> = Map<ModuleScope, Map<Node, T>>;
 
@@ -68,7 +90,12 @@ export class Evaluator implements EvaluatorContext {
   readonly #providers = new Map<string, Promise<Provider | Failure>>();
   readonly ephemerals: Ephemerals;
   readonly missing = new MissingInstances();
+  readonly tables: InstanceTables;
+  readonly reads: Reads;
+  readonly provisional: ProvisionalValues;
+  readonly #waits: Waits;
   readonly #instanceCount: InstanceCount;
+  #hasFailure = false;
 
   constructor(
     private readonly phase: Phase,
@@ -78,6 +105,28 @@ export class Evaluator implements EvaluatorContext {
     this.root = new ModuleScope(graph.root, expressionContext, new ProviderFunctions(providers));
     this.#instanceCount = new InstanceCount(graph, diagnostics);
     this.ephemerals = new Ephemerals(this);
+    this.tables = new InstanceTables(this);
+    this.reads = new Reads(graph, this.root, providers, (node, module) => this.tables.of(node, module));
+    this.provisional = new ProvisionalValues(options, {
+      named: (node, module, context) => this.#evaluate(node, module, context),
+      resource: (node, module) => this.#provisionalValue(node, module),
+      expand: (node, module) => {
+        if (phase.instances?.finish) this.tables.guess(node, module, this.reads.readsElements(node));
+      },
+    });
+    this.#waits = new Waits(this.reads, this.provisional, {
+      whole: (node, module) => this.settle(node, module),
+      expansion: async (node, module) =>
+        node.kind === "resource" ? worstOf([await this.block(node, module)]) : this.settle(node, module),
+      instance: (node, module, key) => this.#finishInstance(node, module, key),
+      part: async (node, module) => worstOf([await this.#take(node, module, () => NULL)]),
+    });
+  }
+
+  /** While blocks go one after the other and none has failed, no instance has anything left to wait for. */
+  get #followsReads(): boolean {
+    const { instances } = this.phase;
+    return instances !== undefined && (instances.finish !== undefined || this.#hasFailure);
   }
 
   /** Settles everything in a module and below it, whether or not anything refers to it. */
@@ -88,7 +137,7 @@ export class Evaluator implements EvaluatorContext {
     for (const node of nodesIn(this.options.graph, module.config)) {
       if (node.kind === "provider" || node.kind === "call" || !wanted(node)) continue;
       const settled = this.settle(node, module);
-      visits.push(node.kind === "expansion" ? settled.then(() => visitBelow(node)) : settled);
+      visits.push(node.kind === "expansion" ? settled.then((failed) => failed ?? visitBelow(node)) : settled);
     }
     await Promise.all(visits);
   }
@@ -96,15 +145,47 @@ export class Evaluator implements EvaluatorContext {
   settle(node: Node, module: ModuleScope): Promise<Failure | undefined> {
     return remember(this.#settled, node, module, async () => {
       const result = await this.#compute(node, module);
+      this.#hasFailure ||= result.kind === "failure";
       if (result.kind === "failure" && !this.phase.validating) return result;
       if (result.kind !== "failure") this.options.expressionContext.functions.secrets?.learn(result);
-      module.values.set(node.name, result.kind === "failure" ? UNKNOWN : result);
+      const value = result.kind === "failure" ? UNKNOWN : result;
+      this.provisional.settle(node, module, value);
+      module.values.set(node.name, value);
       return undefined;
     });
   }
 
-  /** Settles what a node waits for. */
-  async inputs(node: Node, module: ModuleScope): Promise<Failure | undefined> {
+  /** Waits for what one instance of an expanded block reads. */
+  waitFor({ node, module, each }: Member): Promise<Failure | undefined> | undefined {
+    return this.#followsReads ? this.#waits.behind(this.reads.instance(node, module, each.key)) : undefined;
+  }
+
+  async waitForProvider(
+    node: ProviderNode,
+    module: ModuleScope,
+    key: InstanceKey,
+  ): Promise<Each | Failure | undefined> {
+    const failed = await this.settle(node, module);
+    if (failed || !this.#followsReads) return failed;
+    const each = (): Each | undefined => this.tables.of(node, module)?.get(key)?.each;
+    const source = (await answered(each)) ? this.reads.instance(node, module, key) : this.reads.whole(node, module);
+    return (await this.#waits.behind(source)) ?? (this.reads.readsElements(node) ? each() : undefined);
+  }
+
+  /** An instance has got its value while others may hold a stand-in for it. */
+  update(instance: ResourceInstance, value: Value): void {
+    instance.latest = value;
+    this.provisional.expireValue(instance.node, instance.module);
+  }
+
+  /** Waits for what a node reads. For a block, that is what all its instances read alike. */
+  async #inputs(node: Node, module: ModuleScope): Promise<Failure | undefined> {
+    const failed = this.phase.instances?.finish ? undefined : await this.#settleEdges(node, module);
+    if (!this.#followsReads) return failed;
+    return this.#waits.behind(hasInstances(node) ? this.reads.expansion(node, module) : this.reads.whole(node, module));
+  }
+
+  async #settleEdges(node: Node, module: ModuleScope): Promise<Failure | undefined> {
     // Yields first, so that a long chain of references grows the heap and not the stack.
     await Promise.resolve();
     if (node.kind === "call") {
@@ -121,12 +202,10 @@ export class Evaluator implements EvaluatorContext {
   /** The instances of a resource block, ready to be evaluated. */
   block(node: ResourceNode, module: ModuleScope): Promise<ExpandedBlock | Failure> {
     return remember(this.#blocks, node, module, async (): Promise<ExpandedBlock | Failure> => {
-      const expanded = await this.#expand(node, node.resource.repetition, module);
-      if (!Array.isArray(expanded)) return expanded;
+      const failed = await this.#expand(node, node.resource.repetition, module);
+      if (failed) return failed;
       this.options.checks.reached(node);
-      const instances = new Map<InstanceKey, ResourceInstance>();
-      for (const each of expanded) instances.set(each.key, new ResourceInstance(node, module, each, this));
-      return { kind: "block", node, module, instances };
+      return { kind: "block", node, module, instances: this.tables.ofResource(node, module) ?? new Map() };
     });
   }
 
@@ -198,14 +277,22 @@ export class Evaluator implements EvaluatorContext {
   }
 
   async #namedValue(node: NamedNode, module: ModuleScope): Promise<Value | Failure> {
-    const failed = await this.inputs(node, module);
-    if (failed) return failed;
+    const failed = await this.#inputs(node, module);
+    return failed ?? this.#take(node, module, (context) => this.#evaluate(node, module, context));
+  }
+
+  /** A named value with its mistakes reported. `evaluateNow` gives it, unless a provisional evaluation already has. */
+  #take(
+    node: Node,
+    module: ModuleScope,
+    evaluateNow: (context: Context) => Value,
+  ): Promise<Value | Failure> | Value | Failure {
     const { options } = this;
     return this.unlessMissing<Value | Failure>(node, module, UNKNOWN, (diagnostics) => {
       const context = diagnostics === options.diagnostics ? options : { ...options, diagnostics };
       return answered(() => {
         const errors = diagnostics.errorsSeen;
-        const value = this.#evaluate(node, module, context);
+        const value = this.provisional.take(node, module, context) ?? evaluateNow(context);
         return diagnostics.errorsSeen > errors ? failure(within(module.id, localName(node))) : value;
       });
     });
@@ -253,16 +340,31 @@ export class Evaluator implements EvaluatorContext {
     return everyInstance(block, (instance) => phase.open?.(instance) ?? this.ephemerals.open(instance));
   }
 
+  #provisionalValue(node: ResourceNode, module: ModuleScope): Value | undefined {
+    const [phase, instances] = [this.phase.instances, this.tables.ofResource(node, module)];
+    if (!phase || !instances) return undefined;
+    const kept = phase.narrow({ kind: "block", node, module, instances }).instances;
+    const values = Array.from(kept.values(), (instance) => (instance.latest ??= phase.provisional(instance)));
+    return collect(node.resource.repetition, [...kept.keys()], values);
+  }
+
+  async #finishInstance(node: ResourceNode, module: ModuleScope, key: InstanceKey): Promise<Failure | undefined> {
+    const block = await this.block(node, module);
+    if (isFailure(block)) return block;
+    const instance = block.instances.get(key);
+    if (!instance) return failure(within(module.id, localName(node)));
+    const finished = this.phase.instances?.finish?.(instance);
+    if (finished) return worstOf([await finished]);
+    await this.settle(node, module);
+    return instance.failure;
+  }
+
   async #expandCall(node: ExpansionNode, module: ModuleScope): Promise<Value | Failure> {
-    const expanded = await this.#expand(node, node.call.repetition, module);
-    if (!Array.isArray(expanded)) return expanded;
-    const config = node.config.children.get(node.call.name)!;
-    if (expanded.length === 0) this.options.checks.calledEmpty(config);
-    const children = expanded.map(
-      (each) =>
-        [each.key, new ModuleScope(config, module.expressionContext, module.providerFunctions, module, each)] as const,
-    );
-    module.children.set(node.call.name, new Map(children));
+    const failed = await this.#expand(node, node.call.repetition, module);
+    if (failed && !this.phase.instances?.finish) module.children.delete(node.call.name);
+    if (failed) return failed;
+    if (module.children.get(node.call.name)?.size === 0)
+      this.options.checks.calledEmpty(node.config.children.get(node.call.name)!);
     return NULL;
   }
 
@@ -270,17 +372,39 @@ export class Evaluator implements EvaluatorContext {
     node: ResourceNode | ExpansionNode,
     repetition: Repetition | undefined,
     module: ModuleScope,
-  ): Promise<Each[] | Failure> {
+  ): Promise<Failure | undefined> {
     const deferred =
       this.options.defer && repetition ? failure(within(module.id, localName(node)), repetition.kind) : undefined;
     const result =
-      (await this.inputs(node, module)) ??
+      (await this.#inputs(node, module)) ??
       (await this.unlessMissing<Each[] | Failure>(node, module, deferred, (diagnostics) =>
         answered(() => this.#instancesOf(node, repetition, module, diagnostics)),
       ));
-    if (isFailure(result)) this.phase.skipped?.(node, module, result);
-    else if (!(await this.#instanceCount.allowsWork())) return failure(within(module.id, localName(node)));
-    return result;
+    if (!isFailure(result)) {
+      if (!(await this.#instanceCount.allowsWork())) return failure(within(module.id, localName(node)));
+      const keysOnly = this.#followsReads && this.reads.readsElements(node);
+      if (this.tables.set(node, module, result, keysOnly)) this.provisional.expireUsers(node, module);
+    }
+    const failed = isFailure(result)
+      ? result
+      : this.#hasFailure
+        ? await this.#holdingUpAll(node, module, result)
+        : undefined;
+    if (failed) this.phase.skipped?.(node, module, failed);
+    return failed;
+  }
+
+  /** A block none of whose instances can be planned is reported as one. */
+  async #holdingUpAll(node: Node, module: ModuleScope, all: readonly Each[]): Promise<Failure | undefined> {
+    if (!this.phase.instances || this.phase.instances.finish) return undefined;
+    let worst: Failure | undefined;
+    for (const { key } of all) {
+      const instance = this.reads.instance(node, module, key);
+      const failed = await this.#waits.behind(instance, () => this.reads.ownReads(instance));
+      if (!failed || failed.leftOut) return undefined;
+      worst = worseOf(worst, failed);
+    }
+    return worst;
   }
 
   #instancesOf(
@@ -306,6 +430,11 @@ export async function everyInstance(
 ): Promise<Value | Failure> {
   const all = [...instances.values()];
   const results = await Promise.all(all.map(valueOf));
+  for (const [at, instance] of all.entries()) {
+    const result = results[at];
+    if (isFailure(result)) instance.failure = result;
+    else instance.latest = result;
+  }
   const { secrets } = module.expressionContext.functions;
   if (secrets && node.resource.mode !== "ephemeral") {
     const schema = all[0]?.schema?.block;

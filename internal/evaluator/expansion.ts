@@ -34,6 +34,12 @@ export interface Each {
 
 export const ONLY: Each = { key: undefined };
 
+/** What can be told of an instance from its key alone. */
+export function eachOfKey(key: InstanceKey): Each {
+  if (typeof key === "number") return { key, countIndex: numberValue(key) };
+  return key === undefined ? ONLY : { key, eachKey: stringValue(key), eachValue: UNKNOWN };
+}
+
 /** The most instances that one block may have. */
 const INSTANCE_LIMIT = 250_000;
 

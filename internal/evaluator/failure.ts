@@ -6,6 +6,8 @@ export interface Failure {
   readonly because: string;
   /** Nothing is wrong: this is known only after apply. */
   readonly unknown?: Repetition["kind"] | "provider";
+  /** Nothing is wrong: `-target` or `-exclude` leaves it out. */
+  readonly leftOut?: true;
 }
 
 export const failure = (because: string, unknown?: Failure["unknown"]): Failure => ({
@@ -14,13 +16,16 @@ export const failure = (because: string, unknown?: Failure["unknown"]): Failure 
   unknown,
 });
 
+export const leftOut = (because: string): Failure => ({ kind: "failure", because, leftOut: true });
+
 export function isFailure(result: object | undefined): result is Failure {
   return result !== undefined && "because" in result;
 }
 
-/** An error outweighs a deferral, since a later round would not mend it. */
+/** An error outweighs a deferral, since a later round would not mend it. What is left out is not reported at all. */
 export function worseOf(first: Failure | undefined, second: Failure | undefined): Failure | undefined {
-  return !first || (first.unknown && second && !second.unknown) ? second : first;
+  const weight = ({ unknown, leftOut: isLeftOut }: Failure): number => (isLeftOut ? 2 : unknown ? 0 : 1);
+  return !first || (second && weight(second) > weight(first)) ? second : first;
 }
 
 export function worstOf(results: readonly (object | undefined)[]): Failure | undefined {

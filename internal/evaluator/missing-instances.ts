@@ -15,7 +15,7 @@ export class MissingInstances {
 
   /** The instances that make up a block's value in a targeted run. */
   narrow(block: ExpandedBlock, targeting: Targeting, objects: State["objects"]): ExpandedBlock {
-    if (!targeting.active) return block;
+    if (!targeting.active || targeting.follows(block.node)) return block;
     const { node, module } = block;
     const all = [...block.instances.values()];
     const isWanted = ({ address }: ResourceInstance): boolean => targeting.wants(address);

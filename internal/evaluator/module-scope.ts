@@ -7,7 +7,7 @@ import type { ModuleFunctions, Scope } from "../lang/scope.ts";
 import type { Reference } from "../syntax/tree.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { withMarks } from "../values/marks.ts";
-import { EPHEMERAL, FALSE, stringValue, TRUE, type Value } from "../values/value.ts";
+import { EPHEMERAL, FALSE, stringValue, TRUE, UNKNOWN, type Value } from "../values/value.ts";
 import { ONLY, type Each } from "./expansion.ts";
 import type { Node, ResourceNode } from "./graph/graph.ts";
 import { referentOf, type ContextName } from "./graph/referent.ts";
@@ -41,7 +41,7 @@ export class ModuleScope {
     readonly expressionContext: ExpressionContext,
     readonly providerFunctions: ProviderFunctions,
     readonly parent?: ModuleScope,
-    readonly each: Each = ONLY,
+    public each: Each = ONLY,
   ) {
     this.address = parent ? [...parent.address, { name: config.parent!.call.name, key: each.key }] : [];
     this.id = formatModule(this.address);
@@ -67,9 +67,9 @@ export class ModuleScope {
     return all;
   }
 
-  /** For an expression in one instance of a block. All that it refers to must be settled. */
-  scope(each: Each = ONLY, self?: Value): Scope {
-    return new BlockScope(this, each, self);
+  /** For an expression in one instance of a block. All that it refers to must be settled. `own` names `self` too. */
+  scope(each: Each = ONLY, self?: Value, own?: Node): Scope {
+    return new BlockScope(this, each, self, own);
   }
 
   /** For the arguments of the call that made this instance. */
@@ -90,6 +90,7 @@ class BlockScope implements Scope {
     private readonly module: ModuleScope,
     private readonly each: Each,
     private readonly self: Value | undefined,
+    private readonly own: Node | undefined,
   ) {}
 
   get functions(): FunctionContext {
@@ -104,8 +105,11 @@ class BlockScope implements Scope {
     const referent = referentOf(reference, this.module.config, diagnostics);
     if (!referent) return undefined;
     const { steps } = referent;
-    // Only a provisioner that names its own resource finds no value.
-    if (referent.kind !== "context") return { value: this.module.values.get(referent.node) ?? this.self!, steps };
+    if (referent.kind !== "context") {
+      // A value is missing only for a provisional evaluation.
+      const value = referent.node === this.own?.name ? this.self : this.module.values.get(referent.node);
+      return { value: value ?? UNKNOWN, steps };
+    }
     const value = this.#context(referent.name);
     if (value) return { value, steps };
     const { name } = referent;

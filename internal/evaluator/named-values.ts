@@ -10,14 +10,16 @@ import { deepMarks, hasSensitive, withMarks } from "../values/marks.ts";
 import { describeProblem, problem } from "../values/problem.ts";
 import { listOf, mapOf } from "../values/type.ts";
 import { EPHEMERAL, NO_MARKS, objectValue, SENSITIVE, UNKNOWN, unknownValue, type Value } from "../values/value.ts";
-import { addAsWarnings, judge } from "./conditions.ts";
+import { addAsWarnings, judge, type CheckLog } from "./conditions.ts";
 import type { EvaluatorOptions } from "./context.ts";
 import { collect } from "./expansion.ts";
 import type { CallNode, CheckNode, Node, OutputNode, VariableNode } from "./graph/graph.ts";
 import { nodeNames } from "./graph/referent.ts";
 import type { ModuleScope } from "./module-scope.ts";
 
-export type Context = Pick<EvaluatorOptions, "variables" | "checks" | "diagnostics">;
+export type Context = Pick<EvaluatorOptions, "variables" | "diagnostics"> & {
+  readonly checks: Pick<CheckLog, "record">;
+};
 
 export function variableValue(node: VariableNode, module: ModuleScope, context: Context): Value | undefined {
   const { variable, config } = node;
@@ -119,9 +121,10 @@ export function callValue({ call, output, config }: CallNode, module: ModuleScop
     if (kind !== "count" && kind !== "for_each") return outputs;
     return unknownValue((kind === "count" ? listOf : mapOf)(outputs.type));
   }
-  const instances = module.children.get(call.name)!;
+  const instances = module.children.get(call.name);
+  if (!instances) return UNKNOWN;
   const values = Array.from(instances.values(), (child) =>
-    objectValue(names.map((name) => [name, child.values.get(nodeNames.output(name))!])),
+    objectValue(names.map((name) => [name, child.values.get(nodeNames.output(name)) ?? UNKNOWN])),
   );
   return collect(call.repetition, [...instances.keys()], values);
 }

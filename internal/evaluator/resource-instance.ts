@@ -13,9 +13,9 @@ import type { Provider } from "../providers/provider.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
 import { convert } from "../values/convert.ts";
-import { markPaths, unmarkDeep } from "../values/marks.ts";
+import { markPaths, unmarkDeep, withMarks } from "../values/marks.ts";
 import { STRING } from "../values/type.ts";
-import { SENSITIVE, unknownValue, type Value } from "../values/value.ts";
+import { EPHEMERAL, SENSITIVE, unknownValue, type Value } from "../values/value.ts";
 import { addAsWarnings, judge } from "./conditions.ts";
 import type { EvaluatorContext } from "./context.ts";
 import type { Each } from "./expansion.ts";
@@ -33,16 +33,25 @@ export interface ExpandedBlock {
   readonly instances: ReadonlyMap<InstanceKey, ResourceInstance>;
 }
 
-/** One instance of a resource block, with everything that its expressions refer to already settled. */
+/** Stands in for an instance of which nothing is known. */
+export function unknownOf({ unknown, address }: ResourceInstance): Value {
+  return address.mode === "ephemeral" ? withMarks(unknown, EPHEMERAL) : unknown;
+}
+
+/** One instance of a resource block. Its expressions may be evaluated once `Evaluator.waitFor` gives no failure. */
 export class ResourceInstance {
   readonly address: InstanceAddress;
   /** Also the id of its current object. */
   readonly id: ObjectId;
+  /** Its value, or what stands in for that while it has none. */
+  latest?: Value;
+  /** Why it has no value, once its block is done. */
+  failure?: Failure;
 
   constructor(
     readonly node: ResourceNode,
     readonly module: ModuleScope,
-    readonly each: Each,
+    public each: Each,
     private readonly evaluator: EvaluatorContext,
   ) {
     const { mode, type, name } = node.resource;

@@ -1,22 +1,36 @@
 import type { ObjectId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { EvaluatorOptions } from "../evaluator/context.ts";
-import { Evaluator, everyInstance, type Phase } from "../evaluator/evaluator.ts";
-import { failure, type Failure } from "../evaluator/failure.ts";
+import { Evaluator, everyInstance, type InstancePhase, type Phase } from "../evaluator/evaluator.ts";
+import { failure, isFailure, leftOut, type Failure } from "../evaluator/failure.ts";
 import type { Targeting } from "../evaluator/graph/targeting.ts";
-import type { ExpandedBlock, ResourceInstance } from "../evaluator/resource-instance.ts";
+import { unknownOf, type ExpandedBlock, type ResourceInstance } from "../evaluator/resource-instance.ts";
+import { learnObject } from "../lifecycle/copies.ts";
 import { footprintOf } from "../objects/claims.ts";
 import { isPlaceholder } from "../objects/pending-refreshes.ts";
 import { storedValue } from "../objects/record.ts";
 import type { Change, Plan } from "../plan/plan.ts";
+import { getOrAdd } from "../values/maps.ts";
 import { isWhollyKnown, type Value } from "../values/value.ts";
 import type { Records } from "./records.ts";
 
-/** The values of resources during an apply: the result of their operation, or else what the plan found. */
+/**
+ * The values of resources during an apply: the result of their operation, or else what the plan found. Each instance
+ * goes by itself, and until it is done its planned value stands in for it.
+ */
 export class AppliedValues implements Phase {
   readonly evaluator: Evaluator;
-  readonly #coming = new Map<ObjectId, Promise<Value | Failure>>();
+  readonly instances: InstancePhase = {
+    provisional: (instance) => this.#provisional(instance),
+    narrow: (block) => this.#narrow(block),
+    finish: (instance) => this.#finish(instance),
+  };
+  readonly #outcomes = new Map<ObjectId, Promise<Value | Failure>>();
+  /** Of the operations that have not ended. */
   readonly #resolvers = new Map<ObjectId, (result: Value | Failure) => void>();
+  readonly #results = new Map<ObjectId, Value>();
+  /** The instances that have had a stand-in. */
+  readonly #provisionals = new Map<ObjectId, ResourceInstance>();
 
   constructor(
     private readonly plan: Plan,
@@ -27,7 +41,7 @@ export class AppliedValues implements Phase {
     for (const { kind, object } of plan.operations) {
       const change = object && run.changes.get(object);
       if (!change || (kind !== "write" && kind !== "recheck") || plan.leftOut.has(object)) continue;
-      this.#coming.set(object, new Promise((resolve) => this.#resolvers.set(object, resolve)));
+      this.#outcomes.set(object, new Promise((resolve) => this.#resolvers.set(object, resolve)));
       // What refers to a thing that is to be absent may have to go before it, and so cannot wait for its result.
       if (footprintOf(change, change.after, options.providers)?.absent && isWhollyKnown(change.after)) {
         this.give(object, change.after);
@@ -37,30 +51,72 @@ export class AppliedValues implements Phase {
 
   /** Only the first result counts. */
   give(id: ObjectId, result: Value | Failure): void {
-    this.#resolvers.get(id)?.(result);
+    const [resolve, instance] = [this.#resolvers.get(id), this.#provisionals.get(id)];
+    if (!resolve) return;
+    this.#resolvers.delete(id);
+    if (!isFailure(result)) this.#results.set(id, result);
+    if (instance && !isFailure(result)) this.evaluator.update(instance, this.#provisional(instance));
+    resolve(result);
   }
 
-  value(declared: ExpandedBlock): Promise<Value | Failure> {
-    const block = this.evaluator.missing.narrow(declared, this.run.targeting, this.plan.priorState.objects);
-    return everyInstance(block, (instance) => this.#coming.get(instance.id) ?? this.#untouched(instance));
+  value(block: ExpandedBlock): Promise<Value | Failure> {
+    return everyInstance(this.#narrow(block), (instance) => this.#finish(instance));
   }
 
-  async #untouched(instance: ResourceInstance): Promise<Value | Failure> {
+  open(instance: ResourceInstance): Promise<Value | Failure> {
+    return this.#finish(instance);
+  }
+
+  #narrow(block: ExpandedBlock): ExpandedBlock {
+    if (block.node.resource.mode === "ephemeral") return block;
+    return this.evaluator.missing.narrow(block, this.run.targeting, this.plan.priorState.objects);
+  }
+
+  #provisional(instance: ResourceInstance): Value {
+    const { secrets } = this.options.expressionContext.functions;
+    const value = this.#results.get(instance.id) ?? this.#planned(instance);
+    if (this.#resolvers.has(instance.id)) this.#provisionals.set(instance.id, instance);
+    if (value && secrets) learnObject(secrets, [value], instance.schema.block);
+    return value ?? unknownOf(instance);
+  }
+
+  /** Nothing for what is deferred or could not be planned: that has neither a change nor, as a data source, an object. */
+  #planned({ id, address, schema, node }: ResourceInstance): Value | undefined {
     const { changes, records, targeting } = this.run;
-    const { providers, diagnostics } = this.options;
-    const { id, address, schema, node } = instance;
+    const isWanted = targeting.wants(address);
+    if (!isWanted && targeting.follows(node)) return undefined;
+    const isStored = !isWanted || this.plan.leftOut.has(id) || (address.mode === "data" && !this.#resolvers.has(id));
+    if (!isStored) return changes.get(id)?.after;
     const object = records.objects.get(id);
-    const stored = (): Value | undefined =>
-      object && !isPlaceholder(object, providers) ? storedValue(object, schema) : undefined;
-    if (!targeting.wants(address)) return stored() ?? instance.unknown;
-    if (this.plan.leftOut.has(id)) return stored() ?? failure(id);
-    // Whatever is deferred or could not be planned has neither a change nor, as a data source, an object.
-    const value = address.mode === "data" ? stored() : changes.get(id)?.after;
-    if (!value) return failure(id);
+    return object && !isPlaceholder(object, this.options.providers) ? storedValue(object, schema) : undefined;
+  }
+
+  #finish(instance: ResourceInstance): Promise<Value | Failure> {
+    return getOrAdd(this.#outcomes, instance.id, () => this.#withoutOperation(instance));
+  }
+
+  async #withoutOperation(instance: ResourceInstance): Promise<Value | Failure> {
+    const { targeting } = this.run;
+    const { diagnostics } = this.options;
+    const { id, address, node } = instance;
+    const isWanted = targeting.wants(address);
+    if (!isWanted && targeting.follows(node)) return leftOut(id);
+    if (address.mode === "ephemeral") return this.#open(instance);
+    const value = this.#planned(instance);
+    if (!isWanted) return value ?? instance.unknown;
+    const failed = await this.evaluator.waitFor(instance);
+    if (failed || !value || this.plan.leftOut.has(id)) return failed ?? value ?? failure(id);
 
     const found = node.resource.check === undefined ? diagnostics : new Diagnostics();
     const holds = (await instance.checkPreconditions(found)) && (await instance.checkPostconditions(value, found));
     if (found !== diagnostics) instance.reportToCheck(found);
     return holds ? value : failure(id);
+  }
+
+  async #open(instance: ResourceInstance): Promise<Value | Failure> {
+    const { evaluator } = this;
+    const value = (await evaluator.waitFor(instance)) ?? (await evaluator.ephemerals.open(instance));
+    if (!isFailure(value)) evaluator.update(instance, value);
+    return value;
   }
 }

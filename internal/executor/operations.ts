@@ -118,7 +118,9 @@ async function instanceOf(
   const module = await run.evaluator.moduleAt(address.module);
   const block = isFailure(module) ? module : module && (await run.evaluator.block(node, module));
   const instance = isFailure(block) ? block : block?.instances.get(address.key);
-  const connection = isFailure(instance) ? instance : await instance?.connect(diagnostics);
+  const connection = isFailure(instance)
+    ? instance
+    : instance && ((await run.evaluator.waitFor(instance)) ?? (await instance.connect(diagnostics)));
   if (isFailure(connection) && !connection.unknown) return connection;
   if (instance && connection && !isFailure(instance) && !isFailure(connection)) {
     if (formatProvider(connection.address) === formatProvider(provider)) return { instance, connection };

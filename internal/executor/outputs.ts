@@ -54,8 +54,9 @@ async function untargetedOutputs({ request, targeting, records }: ApplyRun): Pro
     if (!graph.root.module.outputs.has(name) && (removes || holding.has(name))) values.set(name, NULL);
 
   const [changed, broken] = [outputsReading(blocksOf(done), graph), outputsReading(blocksOf(deleted), graph)];
+  const planned = new Set(plan.outputChanges.map(({ name }) => name));
   const nodes = rootOutputs(graph)
-    .filter((node) => (destroying ? plan.priorState.outputs.has(node.output.name) : !targeting.wantsNode(node)))
+    .filter((node) => (destroying ? plan.priorState.outputs.has(node.output.name) : !planned.has(node.output.name)))
     .filter((node) => changed.has(node) || holding.has(node.output.name));
   const found = await storedOutputs(nodes, records.objects.values(), blocksOf(destroying ? deleted : []), request);
   for (const node of nodes) {

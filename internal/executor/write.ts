@@ -129,7 +129,7 @@ export class Write {
     const { value } = reply.result;
     const changed = reply.outcome?.changed ?? true;
     if (this.#creating && this.#provisioners.length > 0) {
-      const scope = instance.module.scope(instance.each, value);
+      const scope = instance.module.scope(instance.each, value, instance.node);
       if (!(await provision(this.#provisioners, scope, instance.id, this.#start(), run))) return undefined;
       run.records.record({ put: [{ ...run.records.objects.get(instance.id)!, tainted: false }] });
     }

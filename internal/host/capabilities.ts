@@ -1,5 +1,8 @@
 // What the engine may ask of the host provider beyond the calls that every provider has.
+import { normalize } from "node:path/posix";
 import type { Capabilities, RefreshRecord } from "../providers/capabilities.ts";
+import { formatNumber } from "../values/numbers/number-text.ts";
+import { attributeOf, NULL, type Value } from "../values/value.ts";
 import { footprintOf, identityAnywhere } from "./resource/footprint.ts";
 import { inherit, parsePrivateData, readPrivateData, writePrivateData } from "./resource/private-data.ts";
 import type { PrivateData } from "./resource/private-data.ts";
@@ -17,6 +20,7 @@ export function hostCapabilities(workingFolder: string): Capabilities {
       read: readRefreshRecord,
       write: writeRefreshRecord,
     },
+    namespaceOf,
     adopts: true,
     // One machine that is down must not hold up the rest of a fleet.
     isolatesFailures: true,
@@ -25,6 +29,16 @@ export function hostCapabilities(workingFolder: string): Capabilities {
     unthrottled: true,
     upgradeOnlyDecodes: true,
   };
+}
+
+/** Two logins to one machine are the same machine. Each `root` holds a system of its own. */
+function namespaceOf(config: Value): string | undefined {
+  const ssh = attributeOf(config, "ssh") ?? NULL;
+  const [root, host, port] = [attributeOf(config, "root"), attributeOf(ssh, "host"), attributeOf(ssh, "port")];
+  if ([config, ssh, root, host, port].some((part) => part?.kind === "unknown")) return undefined;
+  const place =
+    host?.kind === "string" ? `${host.value}:${port?.kind === "number" ? formatNumber(port.value) : 22}` : "";
+  return `${place} ${normalize(`${root?.kind === "string" ? root.value : ""}/`)}`;
 }
 
 /** The keys of private data that hold a `RefreshRecord`. The types carry them along. */

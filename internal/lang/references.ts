@@ -1,17 +1,37 @@
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import { asTemplate } from "../syntax/json/forms.ts";
-import type { Attribute, Binary, Block, Body, Call, Expression, For, JsonString, Reference } from "../syntax/tree.ts";
+import type {
+  Attribute,
+  Binary,
+  Block,
+  Body,
+  Call,
+  Expression,
+  For,
+  JsonString,
+  Reference,
+  Step,
+} from "../syntax/tree.ts";
 import { readDynamicBlock, jsonDynamicBlocks } from "./body/dynamic-block.ts";
 
-/** The names that `for` expressions and `dynamic` blocks have bound, innermost first. */
-interface Bound {
-  readonly name: string;
-  readonly outer: Bound | undefined;
+/** A `for` expression or a `dynamic` block, and those around it. */
+export interface Loop extends Pick<For, "keyName" | "valueName" | "collection"> {
+  /** A `dynamic` block's one name stands for an object of the key and the value. */
+  readonly isBlock?: true;
+  readonly outer: Loop | undefined;
 }
 
-function isBound(name: string, bound: Bound | undefined): boolean {
-  for (let at = bound; at; at = at.outer) if (at.name === name) return true;
+/** A reference where it stands. */
+export interface Use {
+  readonly reference: Reference;
+  /** The steps that follow it, from its first computed index on. */
+  readonly steps: readonly Step[];
+  readonly loop: Loop | undefined;
+}
+
+function isBound(name: string, bound: Loop | undefined): boolean {
+  for (let at = bound; at; at = at.outer) if (at.valueName === name || at.keyName === name) return true;
   return false;
 }
 
@@ -32,13 +52,15 @@ export function reducerOf({ name: callee, args, expandLast }: Call): { name: str
   return name === undefined ? undefined : { name, range: args[2]!.range };
 }
 
+const NO_STEPS: readonly Step[] = [];
+
 /** One walk in source order. Mistakes on the way are left for evaluation to report. */
 class Uses {
-  readonly references: Reference[] = [];
+  readonly uses: Use[] = [];
   readonly calls: Call[] = [];
   readonly comparisons: Binary[] = [];
 
-  body({ attributes, blocks }: Body, bound?: Bound): this {
+  body({ attributes, blocks }: Body, bound?: Loop): this {
     for (const attribute of attributes) this.#attribute(attribute, bound);
     for (const block of blocks) {
       if (block.type === "dynamic") this.#dynamic(block, bound);
@@ -47,24 +69,27 @@ class Uses {
     return this;
   }
 
-  #attribute(attribute: Attribute, bound: Bound | undefined): void {
+  #attribute(attribute: Attribute, bound: Loop | undefined): void {
     const blocks = attribute.json && jsonDynamicBlocks(attribute);
     if (!blocks) return void this.expression(attribute.expression, bound);
     for (const block of blocks) this.#dynamic(block, bound);
   }
 
-  #dynamic(block: Block, outer: Bound | undefined): void {
+  #dynamic(block: Block, outer: Loop | undefined): void {
     const dynamic = readDynamicBlock(block, new Diagnostics());
     if (!dynamic) return;
-    const bound = { name: dynamic.iterator, outer };
+    const bound: Loop = { valueName: dynamic.iterator, collection: dynamic.forEach, isBlock: true, outer };
     this.expression(dynamic.forEach, outer);
     if (dynamic.labels) this.expression(dynamic.labels, bound);
     this.body(dynamic.content, bound);
   }
 
-  expression(expression: Expression, bound?: Bound): this {
+  expression(expression: Expression, bound?: Loop): this {
     if (expression.kind === "reference") {
-      if (!isBound(expression.root, bound)) this.references.push(expression);
+      this.#reference(expression, NO_STEPS, bound);
+    } else if (expression.kind === "access" && expression.source.kind === "reference") {
+      this.#reference(expression.source, expression.steps, bound);
+      for (const step of expression.steps) if (step.kind === "index") this.expression(step.key, bound);
     } else if (expression.kind === "call") {
       this.#call(expression, bound);
     } else if (expression.kind === "for") {
@@ -82,7 +107,11 @@ class Uses {
     return this;
   }
 
-  #call(call: Call, bound: Bound | undefined): void {
+  #reference(reference: Reference, steps: readonly Step[], loop: Loop | undefined): void {
+    if (!isBound(reference.root, loop)) this.uses.push({ reference, steps, loop });
+  }
+
+  #call(call: Call, bound: Loop | undefined): void {
     this.calls.push(call);
     const reducer = reducerOf(call);
     // The words of a type are no references.
@@ -93,8 +122,8 @@ class Uses {
     this.calls.push({ kind: "call", name: OWN_PREFIX + name, nameRange: range, args: [], expandLast: true, range });
   }
 
-  #loop({ collection, keyName, valueName, key, value, condition }: For, outer: Bound | undefined): void {
-    const bound = { name: valueName, outer: keyName === undefined ? outer : { name: keyName, outer } };
+  #loop({ collection, keyName, valueName, key, value, condition }: For, outer: Loop | undefined): void {
+    const bound = { keyName, valueName, collection, outer };
     this.expression(collection, outer);
     for (const part of [key, value, condition]) if (part) this.expression(part, bound);
   }
@@ -136,12 +165,20 @@ export function partsOf(expression: Exclude<Expression, Reference | For | Call>)
 
 /** What an expression needs from its scope. Names that it binds itself are left out, and so is `function.NAME`. */
 export function referencesIn(expression: Expression): Reference[] {
-  return new Uses().expression(expression).references;
+  return usesIn(expression).map(({ reference }) => reference);
 }
 
 /** The same for a whole body, without the iterators of its `dynamic` blocks. It needs no schema. */
 export function referencesInBody(body: Body): Reference[] {
-  return new Uses().body(body).references;
+  return usesInBody(body).map(({ reference }) => reference);
+}
+
+export function usesIn(expression: Expression): Use[] {
+  return new Uses().expression(expression).uses;
+}
+
+export function usesInBody(body: Body): Use[] {
+  return new Uses().body(body).uses;
 }
 
 /** Every `==` and `!=`. */

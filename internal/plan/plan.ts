@@ -165,6 +165,8 @@ export interface Plan {
   /** What `-target` and `-exclude` named. */
   readonly targets: readonly AddressPattern[];
   readonly excludes: readonly AddressPattern[];
+  /** Of the blocks that those take along, the instances that are in the plan. Without it, blocks went as a whole. */
+  readonly instancesAlong?: readonly ObjectId[];
   /** The SHA-256 of each file that `file`, `templatefile` and their like read. */
   readonly filesRead: ReadonlyMap<string, string>;
   /** The root variables as they were given, or their defaults; marked when sensitive. None is ephemeral. */

@@ -1,10 +1,10 @@
 import { formatResourceName, objectId, within, type InstanceKey } from "../addresses/resource.ts";
 import type { Config } from "../config/module.ts";
 import { everyInstance, type Phase } from "../evaluator/evaluator.ts";
-import { isFailure, type Failure } from "../evaluator/failure.ts";
+import { failure, isFailure, leftOut, type Failure } from "../evaluator/failure.ts";
 import { isRootVariable, type ExpansionNode, type ResourceNode } from "../evaluator/graph/graph.ts";
 import type { ModuleScope } from "../evaluator/module-scope.ts";
-import type { ExpandedBlock, ResourceInstance } from "../evaluator/resource-instance.ts";
+import { unknownOf, type ExpandedBlock, type ResourceInstance } from "../evaluator/resource-instance.ts";
 import { fitsRepetition, storedBlocks, valueOfExisting } from "../evaluator/stored-phase.ts";
 import { learnObject } from "../lifecycle/copies.ts";
 import { isPlaceholder } from "../objects/pending-refreshes.ts";
@@ -38,6 +38,8 @@ export class ChangeFinder {
       open: (instance) => this.#open(instance),
       stored: request.mode === "destroy" ? this.#destroyValues(request, inputs) : undefined,
       skipped: (node, module, cause) => this.#skipped(node, module, cause),
+      instances:
+        request.mode === "destroy" ? undefined : { provisional: unknownOf, narrow: (block) => this.#narrow(block) },
     };
     this.pass = new Pass(request, inputs, phase);
     this.notifications = new Notifications(this.pass);
@@ -103,24 +105,54 @@ export class ChangeFinder {
 
   async #blockValue(block: ExpandedBlock): Promise<Value | Failure> {
     const { pass } = this;
-    const { request, moved, targeting, results, evaluator } = pass;
+    const { request, results } = pass;
     const { mode, importing } = request;
     for (const { id } of block.instances.values()) results.instances.add(id);
     const whole = mode === "destroy" || importing !== undefined;
-    const value = await everyInstance(
-      whole ? block : evaluator.missing.narrow(block, targeting, moved.objects),
-      (instance) => this.#value(instance),
-    );
+    const value = await everyInstance(this.#narrow(block), (instance) => this.#value(instance));
     const stored = pass.stored.under(within(block.module.id, formatResourceName(block.node.resource)));
     const left = stored.filter(({ address }) => address.deposed !== undefined || !block.instances.has(address.key));
     if (left.length > 0 && mode !== "destroy") await planOrphans(left, pass);
+    const excluded = this.#excludedBeyondInstances(block, left);
+    if (excluded) return excluded;
     if (mode !== "refresh-only" || whole || isFailure(value) || block.node.resource.mode !== "managed") return value;
     return existingValue(block, stored, pass);
   }
 
+  #narrow(block: ExpandedBlock): ExpandedBlock {
+    const { request, evaluator, targeting, moved } = this.pass;
+    const isWhole = request.mode === "destroy" || request.importing || block.node.resource.mode === "ephemeral";
+    return isWhole ? block : evaluator.missing.narrow(block, targeting, moved.objects);
+  }
+
+  /** What reads a whole block is excluded also with an object that has no instance, or with a block that has none. */
+  #excludedBeyondInstances({ node, module }: ExpandedBlock, left: readonly StateObject[]): Failure | undefined {
+    const { targeting } = this.pass;
+    if (!targeting.follows(node)) return undefined;
+    const { mode, type, name } = node.resource;
+    const addresses = [
+      { module: module.address, mode, type, name, key: undefined },
+      ...left.map(({ address }) => address),
+    ];
+    const excluded = addresses.find((address) => targeting.isExcludedByName(address));
+    return excluded && leftOut(objectId(excluded));
+  }
+
+  /** Why an instance that may take part in the run does not, if so. */
+  async #heldUp(instance: ResourceInstance): Promise<Failure | undefined> {
+    const { evaluator, targeting, request } = this.pass;
+    const failed = await evaluator.waitFor(instance);
+    if (request.targets.length > 0) return failed?.leftOut ? failure(failed.because) : failed;
+    if (!failed?.leftOut && targeting.follows(instance.node)) targeting.instancesAlong?.add(instance.id);
+    return failed;
+  }
+
   /** What an ephemeral resource depends on may be what makes it possible to open, so it waits as a data source does. */
-  #open(instance: ResourceInstance): Promise<Value | Failure> {
-    const { results, evaluator, request } = this.pass;
+  async #open(instance: ResourceInstance): Promise<Value | Failure> {
+    const { results, evaluator, request, targeting } = this.pass;
+    if (targeting.follows(instance.node) && !targeting.mayWant(instance.address)) return leftOut(instance.id);
+    const failed = await this.#heldUp(instance);
+    if (failed) return failed;
     const pending = request.mode === "refresh-only" ? evaluator.missing.unknown : results.changing;
     const waits = [pending, results.reading].some((blocks) => waitsForAny(instance, blocks, request.graph));
     // Whatever names it in `depends_on` may need it open, as with a tunnel, and so waits in turn.
@@ -131,13 +163,16 @@ export class ChangeFinder {
   async #value(instance: ResourceInstance): Promise<Value | Failure> {
     const { results, moved, targeting, request } = this.pass;
     const { id, address, schema, node } = instance;
-    if (request.mode !== "destroy" && !targeting.wants(address)) {
+    if (request.mode !== "destroy" && !targeting.mayWant(address)) {
+      if (targeting.follows(node)) return leftOut(id);
       const object = moved.objects.get(id);
       const stored = object && !isPlaceholder(object, request.providers) ? storedValue(object, schema) : undefined;
       return stored ?? instance.unknown;
     }
     this.#actions.note(instance);
-    const value = await (address.mode === "data" ? planData(instance, this.pass) : this.#managed.plan(instance));
+    const value =
+      (await this.#heldUp(instance)) ??
+      (await (address.mode === "data" ? planData(instance, this.pass) : this.#managed.plan(instance)));
     if (isFailure(value)) results.skip({ module: address.module, resource: address }, value, node.resource.range);
     return value;
   }

@@ -38,6 +38,7 @@ export type Findings = Pick<
   | "outputChanges"
   | "operations"
   | "notifications"
+  | "instancesAlong"
   | "relevantAttributes"
   | "checks"
   | "rootCauses"
@@ -64,7 +65,8 @@ export function conclude({ pass, invoked, notifications: { channels } }: ChangeF
   const owners = ownersOf(planned, diagnostics);
   const successors = successorsOf(planned, providers);
   noteSuccessions(planned, owners, late, successors);
-  const work = { planned, late, keptDeposed, channels, owners, successors, graph, root: evaluator.root, providers };
+  const { root, reads } = evaluator;
+  const work = { planned, late, keptDeposed, channels, owners, successors, root, reads, providers };
   const { operations, notifications } = buildOperations(work, diagnostics);
 
   finishChanges(planned, channels, pass);
@@ -88,6 +90,7 @@ export function conclude({ pass, invoked, notifications: { channels } }: ChangeF
     outputChanges,
     operations,
     notifications,
+    instancesAlong: pass.targeting.instancesAlong && [...pass.targeting.instancesAlong].sort(compareStrings),
     relevantAttributes: relevantAttributes(pass, outputChanges),
     invoked,
     checks: invoked ? state.checks : checks.results(graph),

@@ -58,7 +58,8 @@ export class PassResults {
   }
 
   /** Notes why something is not planned, unless it has reported that itself. */
-  skip(address: AddressPattern, { because, unknown }: Failure, range?: Range): void {
+  skip(address: AddressPattern, { because, unknown, leftOut }: Failure, range?: Range): void {
+    if (leftOut) return;
     const name = formatPattern(address);
     if (!unknown) {
       if (because !== name) this.unplanned.push({ address: name, diagnostics: [], because });

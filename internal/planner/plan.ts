@@ -25,6 +25,7 @@ import { statementsOf } from "./moves/statements.ts";
 import { nextApplyOf } from "./next-apply.ts";
 import type { PassInputs, PlanRequest } from "./pass.ts";
 import { deletedSources, type DeletedSources } from "./relationships/channels.ts";
+import { planTargets } from "./targets.ts";
 
 /** Nothing after an error, or once the request's signal has aborted. */
 export async function plan(request: PlanRequest): Promise<Findings | undefined> {
@@ -62,14 +63,16 @@ export async function findChanges(request: PlanRequest, reads: Reads = new Map()
   }
 
   const moved = applyMoves(state.objects, statements, graph.root, diagnostics);
-  const targeting = new Targeting(request, graph, moved.objects.values(), request.mode === "destroy");
-  const isRefused = request.importing
-    ? refuseTakenAddress(moved, request.importing.address, diagnostics)
-    : refuseUntargetedMoves(moved, targeting, diagnostics);
-  if (isRefused) return undefined;
+  const selection = { ...request, instancesAlong: request.importing ? undefined : [] };
+  const targeting = new Targeting(selection, graph, moved.objects.values(), request.mode === "destroy");
+  if (request.importing && refuseTakenAddress(moved, request.importing.address, diagnostics)) return undefined;
   if (!request.importing) targeting.reportUnmatched(diagnostics);
 
-  const finder = await repeatUntilSettled(request, moved, targeting, reads);
+  const find = (): Promise<ChangeFinder> => repeatUntilSettled(request, moved, targeting, reads);
+  const takesAlong = targeting.instancesAlong && request.targets.length > 0;
+  const finder = await (takesAlong ? planTargets(request, targeting, moved.objects, find) : find());
+  if (!request.importing && !request.signal.aborted && refuseUntargetedMoves(moved, targeting, diagnostics))
+    return undefined;
   const { results, evaluator } = finder.pass;
   if (request.mode !== "destroy")
     checkVacated(statements, evaluator.root, (id) => results.instances.has(id), diagnostics);

@@ -7,6 +7,11 @@ export interface Capabilities {
   readonly claims?: ClaimRules;
   /** A notification refreshes its objects in place. Without this, it replaces them. */
   readonly refreshes?: RefreshRules;
+  /**
+   * Names what a configuration manages, such as one machine, if that is known yet. A notification between whole blocks
+   * then joins only the instances in one namespace.
+   */
+  readonly namespaceOf?: (config: Value) => string | undefined;
   /** A create takes over what exists already. It may therefore change nothing, and no import is needed. */
   readonly adopts?: boolean;
   /** An object that cannot be planned holds up only what depends on it. Without this, the whole plan fails. */

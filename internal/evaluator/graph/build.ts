@@ -6,7 +6,7 @@ import { providerSourceOf, resolveProvider } from "../../config/providers.ts";
 import { configsOf, isLocal } from "../../config/tree.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
-import { referencesIn, referencesInBody } from "../../lang/references.ts";
+import { usesIn, usesInBody, type Use } from "../../lang/references.ts";
 import { asNative } from "../../syntax/json/forms.ts";
 import type { Expression, Reference } from "../../syntax/tree.ts";
 import { groupBy } from "../../values/maps.ts";
@@ -88,8 +88,8 @@ const importedBlock = ({ to }: Import): BlockId => blockId({ ...to, module: to.m
 const expressionsOf = (conditions: readonly Condition[]): Expression[] =>
   conditions.flatMap(({ condition, errorMessage }) => [condition, errorMessage]);
 
-const keysOf = ({ before, notify, subscribe }: Relationships): (Expression | undefined)[] =>
-  [...before, ...notify, ...subscribe].map(({ key }) => key);
+const keysOf = ({ dependsOn, before, notify, subscribe }: Relationships): (Expression | undefined)[] =>
+  [...dependsOn, ...before, ...notify, ...subscribe].map(({ key }) => key);
 
 /** Gives one node the edges that its expressions and its place in the module tree imply. */
 class Linker {
@@ -111,16 +111,18 @@ class Linker {
       case "local":
         return this.#use([node.local.expression]);
       case "output":
+        this.#use(node.output.dependsOn.map(({ key }) => key));
         return this.#use([node.output.expression, ...expressionsOf(node.output.preconditions)]);
       case "check":
         return this.#use(expressionsOf(node.check.asserts));
       case "expansion":
-        return this.#use([node.call.repetition?.expression, ...keysOf(node.call)]);
+        this.#repeat(node.call.repetition?.expression);
+        return this.#use(keysOf(node.call));
       case "import":
         return this.#linkImport(node);
       case "action":
         this.#use([node.action.repetition?.expression]);
-        this.#refer(referencesInBody(node.action.body));
+        this.#refer(usesInBody(node.action.body));
         return this.#waitForProvider(node.providerAddress, node.action.provider.range);
       case "call":
         return this.#linkCall(node);
@@ -130,8 +132,8 @@ class Linker {
       case "provider": {
         // A mistake in a provider block counts only once something uses the provider, and evaluates it.
         const quiet = new Linker(this.graph, node, new Diagnostics());
-        quiet.#use([node.block.forEach]);
-        return quiet.#refer(referencesInBody(node.block.body));
+        quiet.#repeat(node.block.forEach);
+        return quiet.#refer(usesInBody(node.block.body));
       }
     }
   }
@@ -141,8 +143,8 @@ class Linker {
     const input = parent?.call.inputs.get(variable.name);
     if (input) this.#use([input.expression], parent!.config);
     if (input) this.#warnIfDeprecated(`variable "${variable.name}"`, variable.deprecated, config, input.nameRange);
-    const references = expressionsOf(variable.validations).flatMap((expression) => referencesIn(expression));
-    const others = references.filter((reference) => !namesVariable(reference, variable.name));
+    const uses = expressionsOf(variable.validations).flatMap((expression) => usesIn(expression));
+    const others = uses.filter(({ reference }) => !namesVariable(reference, variable.name));
     this.#refer(others, this.node.config, { origin: "its validation" });
   }
 
@@ -167,9 +169,9 @@ class Linker {
   }
 
   #linkResource({ resource, provider, providerAddress, config }: ResourceNode): void {
-    this.#refer(referencesInBody(resource.body));
+    this.#refer(usesInBody(resource.body));
+    this.#repeat(resource.repetition?.expression);
     this.#use([
-      resource.repetition?.expression,
       typeof resource.preventDestroy === "boolean" ? undefined : resource.preventDestroy,
       ...expressionsOf([...resource.preconditions, ...resource.postconditions]),
       ...keysOf(resource),
@@ -180,9 +182,9 @@ class Linker {
     // A provisioner runs once its resource exists, so it may name that resource.
     const isOwn = ({ root, steps: [step] }: Reference): boolean =>
       !resource.repetition && root === resource.type && step?.kind === "attribute" && step.name === resource.name;
-    this.#refer(provisioning.flatMap(referencesInBody).filter((reference) => !isOwn(reference)));
+    this.#refer(provisioning.flatMap(usesInBody).filter(({ reference }) => !isOwn(reference)));
     for (const trigger of resource.replaceTriggeredBy) {
-      this.#refer(referencesIn(asNative(trigger, this.diagnostics)), config, { origin: "replace_triggered_by" });
+      this.#refer(usesIn(asNative(trigger, this.diagnostics)), config, { origin: "replace_triggered_by" });
     }
     const { key } = provider;
     if (key) this.#use([key.expression], key.call?.parent?.config);
@@ -199,15 +201,20 @@ class Linker {
   }
 
   #use(expressions: readonly (Expression | undefined)[], config?: Config): void {
-    for (const expression of expressions) if (expression) this.#refer(referencesIn(expression), config);
+    for (const expression of expressions) if (expression) this.#refer(usesIn(expression), config);
   }
 
-  #refer(references: readonly Reference[], config: Config = this.node.config, detail?: Partial<Edge>): void {
-    for (const reference of references) {
+  #repeat(expression: Expression | undefined): void {
+    if (expression) this.#refer(usesIn(expression), this.node.config, { repeats: true });
+  }
+
+  #refer(uses: readonly Use[], config: Config = this.node.config, detail?: Partial<Edge>): void {
+    for (const use of uses) {
+      const { reference } = use;
       const referent = referentOf(reference, config, this.diagnostics);
       if (!referent || referent.kind === "context") continue;
       const to = nodeNamed(this.graph, config, referent.node);
-      this.node.edges.push({ to, origin: "a reference", range: reference.range, reference, ...detail });
+      this.node.edges.push({ to, origin: "a reference", range: reference.range, reference, use, ...detail });
       if (to.kind === "resource") this.#checkScope(to, reference.range);
       if (to.kind === "call" && to.output !== undefined) this.#checkOutput(to, to.output, reference.range);
     }

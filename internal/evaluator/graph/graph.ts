@@ -16,6 +16,7 @@ import type {
 } from "../../config/module.ts";
 import type { ResolvedProvider } from "../../config/providers.ts";
 import type { Range } from "../../diagnostics/source.ts";
+import type { Use } from "../../lang/references.ts";
 import type { Expression, Reference } from "../../syntax/tree.ts";
 
 export type Origin =
@@ -39,6 +40,12 @@ export interface Edge {
   readonly origin: Origin;
   readonly range: Range;
   readonly reference?: Reference;
+  /** That reference with the keys that follow it. */
+  readonly use?: Use;
+  /** The reference is in the block's `count` or `for_each`. */
+  readonly repeats?: true;
+  /** What the edge was made for, where that may join only some instances. */
+  readonly relationship?: Relationship;
   /** The kind of block that gave the resource this relationship, if not its own. */
   readonly from?: "defaults" | "append";
 }
@@ -89,6 +96,13 @@ export type Node =
   | ExpansionNode
   | CallNode;
 
+/** The nodes that are expanded into instances. */
+export type BlockNode = ResourceNode | ExpansionNode | ProviderNode;
+
+export function hasInstances(node: Node): node is BlockNode {
+  return node.kind === "resource" || node.kind === "expansion" || node.kind === "provider";
+}
+
 /** A resource or a module at one end of a relationship. */
 export interface End {
   /** What must wait when this end comes later, and what is waited for when it comes first. */
@@ -116,7 +130,7 @@ export interface Graph {
   readonly resources: ReadonlyMap<BlockId, ResourceNode>;
   /** By `formatProvider`, without an instance key. */
   readonly providers: ReadonlyMap<string, ProviderNode>;
-  /** Every `before`, `notify`, `subscribe` and `chain`, by the entry of its later end. */
+  /** Every `before`, `notify`, `subscribe` and `chain`, and each `depends_on` with a computed key, by the entry of its later end. */
   readonly relationships: ReadonlyMap<Node, readonly Relationship[]>;
 }
 

@@ -1,4 +1,4 @@
-import { formatResourceName, type Mode } from "../../addresses/resource.ts";
+import { formatResourceName, type Mode, type ResourceName } from "../../addresses/resource.ts";
 import type { Config, ModuleCall, Resource } from "../../config/module.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { didYouMean, nearestName } from "../../diagnostics/suggest.ts";
@@ -37,7 +37,7 @@ export const nodeNames = {
   check: (name: string): string => `check.${name}`,
   import: (position: number): string => `import.${position}`,
   provider: (key: string): string => `provider.${key}`,
-  resource: (resource: Resource): string => `resource.${formatResourceName(resource)}`,
+  resource: (resource: ResourceName): string => `resource.${formatResourceName(resource)}`,
   expansion: (call: string): string => `expansion.${call}`,
   call: (call: string, output?: string): string =>
     output === undefined ? `module.${call}` : `module.${call}.${output}`,

@@ -22,7 +22,7 @@ export class RelationshipResolver {
     }
     for (const call of calls.values()) this.#resolveBlock(call, this.#callEnd(call.name, call.range));
     for (const output of outputs.values()) {
-      this.#dependOn(this.nodes.get(nodeNames.output(output.name))!, output.dependsOn);
+      this.#dependOn(this.nodes.get(nodeNames.output(output.name))!, undefined, output.dependsOn);
     }
     for (const { steps, notify } of chains) {
       let previous: End[] = [];
@@ -37,7 +37,7 @@ export class RelationshipResolver {
   }
 
   #resolveBlock(block: Relationships, self: End): void {
-    this.#dependOn(self.entry, block.dependsOn);
+    this.#dependOn(self.entry, self, block.dependsOn);
     for (const word of ["before", "notify"] as const) {
       for (const later of this.#ends(block[word], word)) {
         this.#add({ first: self, later, refresh: word === "notify", writtenAt: "first" }, word, later);
@@ -48,17 +48,23 @@ export class RelationshipResolver {
     }
   }
 
-  #dependOn(node: Node, targets: readonly Target[]): void {
+  /** An output is no end of a relationship, and waits for all of what it names. */
+  #dependOn(node: Node, later: End | undefined, targets: readonly Target[]): void {
     for (const target of targets) {
       const found = this.#find(target, "depends_on");
-      const to = found && ("exit" in found ? found.exit : found);
-      if (to) node.edges.push({ to, origin: "depends_on", range: target.reference.range, from: target.from });
+      if (!found) continue;
+      const [to, first] = "exit" in found ? [found.exit, found] : [found, undefined];
+      const relationship = first && later && ({ first, later, refresh: false, writtenAt: "later" } as const);
+      const { range } = target.reference;
+      // As in OpenTofu, a key that is written out need not exist.
+      if (relationship && target.key) this.#add(relationship, "depends_on", relationship.first);
+      else node.edges.push({ to, origin: "depends_on", range, from: target.from, relationship });
     }
   }
 
   #add(relationship: Relationship, origin: Origin, { range, from }: End): void {
     const { entry } = relationship.later;
-    entry.edges.push({ to: relationship.first.exit, origin, range, from });
+    entry.edges.push({ to: relationship.first.exit, origin, range, from, relationship });
     getOrAdd(this.found, entry, () => []).push(relationship);
   }
 

@@ -6,19 +6,22 @@ import {
   formatModulePath,
   formatPattern,
   formatResource,
+  objectId,
 } from "../../addresses/resource.ts";
-import type { AddressPattern, BlockAddress, BlockId, InstanceAddress } from "../../addresses/resource.ts";
+import type { AddressPattern, BlockAddress, BlockId, InstanceAddress, ObjectId } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import type { StateObject } from "../../state/state.ts";
 import { getOrAdd, groupBy } from "../../values/maps.ts";
 import { dependenciesOf } from "./dependencies.ts";
 import { reachable } from "./digraph.ts";
-import { awaited, isRootVariable, nodesOf, type Graph, type Node } from "./graph.ts";
+import { awaited, isRootVariable, nodesOf, type Graph, type Node, type ResourceNode } from "./graph.ts";
 
 export interface Selection {
   readonly targets: readonly AddressPattern[];
   readonly excludes: readonly AddressPattern[];
+  /** Of the blocks that are taken along, the instances that take part in the run. Without it, blocks go as a whole. */
+  readonly instancesAlong?: Iterable<ObjectId>;
 }
 
 /** A suggestion looks at every block, so only the first few mistakes get one. */
@@ -44,8 +47,8 @@ export function touches(pattern: AddressPattern, block: BlockAddress): boolean {
 }
 
 /**
- * What `-target` and `-exclude` leave of a run. A target takes along all that must be done before it, and an excluded
- * resource all that must come after it. In a destroy the order, and so each of these, is the other way round.
+ * What `-target` and `-exclude` leave of a run. A target takes along the instances that it reads, and an excluded
+ * instance those that read it. In a destroy the order, and so each of these, is the other way round.
  */
 export class Targeting {
   readonly #patterns: readonly AddressPattern[];
@@ -54,15 +57,19 @@ export class Targeting {
   /** Blocks of which a pattern names some instance, and those that one names as a whole. */
   readonly #named = new Set<BlockId>();
   readonly #whollyNamed = new Set<BlockId>();
-  /** Blocks that are taken along, as a whole. */
+  /** Blocks of which some instance may be taken along. */
   readonly #along = new Set<BlockId>();
+  readonly #followed = new Set<BlockId>();
+  /** The planner fills it in, since only evaluation tells what an instance reads. */
+  instancesAlong?: Set<ObjectId>;
   /** A destroy goes by what is stored, and tells the instances of a module apart. */
   readonly #resources?: { readonly named: ReadonlySet<string>; readonly along: ReadonlySet<string> };
   readonly #nodes?: ReadonlySet<Node>;
   /** Those of the configuration and of the state. */
   readonly #blocks = new Map<BlockId, BlockAddress>();
 
-  constructor({ targets, excludes }: Selection, graph: Graph, objects: Iterable<StateObject>, destroying: boolean) {
+  constructor(selection: Selection, graph: Graph, objects: Iterable<StateObject>, destroying: boolean) {
+    const { targets, excludes, instancesAlong } = selection;
     this.#including = targets.length > 0;
     this.#patterns = this.#including ? targets : excludes;
     this.#set = new PatternSet(this.#patterns);
@@ -91,7 +98,25 @@ export class Targeting {
     } else {
       for (const id of this.#blocks.keys()) if (needs(id).some((other) => this.#named.has(other))) this.#along.add(id);
     }
+    if (instancesAlong && !destroying && this.#along.size > 0) {
+      this.instancesAlong = new Set(instancesAlong);
+      for (const id of this.#along) {
+        // A block that is named has only those of its instances that are, even if another target depends on it.
+        if (!this.#including || !this.#named.has(id)) this.#followed.add(id);
+        if (!this.#including) for (const other of needs(id)) if (this.#named.has(other)) this.#followed.add(other);
+      }
+    }
     this.#nodes = this.#wantedNodes(graph);
+  }
+
+  /** Whether an instance of the block that is left out holds up what reads it. Otherwise state gives its value. */
+  follows({ id }: ResourceNode): boolean {
+    return this.#followed.has(id);
+  }
+
+  /** Whether the instance takes part unless it reads one that is left out. */
+  mayWant(address: InstanceAddress): boolean {
+    return this.instancesAlong && !this.#including ? !this.#set.covers(address) : this.wants(address);
   }
 
   get active(): boolean {
@@ -118,9 +143,9 @@ export class Targeting {
     const id = blockId(blockOf(address));
     const named = this.#resources?.named.has(formatResource(address)) ?? this.#named.has(id);
     const along = this.#resources?.along.has(formatResource(address)) ?? this.#along.has(id);
-    // A block that is named has only those of its instances that are, even if another target depends on it.
-    if (this.#including) return named ? this.#set.covers(address) : along;
-    return !along && !this.#set.covers(address);
+    const takesPart = this.instancesAlong?.has(objectId({ ...address, deposed: undefined })) ?? this.#including;
+    if (this.#including) return named ? this.#set.covers(address) : along && takesPart;
+    return (!along || takesPart) && !this.#set.covers(address);
   }
 
   /** For an object that the configuration no longer has. No target needs it, so it goes only if one names it. */
@@ -146,7 +171,8 @@ export class Targeting {
     const isChosen = (id: BlockId): boolean => this.#named.has(id) || this.#along.has(id);
     const isWhollyChosen = (id: BlockId): boolean => this.#whollyNamed.has(id) || this.#along.has(id);
     const wanted = nodesOf(graph).filter((node) => {
-      if (node.kind === "resource") return this.#including ? isChosen(node.id) : !this.#along.has(node.id);
+      if (node.kind === "resource")
+        return this.#including ? isChosen(node.id) : !this.#along.has(node.id) || this.follows(node);
       if (isRootVariable(node)) return true;
       if (node.kind !== "output" || node.config.parent) return !this.#including && !dependenciesOf(node).some(isChosen);
       const dependencies = dependenciesOf(node);

@@ -15,7 +15,7 @@ import { markPaths, unmarkDeep } from "../../values/marks.ts";
 import { isWhollyKnown, SENSITIVE, type Value } from "../../values/value.ts";
 import type { EvaluatorContext } from "../context.ts";
 import { expand, expandForValidation, ONLY, type Each } from "../expansion.ts";
-import { failure, type Failure } from "../failure.ts";
+import { failure, isFailure, type Failure } from "../failure.ts";
 import type { ProviderNode } from "../graph/graph.ts";
 import { ModuleScope } from "../module-scope.ts";
 import { answered } from "./functions.ts";
@@ -66,8 +66,8 @@ async function writtenConfig(
   const id = formatProvider(address);
   const module = (await evaluator.moduleAt(address.module.map((name) => ({ name, key: undefined })))) ?? failure(id);
   if (!(module instanceof ModuleScope)) return module;
-  const failed = await evaluator.settle(node, module);
-  if (failed) return failed;
+  const latest = await evaluator.waitForProvider(node, module, address.key);
+  if (isFailure(latest)) return latest;
 
   const { body, name } = node.block;
   const decode = (diagnostics: Diagnostics): Value | Failure => {
@@ -75,8 +75,9 @@ async function writtenConfig(
     const instances = instancesOf(node, module, validating, defer, diagnostics);
     if (instances === "unknown") return failure(id, "provider");
     const each = validating ? instances?.get(undefined) : pick(instances, address, node, diagnostics);
+    const scope = each && module.scope(latest ?? each);
     const config =
-      each && decodeBody(body, schema, `provider "${name}"`, module.scope(each), diagnostics, { allowEphemeral: true });
+      scope && decodeBody(body, schema, `provider "${name}"`, scope, diagnostics, { allowEphemeral: true });
     return config && diagnostics.errorsSeen === errors ? config : failure(id);
   };
   const deferred = defer ? failure(id, "provider") : undefined;

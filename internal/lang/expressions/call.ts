@@ -32,6 +32,12 @@ const VOLATILE = new Set(["bcrypt", "timestamp", "uuid"]);
 
 const READS_FILES = /^(?:template)?file/;
 
+/** Whether a built-in function may give another result for the same arguments. */
+export function mayVary(written: string): boolean {
+  const name = written.replace(/^core::/, "");
+  return VOLATILE.has(name) || READS_FILES.test(name) || name === "templatestring";
+}
+
 /** During an apply each instance reads its files anew, but need not decode the same text again. */
 const DECODERS = new Set(["csvdecode", "jsondecode", "yamldecode"]);
 const decoded = new WeakMap<Call, { context: FunctionContext; text: Value; result: Value }>();

@@ -1,55 +1,73 @@
-import { formatProvider } from "../../addresses/provider.ts";
-import { leavesFirst } from "../../evaluator/graph/digraph.ts";
-import { awaited, nodesOf, type Graph, type Node } from "../../evaluator/graph/graph.ts";
-import type { ModuleScope } from "../../evaluator/module-scope.ts";
-import { groupBy } from "../../values/maps.ts";
+import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
+import type { Reads } from "../../evaluator/reads/reads.ts";
+import type { Source } from "../../evaluator/reads/source.ts";
+import type { Planned } from "../pass-results.ts";
 import type { Reversals } from "./claim-edges.ts";
 import type { Draft, Step } from "./draft.ts";
 
-/** If B depends on A, write A before B. */
-export function addConfiguredEdges(draft: Draft, graph: Graph, root: ModuleScope, { first, later }: Reversals): void {
+/** If B reads A, write A before B. */
+export function addConfiguredEdges(draft: Draft, reads: Reads, { first, later }: Reversals): void {
   if (draft.writes.size === 0) return;
-  const exits = layOut(draft, graph, root, new Set(), (step, entry) =>
-    first.has(step) ? draft.prefer(step, entry, "reference") : step.after.add(entry),
-  );
-  // What may go first still waits for everything else that it depends on.
-  if (first.size > 0) layOut(draft, graph, root, later, (step, entry) => first.has(step) && step.after.add(entry));
+  const writes = bySource(draft.writes, reads);
+  const exits = new Exits(draft, reads, (source) => writes.get(source));
+  // What may go first still waits for everything else that it reads.
+  const others = new Exits(draft, reads, (source) => [writes.get(source)].find((step) => step && !later.has(step)));
+  for (const [source, step] of writes) {
+    const mayGoFirst = first.has(step);
+    for (const exit of (mayGoFirst ? others : exits).behind(source)) step.after.add(exit);
+    if (mayGoFirst) draft.prefer(step, draft.join(exits.behind(source)), "reference");
+  }
 
   // A delete needs its provider too, whose configuration may wait for writes.
   for (const [{ change }, step] of draft.deletes) {
-    const provider = graph.providers.get(formatProvider({ ...change.provider, key: undefined }));
-    for (const exit of (provider && exits.get(provider)?.values()) ?? []) draft.prefer(step, exit, "provider");
+    const provider = reads.provider(change.provider);
+    if (provider) draft.prefer(step, exits.of(provider), "provider");
   }
 }
 
-/**
- * Lays the graph of blocks out once for each instance of its module, and gives the step that ends each. Whatever has
- * nothing to do, or is `passedOver`, passes on what it waits for.
- */
-function layOut(
-  draft: Draft,
-  graph: Graph,
-  root: ModuleScope,
-  passedOver: ReadonlySet<Step>,
-  wait: (step: Step, entry: Step) => unknown,
-): Map<Node, Map<ModuleScope, Step | undefined>> {
-  const scopes = groupBy(root.descendants(), ({ config }) => config);
-  const writes = groupBy(draft.writes.values(), ({ planned }) => planned!.node as Node);
-  const exits = new Map<Node, Map<ModuleScope, Step | undefined>>();
-
-  for (const node of leavesFirst(nodesOf(graph), awaited)) {
-    const sources = [...new Set(awaited(node))].filter((source) => exits.has(source));
-    if (sources.length === 0 && !writes.has(node)) continue;
-    const own = groupBy(writes.get(node) ?? [], ({ planned }) => planned!.module);
-    const found = new Map<ModuleScope, Step | undefined>();
-    for (const scope of scopes.get(node.config) ?? []) {
-      const entry = draft.join(
-        sources.flatMap((source) => Array.from(scope.instancesOf(source), (at) => exits.get(source)!.get(at))),
-      );
-      if (entry) for (const step of own.get(scope) ?? []) wait(step, entry);
-      found.set(scope, draft.join(own.get(scope)?.map((step) => (passedOver.has(step) ? entry : step)) ?? [entry]));
-    }
-    exits.set(node, found);
+/** The steps of the objects that have an instance. */
+export function bySource(steps: ReadonlyMap<Planned, Step>, reads: Reads): Map<Source, Step> {
+  const found = new Map<Source, Step>();
+  for (const [{ node, module, change }, step] of steps) {
+    if (node && module) found.set(reads.instance(node, module, change.address.key), step);
   }
-  return exits;
+  return found;
+}
+
+/** The step after which each source is done. Whatever has no step of its own passes on what it waits for. */
+class Exits {
+  readonly #known = new Map<Source, Step | undefined>();
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly reads: Reads,
+    private readonly stepOf: (source: Source) => Step | undefined,
+  ) {}
+
+  behind(source: Source): Step[] {
+    return this.reads.behind(source).flatMap((each) => this.of(each) ?? []);
+  }
+
+  of(start: Source): Step | undefined {
+    // A chain of references may be as long as the configuration, so this does not recurse.
+    const open: { source: Source; behind?: Source[] }[] = [{ source: start }];
+    for (let top = open.pop(); top; top = open.pop()) {
+      const { source, behind } = top;
+      if (behind) this.#known.set(source, this.draft.join(behind.map((each) => this.#found(each))));
+      else if (!this.#known.has(source) && !this.stepOf(source) && mayReadResources(source)) {
+        const next = this.reads.behind(source);
+        open.push({ source, behind: next });
+        for (const each of next) if (!this.stepOf(each)) open.push({ source: each });
+      }
+    }
+    return this.#found(start);
+  }
+
+  #found(source: Source): Step | undefined {
+    return this.stepOf(source) ?? this.#known.get(source);
+  }
+}
+
+export function mayReadResources({ node }: Source): boolean {
+  return node.kind === "resource" || dependenciesOf(node).length > 0;
 }

@@ -1,7 +1,7 @@
 import type { ObjectId } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import type { Graph } from "../../evaluator/graph/graph.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
+import type { Reads } from "../../evaluator/reads/reads.ts";
 import type { Notification, Operation } from "../../plan/plan.ts";
 import type { Claim } from "../../providers/capabilities.ts";
 import type { ProviderPool } from "../../providers/pool.ts";
@@ -11,6 +11,7 @@ import { addAutomaticEdges, addPossibleSuccessorEdges, addRemovalEdges, addSucce
 import { addConfiguredEdges } from "./configured-edges.ts";
 import { addSoftEdges, Draft, type Step } from "./draft.ts";
 import { deletes } from "./late-deletes.ts";
+import { inStartingOrder } from "./starting-order.ts";
 import { addStoredEdges } from "./stored-edges.ts";
 
 export interface Work {
@@ -23,8 +24,8 @@ export interface Work {
   readonly owners: ReadonlyMap<Claim, Planned>;
   /** For a delete, the new object that takes its thing over. */
   readonly successors: ReadonlyMap<Planned, Planned>;
-  readonly graph: Graph;
   readonly root: ModuleScope;
+  readonly reads: Reads;
   readonly providers: ProviderPool;
 }
 
@@ -33,7 +34,7 @@ export function buildOperations(
   work: Work,
   diagnostics: Diagnostics,
 ): { operations: Operation[]; notifications: Notification[] } {
-  const { planned: all, late, keptDeposed, channels, owners, graph, root } = work;
+  const { planned: all, late, keptDeposed, channels, owners, root, reads } = work;
   const draft = new Draft();
   const rechecks = rechecksOf(work);
   for (const planned of all.toReversed()) {
@@ -46,7 +47,7 @@ export function buildOperations(
   }
   const withClaims = all.filter(({ footprints }) => footprints);
   const reversals = addRemovalEdges(draft, withClaims);
-  addConfiguredEdges(draft, graph, root, reversals);
+  addConfiguredEdges(draft, reads, reversals);
   addStoredEdges(draft, late);
   addAutomaticEdges(draft, withClaims, owners);
   addSuccessionEdges(draft, withClaims, owners, work.successors);
@@ -72,8 +73,9 @@ export function buildOperations(
   checkLast(draft);
   addSoftEdges(draft, diagnostics);
 
-  const positions = new Map(draft.steps.map((step, at) => [step, at]));
-  const operations = draft.steps.map(({ kind, planned, after: earlier, priorProvider }): Operation => {
+  const steps = inStartingOrder(draft.steps, root);
+  const positions = new Map(steps.map((step, at) => [step, at]));
+  const operations = steps.map(({ kind, planned, after: earlier, priorProvider }): Operation => {
     const after = Array.from(earlier, (step) => positions.get(step)!);
     return kind === "barrier" || !planned
       ? { kind: "barrier", after }

@@ -1,10 +1,12 @@
 // The instances at the two ends of a relationship, within one instance of the module that it is written in.
 import { formatKey, within, type InstanceAddress, type InstanceKey } from "../../addresses/resource.ts";
+import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import { evaluateKey, ONLY, type Each } from "../../evaluator/expansion.ts";
 import { isFailure } from "../../evaluator/failure.ts";
 import { localName, nodesIn, type End, type Relationship } from "../../evaluator/graph/graph.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
+import { repetitionOf } from "../../evaluator/reads/divisible.ts";
 import type { Pass } from "../pass.ts";
 
 /** As in `module.a[0].local_file.config`: what an `AddressIndex` files the end's objects under. */
@@ -30,10 +32,26 @@ export async function instancesAt(
   return isFailure(block) ? undefined : Array.from(block.instances.values(), ({ each }) => each);
 }
 
-/** The instance that the end's key names, as seen from one instance of the other end. */
-export function keyAt({ entry, key }: End, scope: ModuleScope, from: Each, { request }: Pass): Promise<InstanceKey> {
-  const { repetition } = entry.kind === "resource" ? entry.resource : entry.call;
-  return evaluateKey(key!, repetition, scope.scope(from), request.diagnostics);
+/**
+ * The instance that the end's key names, as seen from one instance of the `holder`. Nothing after an error, or where
+ * the key rests on something that has failed or is left out.
+ */
+export async function keyAt(
+  { entry, key }: End,
+  holder: End,
+  scope: ModuleScope,
+  from: Each,
+  { request, evaluator }: Pass,
+): Promise<InstanceKey> {
+  const said = new Diagnostics();
+  const found = await evaluateKey(key!, repetitionOf(entry), scope.scope(from), said);
+  const isExcused =
+    said.hasErrors &&
+    from !== ONLY &&
+    (evaluator.tables.of(holder.entry, scope)?.get(from.key)?.each !== from ||
+      (await evaluator.waitFor({ node: holder.entry, module: scope, each: from })));
+  if (!isExcused) request.diagnostics.addAll(said.all);
+  return found;
 }
 
 export const isComputed = ({ key }: End): boolean => key !== undefined && key.kind !== "literal";
@@ -59,7 +77,7 @@ export async function checkRelationshipKeys(pass: Pass): Promise<void> {
       if (!keys) continue;
       const present = new Set(keys);
       for (const from of writtenAt ? ((await instancesAt(other, scope, pass)) ?? []) : [ONLY]) {
-        const key = await keyAt(end, scope, from, pass);
+        const key = await keyAt(end, other, scope, from, pass);
         if (key === undefined || present.has(key)) continue;
         const hint = typeof key === "string" ? didYouMean(key, keys.map(String)) : "";
         const detail = `There is no instance ${holderOf(end, scope)}${formatKey(key)}.${hint}`;

@@ -1,10 +1,12 @@
 import { compareStrings } from "../../addresses/order.ts";
 import { formatKey, objectId, type InstanceAddress, type InstanceKey } from "../../addresses/resource.ts";
-import { ONLY, type Each } from "../../evaluator/expansion.ts";
-import { nodeNamed, type Graph, type Node, type Relationship, type ResourceNode } from "../../evaluator/graph/graph.ts";
+import { eachOfKey, ONLY, type Each } from "../../evaluator/expansion.ts";
+import { nodeNamed } from "../../evaluator/graph/graph.ts";
+import type { End, Graph, Node, Relationship, ResourceNode } from "../../evaluator/graph/graph.ts";
 import { nodeNames } from "../../evaluator/graph/referent.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
 import type { ResourceInstance } from "../../evaluator/resource-instance.ts";
+import type { StateObject } from "../../state/state.ts";
 import { getOrAdd, groupBy } from "../../values/maps.ts";
 import { planOrphans } from "../changes/orphans.ts";
 import type { Planned } from "../pass-results.ts";
@@ -12,8 +14,18 @@ import type { Pass } from "../pass.ts";
 import { namesOf, type Channel, type DeletedSources } from "./channels.ts";
 import { holderOf, instancesAt, isComputed, keyAt, keyIn, scopedRelationships } from "./ends.ts";
 
-/** The channel to an instance of the later end. `each` is absent for one that has not been expanded. */
-type Router = (key: InstanceKey, each?: Each) => Promise<Channel | undefined>;
+/** An instance of the later end. `each` is absent for one that has not been expanded. */
+interface Target {
+  readonly key: InstanceKey;
+  readonly each?: Each;
+  readonly stored?: StateObject;
+}
+
+/** The channels to a target. */
+type Router = (target: Target) => Promise<Channel[]>;
+
+/** Lists of sources. Targets that get the same list share its channel. */
+type Groups = (readonly Planned[] | undefined)[];
 
 /** Who refreshes whom, instance by instance. */
 export class Notifications {
@@ -46,9 +58,12 @@ export class Notifications {
     let [entry, scope, own]: [Node, ModuleScope, Each] = [node, module, each];
     for (;;) {
       for (const relationship of refreshersOf(entry, graph)) {
-        const channel = await (await this.#router(relationship, scope))(own.key, own);
-        channel?.targets.add(id);
-        causes.push(channel?.causes ?? []);
+        for (const channel of await (
+          await this.#router(relationship, scope)
+        )({ key: own.key, each: own })) {
+          channel.targets.add(id);
+          causes.push(channel.causes);
+        }
       }
       const [{ parent }, call] = [scope, scope.config.parent?.call];
       if (!parent || !call) return causes.flat();
@@ -74,8 +89,9 @@ export class Notifications {
           waiting.push({ module: scope.address, mode, type, name, key });
       }
       for (const address of waiting.filter((candidate) => !pass.results.planned.has(objectId(candidate)))) {
-        const key = keyIn(later, scope, address);
-        (await (await this.#router(relationship, scope))(key, instances.get(key)))?.targets.add(objectId(address));
+        const [key, id] = [keyIn(later, scope, address), objectId(address)];
+        const target = { key, each: instances.get(key), stored: pass.moved.objects.get(id) };
+        for (const channel of await (await this.#router(relationship, scope))(target)) channel.targets.add(id);
       }
     }
   }
@@ -115,45 +131,86 @@ export class Notifications {
     return getOrAdd(routers, scope, () => this.#route(relationship, scope));
   }
 
-  async #route({ first, later }: Relationship, scope: ModuleScope): Promise<Router> {
+  async #route(relationship: Relationship, scope: ModuleScope): Promise<Router> {
     const { pass } = this;
+    const { first, later } = relationship;
     const holder = holderOf(first, scope);
     // What leaves a module is a change of that module too.
     if (first.entry.kind === "expansion") await planOrphans(pass.stored.under(holder), pass);
     const all = pass.results.byAddress.under(holder).filter(({ change }) => change.address.mode === "managed");
-    const bySource = groupBy(all, ({ change }) => keyIn(first, scope, change.address));
+    const byNamespace = pass.evaluator.reads.namespaces.divide(relationship);
+    const groupsOf = byNamespace
+      ? this.#byNamespace(relationship, scope, all)
+      : await this.#byKey(relationship, scope, all);
     const channels = new Map<readonly Planned[], Channel>();
-    const channelOf = (sources: readonly Planned[] | undefined, key: InstanceKey): Channel | undefined => {
-      if (sources && !channels.has(sources)) {
-        const causes = sources
-          .filter(({ acts }) => acts)
-          .map(({ id }) => id)
-          .sort(compareStrings);
-        channels.set(sources, { sources, causes, targets: new Set(), names: new Set() });
-        this.channels.push(channels.get(sources)!);
-      }
-      const channel = sources && channels.get(sources);
-      channel?.names.add(holderOf(later, scope) + (later.key || isComputed(first) ? formatKey(key) : ""));
+    const open = (sources: readonly Planned[]): Channel => {
+      const causes = sources.flatMap(({ id, acts }) => (acts ? [id] : [])).sort(compareStrings);
+      const channel: Channel = { sources, causes, targets: new Set(), names: new Set() };
+      this.channels.push(channel);
       return channel;
     };
+    return async (target) =>
+      (await groupsOf(target)).flatMap((sources) => {
+        if (!sources) return [];
+        const channel = getOrAdd(channels, sources, open);
+        const isKeyed = later.key !== undefined || isComputed(first) || (byNamespace && sources !== all);
+        channel.names.add(holderOf(later, scope) + (isKeyed ? formatKey(target.key) : ""));
+        return [channel];
+      });
+  }
 
+  async #byKey(
+    { first, later }: Relationship,
+    scope: ModuleScope,
+    all: readonly Planned[],
+  ): Promise<(target: Target) => Promise<Groups> | Groups> {
+    const { pass } = this;
+    const bySource = groupBy(all, ({ change }) => keyIn(first, scope, change.address));
     if (isComputed(later)) {
-      const aimed: [InstanceKey, Planned[]][] = [];
+      const byTarget = new Map<InstanceKey, Planned[]>();
       for (const each of (await instancesAt(first, scope, pass)) ?? []) {
-        aimed.push([await keyAt(later, scope, each, pass), bySource.get(each.key) ?? []]);
+        const aimed = getOrAdd(byTarget, await keyAt(later, first, scope, each, pass), () => []);
+        for (const source of bySource.get(each.key) ?? []) aimed.push(source);
       }
-      const byTarget = new Map(
-        Array.from(
-          groupBy(aimed, ([key]) => key),
-          ([key, pairs]) => [key, pairs.flatMap(([, sources]) => sources)],
-        ),
-      );
-      return async (key) => channelOf(byTarget.get(key), key);
+      return ({ key }) => [byTarget.get(key)];
     }
-    const only = later.key && (await keyAt(later, scope, ONLY, pass));
-    return async (key, each) => {
-      if ((later.key && key !== only) || (isComputed(first) && !each)) return undefined;
-      return channelOf(first.key ? bySource.get(await keyAt(first, scope, each ?? ONLY, pass)) : all, key);
+    const only = later.key && (await keyAt(later, first, scope, ONLY, pass));
+    return async ({ key, each }) => {
+      if (later.key && key !== only) return [];
+      const source = first.key && (await keyAt(first, later, scope, each ?? eachOfKey(key), pass));
+      // A target that cannot tell its source must not lose its refresh.
+      return [source === undefined ? all : bySource.get(source)];
+    };
+  }
+
+  /** The end that holds the relationship looks for the other in its own namespace, and failing that takes all of it. */
+  #byNamespace(relationship: Relationship, scope: ModuleScope, all: readonly Planned[]): (target: Target) => Groups {
+    const { first, later, writtenAt } = relationship;
+    const { evaluator, stored } = this.pass;
+    const { reads } = evaluator;
+    const namespaceOf = ({ each, stored: object }: Omit<Target, "key">, { entry }: End): string | undefined =>
+      (each && reads.namespaceOf(entry, scope, each)) ?? (object && reads.namespaces.of(object.provider));
+    const namespacesOf = (end: End): Set<string | undefined> =>
+      new Set([
+        ...Array.from(reads.instancesOf(end.entry, scope)?.values() ?? [], (instance) =>
+          namespaceOf({ each: instance.each }, end),
+        ),
+        // What is deleted together with its partner notifies no other in its place.
+        ...stored
+          .under(holderOf(end, scope))
+          .flatMap((object) => (leaves(object, end) ? [namespaceOf({ stored: object }, end)] : [])),
+      ]);
+    const leaves = ({ address }: StateObject, { entry }: End): boolean =>
+      !reads.instancesOf(entry, scope)?.has(address.key);
+    const looked = namespacesOf(writtenAt === "later" ? first : later);
+    const groups = groupBy(all, ({ change }) => {
+      const namespace = reads.namespaces.of(change.provider);
+      return looked.has(namespace) ? namespace : undefined;
+    });
+    return (target) => {
+      const namespace = namespaceOf(target, later);
+      if (namespace === undefined || (writtenAt === "later" && !looked.has(namespace))) return [all];
+      return groups.size === 1 && groups.has(undefined) ? [all] : [groups.get(namespace), groups.get(undefined)];
     };
   }
 }

@@ -1,0 +1,126 @@
+// Which instances the targets read. A key may rest on a resource, so the answer may take a pass to find.
+import type { AddressPattern, ObjectId } from "../addresses/resource.ts";
+import { Diagnostics } from "../diagnostics/diagnostic.ts";
+import { CheckLog } from "../evaluator/conditions.ts";
+import { Evaluator, type Phase } from "../evaluator/evaluator.ts";
+import { reachable } from "../evaluator/graph/digraph.ts";
+import { actionNodeOf, hasInstances, nodesIn, type Graph, type Node } from "../evaluator/graph/graph.ts";
+import { nodeNames } from "../evaluator/graph/referent.ts";
+import type { Targeting } from "../evaluator/graph/targeting.ts";
+import type { ModuleScope } from "../evaluator/module-scope.ts";
+import { answered } from "../evaluator/providers/functions.ts";
+import { providerBlockOf } from "../evaluator/reads/namespaces.ts";
+import type { Source } from "../evaluator/reads/source.ts";
+import { unknownOf, type ResourceInstance } from "../evaluator/resource-instance.ts";
+import type { State } from "../state/state.ts";
+import { UNKNOWN, type Value } from "../values/value.ts";
+import type { Pass, PlanRequest } from "./pass.ts";
+
+/** An instance that was needed only to learn a key is dropped again. That could go in circles, so it has a limit. */
+const MOST_DROPS = 2;
+
+/** Runs passes until one has planned just the instances that the targets turn out to read. */
+export async function planTargets<T extends { readonly pass: Pass }>(
+  request: PlanRequest,
+  targeting: Targeting,
+  objects: State["objects"],
+  run: () => Promise<T>,
+): Promise<T> {
+  let along = await instancesRead(request, targeting, objects, new Map());
+  for (let drops = 0; ;) {
+    targeting.instancesAlong = along;
+    const takeBack = request.diagnostics.checkpoint();
+    const result = await run();
+    if (request.signal.aborted) return result;
+    const instances = [...result.pass.evaluator.tables.resourceInstances()];
+    const read = await instancesRead(
+      request,
+      targeting,
+      objects,
+      new Map(instances.map(({ id, latest }) => [id, latest])),
+    );
+    const both = new Set([...along, ...read]);
+    const mayDrop = read.size < both.size && drops++ < MOST_DROPS;
+    if (!mayDrop && both.size === along.size) return result;
+    along = mayDrop ? read : both;
+    takeBack();
+  }
+}
+
+/** Asks no provider about any object: all that is not in `values` is unknown. */
+async function instancesRead(
+  request: PlanRequest,
+  targeting: Targeting,
+  objects: State["objects"],
+  values: ReadonlyMap<ObjectId, Value | undefined>,
+): Promise<Set<ObjectId>> {
+  const { graph, targets } = request;
+  const unknown = (): Promise<Value> => Promise.resolve(UNKNOWN);
+  const phase: Phase = {
+    value: unknown,
+    instances: {
+      provisional: (instance) => values.get(instance.id) ?? unknownOf(instance),
+      narrow: (block) => evaluator.missing.narrow(block, targeting, objects),
+      finish: unknown,
+    },
+  };
+  const evaluator: Evaluator = new Evaluator(phase, {
+    ...request,
+    checks: new CheckLog(),
+    diagnostics: new Diagnostics(),
+  });
+  const { reads, tables, provisional, root } = evaluator;
+  const instanceOf = ({ kind, node, module, key }: Source): ResourceInstance | undefined =>
+    kind === "instance" && node.kind === "resource" ? tables.ofResource(node, module)?.get(key) : undefined;
+  const behind = (source: Source): Source[] => {
+    const { node, module } = source;
+    provisional.refresh(node, module);
+    const instance = instanceOf(source);
+    if (!instance) return reads.behind(source);
+    if (!targeting.follows(instance.node) && !targeting.wants(instance.address)) return [reads.expansion(node, module)];
+    const actions = instance.node.resource.actionTriggers.flatMap((trigger) => trigger.actions);
+    const nodes = actions.flatMap((action) => actionNodeOf(graph, module.config, action) ?? []);
+    return [...reads.behind(source), ...nodes.map((action) => reads.whole(action, module))];
+  };
+
+  return answered(() => {
+    const starts = targets.flatMap((pattern) => named(pattern, graph, evaluator));
+    // An object that is to be deleted has no instance, and needs its provider all the same.
+    for (const { address, provider } of objects.values()) {
+      const block = targeting.wantsDeleted(address) ? providerBlockOf(provider, graph, root) : undefined;
+      if (block) provisional.refresh(block.node, block.module);
+      const source = block && reads.provider(provider);
+      if (source) starts.push(source);
+    }
+    const instances = Array.from(reachable(starts, behind), instanceOf);
+    return new Set(
+      instances.flatMap((instance) => (instance && targeting.follows(instance.node) ? [instance.id] : [])),
+    );
+  });
+}
+
+/** The instances that a pattern names, and every expansion on the way to them. */
+function named({ module: calls, resource }: AddressPattern, graph: Graph, evaluator: Evaluator): Source[] {
+  const { reads, provisional, root } = evaluator;
+  const found: Source[] = [];
+  const enter = (node: Node | undefined, module: ModuleScope, only?: string | number): ModuleScope[] => {
+    if (!node || !hasInstances(node) || node.kind === "provider") return [];
+    provisional.refresh(node, module);
+    found.push(reads.expansion(node, module));
+    const instances = reads.instancesOf(node, module);
+    const keys = only === undefined ? [...(instances?.keys() ?? [])] : instances?.has(only) ? [only] : [];
+    if (node.kind === "expansion") return keys.flatMap((key) => module.children.get(node.call.name)?.get(key) ?? []);
+    for (const key of keys) found.push(reads.instance(node, module, key));
+    return [];
+  };
+  const nodeIn = ({ config }: ModuleScope, name: string): Node | undefined => graph.modules.get(config)?.get(name);
+
+  let scopes = [root];
+  for (const { name, key } of calls)
+    scopes = scopes.flatMap((scope) => enter(nodeIn(scope, nodeNames.expansion(name)), scope, key));
+  for (const scope of scopes) {
+    if (resource) enter(nodeIn(scope, nodeNames.resource(resource)), scope, resource.key);
+    else for (const node of nodesIn(graph, scope.config)) for (const child of enter(node, scope)) scopes.push(child);
+  }
+  return found;
+}
