@@ -63,9 +63,12 @@ async function planRead(instance: ResourceInstance, pass: Pass, diagnostics: Dia
     results.objects.delete(id);
   } else {
     const handle = instance.handle(connection);
+    const replies = new Diagnostics();
     value = await request.providers.limit(connection.address.source, () =>
-      readData(handle, config, request.listener, diagnostics),
+      readData(handle, config, request.listener, replies),
     );
+    if (node.resource.check === undefined) pass.report(id, connection, replies);
+    else diagnostics.addAll(replies.all);
     if (!value) return fail(unread());
     if (node.resource.check !== undefined) readLater("read_because_check_nested", value);
     results.objects.set(id, dataObject(handle, value, request.expressionContext.functions.secrets));
