@@ -102,6 +102,8 @@ test("the command and the library go on from each other's state, also through a 
     hasChanges: false,
     actions: [],
     policyResults: [],
+    rootCauses: [],
+    renames: [],
     changes: [],
     drift: [],
     outputChanges: [],

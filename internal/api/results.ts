@@ -5,12 +5,15 @@ import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { REDACTED } from "../diagnostics/safe-text.ts";
 import { markObjectCopies } from "../lifecycle/copies.ts";
 import { invocationsOf } from "../plan/actions.ts";
+import { movedBlock } from "../plan/causes.ts";
 import type { Event } from "../plan/events.ts";
 import { doesSomething, hasChanges, type Change, type OutputChange, type Plan } from "../plan/plan.ts";
 import { standingResults } from "../plan/policy-results.ts";
+import { rootCauseTitle } from "../render/causes.ts";
 import { secretsOfPlan } from "../render/diff/change.ts";
 import { isSecret } from "../render/diff/pair.ts";
 import { isComplete } from "../render/headings.ts";
+import { CausesJson } from "../render/json/causes.ts";
 import { hideValues } from "../render/json/hidden-values.ts";
 import type { Applied } from "../stack/stack.ts";
 import type { StateOutput } from "../state/state.ts";
@@ -49,6 +52,7 @@ export function plainEvent(event: Event): api.StackEvent {
 export function plainPlan(plan: Plan): api.Plan {
   const secrets = secretsOfPlan(plan);
   const { changes, drift, outputChanges, deferred } = hideValues(plan).plan;
+  const causes = new CausesJson(plan);
   const plainChange = (change: Change): api.Change => {
     const { address, action, reason, previousAddress, importing, before, after } = change;
     return {
@@ -62,6 +66,7 @@ export function plainPlan(plan: Plan): api.Plan {
       ...(previousAddress && { previousAddress: instanceId(previousAddress) }),
       ...(importing && { importing: true }),
       ...(address.deposed && { deposed: address.deposed }),
+      ...(change.causedBy && { causedBy: causes.causedBy(change) }),
     };
   };
   const plainOutputChange = ({ name, action, before, after }: OutputChange): api.OutputChange => ({
@@ -73,6 +78,13 @@ export function plainPlan(plan: Plan): api.Plan {
     hasChanges: hasChanges(plan),
     changes: changes.filter(doesSomething).map(plainChange),
     drift: drift.map(plainChange),
+    rootCauses: causes.trees.map(({ cause, changes: all }) => ({
+      kind: cause.kind,
+      subject: cause.subject,
+      description: rootCauseTitle(cause),
+      changes: all.map(({ address }) => instanceId(address)),
+    })),
+    renames: (plan.renames ?? []).map((rename) => ({ from: rename.from, to: rename.to, block: movedBlock(rename) })),
     actions: invocationsOf(plan).map(({ address, config, trigger, by }) => ({
       address: formatAction(address),
       config: masked(secrets.markCopies(config), undefined),

@@ -129,6 +129,10 @@ export interface Plan {
   readonly changes: readonly Change[];
   /** What has changed outside cairn since the last apply. */
   readonly drift: readonly Change[];
+  /** Those that destroy most come first. Each change is under exactly one. */
+  readonly rootCauses: readonly RootCause[];
+  /** The deletes and creates that look like one object. `block` is the `moved` block for the root module. */
+  readonly renames: readonly { readonly from: string; readonly to: string; readonly block: string }[];
   readonly outputChanges: readonly OutputChange[];
   /** The providers' actions that it invokes. Without a `trigger`, one was named by the option `invoke`. */
   readonly actions: readonly {
@@ -140,6 +144,16 @@ export interface Plan {
   readonly deferred: readonly { readonly address: string; readonly detail: string }[];
   /** A change that a policy passes has no result. */
   readonly policyResults: readonly PolicyResult[];
+}
+
+export interface RootCause {
+  /** Spelled as in plan JSON, such as `variable`, `edit` or `drift`. */
+  readonly kind: string;
+  readonly subject: string;
+  /** As the plan's text words it, with its file and line. */
+  readonly description: string;
+  /** The addresses of all that it brings about, each after its cause. */
+  readonly changes: readonly string[];
 }
 
 export interface PolicyResult {
@@ -166,6 +180,8 @@ export interface Change {
   readonly importing?: true;
   /** The key of an old object that an earlier replacement left behind. */
   readonly deposed?: string;
+  /** The addresses of its direct causes, if other changes cause it. */
+  readonly causedBy?: readonly string[];
 }
 
 export interface OutputChange extends Pick<Change, "action" | "before" | "after"> {

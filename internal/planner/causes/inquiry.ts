@@ -60,7 +60,7 @@ export class Inquiry {
     const { action, address, importing } = change;
     const own = (kind: RootCause["kind"]): Finding => ({ causedBy: [], root: ownCause(kind, change) });
     if (address.deposed !== undefined) return own("unfinished");
-    if (action === "no-op") return own(importing ? "imported" : "moved");
+    if (action === "no-op") return own(importing ? "imported" : change.previousAddress ? "moved" : "unfinished");
     if (action === "delete" || action === "forget" || !node || !module) return this.#removal(planned);
     if (action === "create" || action === "read") return this.#creation(planned, node, module);
     return this.#modification(planned, node, module);

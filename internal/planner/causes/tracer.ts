@@ -69,10 +69,15 @@ export class Tracer implements Surroundings {
   }
 
   /** For the expressions of one instance of the block or call `name`. */
-  #instanceFrame(module: ModuleScope, name: string, repetition: Repetition | undefined, each: Each): Frame {
-    const outer = this.frame(module, name);
-    if (!repetition) return outer;
-    const frame = this.#newFrame(module, outer.owner, each);
+  #instanceFrame(
+    module: ModuleScope,
+    name: string,
+    repetition: Repetition | undefined,
+    each: Each,
+    owner = name,
+  ): Frame {
+    if (!repetition) return this.frame(module, owner);
+    const [outer, frame] = [this.frame(module, name), this.#newFrame(module, nameIn(module, owner), each)];
     // An instance's key never changes, and in a set that is its value too.
     if (each.eachValue === each.eachKey) return frame;
     return frame.bind("each", ([field, ...rest], found) => {
@@ -147,7 +152,13 @@ export class Tracer implements Surroundings {
     const call = config.parent?.call;
     const argument = call?.inputs.get(name)?.expression;
     if (parent && call && argument) {
-      const frame = this.#instanceFrame(parent, `module.${call.name}`, call.repetition, each);
+      const frame = this.#instanceFrame(
+        parent,
+        `module.${call.name}`,
+        call.repetition,
+        each,
+        `module.${call.name}.${name}`,
+      );
       return trace(argument, frame, part, found);
     }
     const [declared, whole] = [config.module.variables.get(name), module.values.get(nodeNames.variable(name))];

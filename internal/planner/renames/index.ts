@@ -77,10 +77,13 @@ function wideMoves(pass: Pass, pairing: Pairing, sure: readonly Pair[], hints: r
       ];
       if (deleted?.change.action !== "delete" || created?.change.action !== "create") return undefined;
       const isFree = (partners.get(deleted) ?? created) === created && (partners.get(created) ?? deleted) === deleted;
-      if (!isFree || !pairing.isLike({ deleted, created })) return undefined;
+      if (!isFree) return undefined;
       pairs.push({ deleted, created });
     }
-    return { from, to, pairs };
+    // A module is still the same one if a few of its objects were edited as well.
+    const { length: alike } = pairs.filter((pair) => pairing.isLike(pair));
+    const isModule = pairs.some(({ deleted }) => formatResource(deleted.change.address) !== from);
+    return alike === pairs.length || (isModule && alike > pairs.length / 2) ? { from, to, pairs } : undefined;
   };
 
   const tried = new Map<string, Move | false>();

@@ -1,6 +1,7 @@
 // Finds, for each new object, the deleted ones that have its configured values.
 import { formatProvider } from "../../addresses/provider.ts";
 import { formatKey, type InstanceAddress } from "../../addresses/resource.ts";
+import type { Resource } from "../../config/module.ts";
 import { piecesOf } from "../../config/pieces.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { ResourceNode } from "../../evaluator/graph/graph.ts";
@@ -8,6 +9,7 @@ import type { Cause } from "../../plan/causes.ts";
 import type { Change, Plan } from "../../plan/plan.ts";
 import type { ProviderPool } from "../../providers/pool.ts";
 import { getOrAdd, groupBy } from "../../values/maps.ts";
+import { selector } from "../../values/path.ts";
 import { attributeOf, childrenOf, isMapping, isWhollyKnown, NULL } from "../../values/value.ts";
 import type { Planned } from "../pass-results.ts";
 import { fingerprint, fits, stringsIn } from "./likeness.ts";
@@ -28,6 +30,12 @@ const kindOf = ({ address, provider }: Pick<Change, "address" | "provider">): st
   `${address.type} ${formatProvider(provider)}`;
 const keysOf = ({ module, key }: InstanceAddress): string =>
   [...module, { key }].map((at) => formatKey(at.key)).join("");
+
+function ignoresAllOf({ ignoreChanges }: Resource, name: string): boolean {
+  return (
+    ignoreChanges !== "all" && ignoreChanges.some(({ path }) => path.length === 1 && path.map(selector)[0] === name)
+  );
+}
 
 /** The deleted objects that have the same values in some arguments. */
 class Alike {
@@ -131,7 +139,7 @@ export class Pairing {
     return kindOf(old) === kindOf(created.change) && known.every(agrees) && unknown.every(agrees);
   }
 
-  /** All attributes but those that the provider fills in. */
+  /** All attributes but those that the provider fills in, and those that may have drifted freely. */
   #argumentsOf({ change: { after, provider, address }, node }: Planned): Record<"known" | "unknown", string[]> {
     const names = { known: [] as string[], unknown: [] as string[] };
     if (!node || !isMapping(after) || !this.#deleted.has(kindOf({ address, provider }))) return names;
@@ -142,6 +150,7 @@ export class Pairing {
     );
     const schema = this.providers.schemaOf(provider.source, address)?.block;
     for (const [name, value] of after.entries) {
+      if (ignoresAllOf(node.resource, name)) continue;
       const isFilledIn = schema?.attributes.get(name)?.computed ?? !isWhollyKnown(value);
       if (written.has(name) || !isFilledIn) names[isWhollyKnown(value) ? "known" : "unknown"].push(name);
     }

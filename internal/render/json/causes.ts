@@ -17,7 +17,7 @@ export const locationToJson = (location: Location | undefined): Json | undefined
 export class CausesJson {
   readonly #isAbridged: boolean;
   readonly #firsts: (ObjectId | undefined)[] = [];
-  readonly #trees: readonly CauseTree[];
+  readonly trees: readonly CauseTree[];
   /** Each change's position in `root_causes`. */
   readonly #roots = new Map<ObjectId, number>();
 
@@ -31,8 +31,8 @@ export class CausesJson {
     }
     const total = plan.changes.reduce((sum, { causedBy }) => sum + sizeOf(causedBy), 0);
     this.#isAbridged = total > ADDRESSES + ADDRESSES_PER_CHANGE * plan.changes.length;
-    this.#trees = plan.rootCauses ? causeTrees(plan) : [];
-    for (const [at, { changes }] of this.#trees.entries())
+    this.trees = plan.rootCauses ? causeTrees(plan) : [];
+    for (const [at, { changes }] of this.trees.entries())
       for (const { address } of changes) this.#roots.set(objectId(address), at);
   }
 
@@ -61,7 +61,7 @@ export class CausesJson {
   }
 
   get roots(): (JsonObject & { readonly description: string })[] {
-    return this.#trees.map(({ cause, changes }) => ({
+    return this.trees.map(({ cause, changes }) => ({
       kind: cause.kind,
       subject: cause.subject,
       description: rootCauseTitle(cause),

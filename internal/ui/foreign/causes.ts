@@ -89,7 +89,7 @@ class Inference {
     });
     const { scope, block } = this.#blocks.get(name) ?? {};
     if (address.deposed !== undefined) return own("unfinished");
-    if (action === "no-op") return own(importing ? "imported" : "moved");
+    if (action === "no-op") return own(importing ? "imported" : change.previousAddress ? "moved" : "unfinished");
     if (action === "delete" || action === "forget") {
       if (reason === undefined && action === "delete") return own("destroy", "");
       if (reason === "delete_because_no_module" && block)
