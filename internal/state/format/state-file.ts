@@ -3,7 +3,6 @@ import { createHash } from "node:crypto";
 import { formatProvider } from "../../addresses/provider.ts";
 import { compareAddresses, formatResource, objectId, type ObjectId } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import { LANGUAGE_VERSION } from "../../diagnostics/version.ts";
 import { isJsonArray, isJsonObject, stringifyJson } from "../../values/encodings/json-text.ts";
 import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
 import { groupBy } from "../../values/maps.ts";
@@ -13,6 +12,12 @@ import { checksFromJson, checksToJson, outputsFromJson, outputsToJson } from "./
 import { asCount, asRecords, asText, inside, Malformed, parseRecord, recordIn } from "./shape.ts";
 
 const STATE_VERSION = 4;
+
+/**
+ * The writer that a snapshot names. It does not follow the language: stored journals and plans know a state by the
+ * digest of the text that is written here, and would no longer fit it.
+ */
+const WRITER_VERSION = "1.11.5";
 
 /** How deep an instance lies in the file: `resources[0].instances[0]`. */
 const INSTANCE_DEPTH = 4;
@@ -113,7 +118,7 @@ function stateToJson(state: State): JsonObject {
   const resources = groupBy(sorted, ({ address }) => formatResource(address));
   return {
     version: STATE_VERSION,
-    terraform_version: LANGUAGE_VERSION,
+    terraform_version: WRITER_VERSION,
     serial: state.serial,
     lineage: state.lineage,
     outputs: outputsToJson(state.outputs),
