@@ -267,9 +267,13 @@ const CHECKS = {
   },
   // The rest name other machines, so they are read and never applied.
   "host.md#other-machines-over-ssh": expectValid,
-  "state.md#backends": expectBackend,
-  "state.md#state-in-postgresql": expectBackend,
-  "state.md#state-on-an-http-server": expectBackend,
+  "backends.md#setting-one-up": expectBackend,
+  "backends.md#state-in-postgresql": expectBackend,
+  "backends.md#state-on-an-http-server": expectBackend,
+  "backends.md#state-in-google-cloud-storage": expectBackend,
+  "backends.md#state-in-azure-storage": expectBackend,
+  "backends.md#state-in-kubernetes": expectBackend,
+  "backends.md#state-in-consul": expectBackend,
   "policies.md#writing-a-policy": (text) => {
     const main = 'module "ledger" { source = "./ledger" }';
     const folder = new Folder({

@@ -46,7 +46,7 @@ async function authorization(settings, files = {}, variables = {}) {
   return { ...cloud, headers: googleAuthorization(settings, cloud.options({}, variables)) };
 }
 
-test.for([
+test.for<[string, object, object, object, string]>([
   ["a token, before all else", { accessToken: "given", credentials: "a" }, {}, {}, "given"],
   ["a file's content", { credentials: JSON.stringify(user("a")) }, { [LOGIN]: user("b") }, {}, "user-a"],
   ["a named file", {}, { a: user("a"), [LOGIN]: user("b") }, { GOOGLE_APPLICATION_CREDENTIALS: "a" }, "user-a"],
@@ -66,7 +66,7 @@ test.for([
   });
 });
 
-test.for([
+test.for<[string, object, string]>([
   ["a service account", robot, "robot-at-oauth2.googleapis.com"],
   [
     "a service account with its own token_uri",

@@ -1,8 +1,18 @@
 import { chmodSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Folder } from "../../testdata/harness.js";
 import { Options } from "../state/backends/options.ts";
 import { kubernetesCluster } from "./kubernetes.ts";
+
+// What a pod has, at a path that no test may write.
+vi.mock(import("node:fs"), async (original) => {
+  const fs = await original();
+  const readFileSync = (path, ...rest) => {
+    const [, name] = /^\/var\/run\/secrets\/kubernetes\.io\/serviceaccount\/(.*)/.exec(path) ?? [];
+    return name ? Buffer.from(`pod-${name}`) : fs.readFileSync(path, ...rest);
+  };
+  return { ...fs, readFileSync };
+});
 
 const V1 = "client.authentication.k8s.io/v1";
 
@@ -70,6 +80,12 @@ test.for([
     { host: "https://c.test", username: "u", password: "p" },
     {},
     { headers: { authorization: `Basic ${btoa("u:p")}` } },
+  ],
+  [
+    "a pod's own account comes before a kubeconfig",
+    { ...FIRST, in_cluster_config: true },
+    { KUBERNETES_SERVICE_HOST: "fd00::1", KUBERNETES_SERVICE_PORT: "443" },
+    { server: "https://[fd00::1]:443", tls: { ca: "pod-ca.crt" }, ...bearer("pod-token") },
   ],
 ])("%s", async ([, config, variables, expected]) => {
   expect(await access(config, variables)).toMatchObject(expected);

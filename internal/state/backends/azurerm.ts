@@ -3,7 +3,7 @@ import { textAt } from "../../credentials/sources.ts";
 import type { Headers } from "../../platform/http/request.ts";
 import { DEFAULT_WORKSPACE } from "../backend.ts";
 import { parseLockInfo } from "../lock.ts";
-import { LockLost, type Busy, type Held, type JournalStorage, type LockInfo } from "../storage.ts";
+import { Denied, LockLost, type Busy, type Held, type JournalStorage, type LockInfo } from "../storage.ts";
 import type { Slot, Storage } from "../storage.ts";
 import { Container, type BlobAnswer } from "./azurerm-container.ts";
 import { forceRecords } from "./lock-records.ts";
@@ -125,7 +125,11 @@ class StateBlob implements Slot {
   async #release(wasCreated: boolean): Promise<void> {
     const properties = await this.#properties(this.#lease);
     if (!properties.ok) return;
-    if (wasCreated && properties.headers["content-length"] === "0") return this.remove();
+    try {
+      if (wasCreated && properties.headers["content-length"] === "0") return await this.remove();
+    } catch (error) {
+      if (!(error instanceof Denied)) throw error;
+    }
     await this.#setHolder(properties, this.#lease, undefined);
     await this.#onLease("release", this.#lease, NOT_OURS);
   }

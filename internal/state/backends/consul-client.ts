@@ -31,7 +31,7 @@ export class Consul {
   constructor(options: Options) {
     const { CONSUL_NAMESPACE, CONSUL_PARTITION, CONSUL_HTTP_TOKEN_FILE: tokenFile } = options.environment;
     const given = options.text("address", "CONSUL_HTTP_ADDR") ?? "127.0.0.1:8500";
-    const scheme = options.text("scheme") ?? (options.flag("", "CONSUL_HTTP_SSL") ? "https" : "http");
+    const scheme = options.text("scheme") ?? (options.flag("scheme", "CONSUL_HTTP_SSL") ? "https" : "http");
     // An address that says http:// does not undo a request for TLS.
     const address = given.replace(/^(?:http:\/\/|(?!\w+:\/\/))/, `${scheme}://`);
     if (!/^https?:\/\//.test(address) || !URL.canParse(address)) {

@@ -111,13 +111,13 @@ class StateSecret implements Slot {
   async remove(): Promise<void> {
     await this.#secrets.delete(this.#fresh.metadata.name);
     this.#stored = undefined;
+    this.#lease.outlivesLock = false;
     await this.#removeOverflow();
   }
 
   async #removeOverflow(): Promise<void> {
     for (const name of this.#overflow) await this.#secrets.delete(name);
     this.#overflow = [];
-    this.#lease.outlivesLock = this.#stored !== undefined;
   }
 
   lock(info: LockInfo): Promise<Held | Busy> {

@@ -1,14 +1,18 @@
 // What gcs, azurerm, kubernetes and consul send and refuse. stores.servers.test.ts has them beside OpenTofu.
 import { createHash } from "node:crypto";
+import forge from "node-forge";
 import { describe, expect, test } from "vitest";
 import { idsOf, object, said, stateOf, Subject } from "../../../testdata/state/fixtures.js";
 import { GcsMock } from "../../../testdata/state/gcs-mock.js";
 import { mockCloud } from "../../../testdata/state/loopback.js";
+import { must } from "../../../testdata/state/servers.js";
 import { stringifyState } from "../format/state-file.ts";
 import { BACKEND_KINDS } from "./kinds.ts";
 
 const KEY = Buffer.alloc(32, 7);
 const KEY_HASH = createHash("sha256").update(KEY).digest("base64");
+
+const BLOB = { storage_account_name: "a", container_name: "b", key: "c" };
 
 const subjectOf = ({ folder, options }, type, config, variables = {}) =>
   Subject.of(folder, type, config, { environment: options({}, variables).environment });
@@ -64,10 +68,10 @@ describe("gcs", () => {
 
   test("a state that arrives between the check and the write stays", async () => {
     const theirs = stringifyState(stateOf(["a.theirs"], { lineage: "other" }));
-    const { mock, subject } = await bucket(
-      {},
-      (request, mock) => void (writesState(request) && mock.put("team/app/default.tfstate", theirs)),
-    );
+    const { mock, subject } = await bucket({}, (request, mock) => {
+      if (writesState(request)) mock.put("team/app/default.tfstate", theirs);
+      return undefined;
+    });
     const store = await subject.open();
     store.record({ put: [object("a.mine")] });
     expect(await said((found) => store.close(found))).toMatch(/another lineage[^]*errored\.tfstate/);
@@ -150,7 +154,48 @@ test.for([
   expect(text).not.toContain("SECRET");
 });
 
-const BLOB = { storage_account_name: "a", container_name: "b", key: "c" };
+test.for(["gcs", "azurerm"])("the built command loads the libraries that %s signs in with", async (type) => {
+  const login = "https://login.microsoftonline.com/t";
+  const answer = ({ url, headers }) => {
+    if (url.pathname.endsWith("/token")) return { body: { access_token: "signed", expires_in: 3600 } };
+    if (url.href.startsWith(login)) {
+      return {
+        body: {
+          token_endpoint: `${login}/token`,
+          authorization_endpoint: login,
+          issuer: `${login}/v2.0`,
+          jwks_uri: login,
+        },
+      };
+    }
+    if (headers.authorization !== "Bearer signed") return { status: 401 };
+    return url.searchParams.has("prefix")
+      ? { body: {} }
+      : { status: 404, headers: { "x-ms-error-code": "BlobNotFound" } };
+  };
+  const hosts = [
+    "oauth2.googleapis.com",
+    "storage.googleapis.com",
+    "login.microsoftonline.com",
+    "a.blob.core.windows.net",
+  ];
+  const { folder, environment, cert, key } = await mockCloud(answer, hosts);
+  const { asn1, pkcs12, pki } = forge;
+  const bundle = pkcs12.toPkcs12Asn1(pki.privateKeyFromPem(key), pki.certificateFromPem(cert), "");
+  const config = {
+    gcs: { bucket: "a", credentials: JSON.stringify({ type: "service_account", client_email: "a", private_key: key }) },
+    azurerm: {
+      ...BLOB,
+      use_azuread_auth: true,
+      tenant_id: "t",
+      client_id: "c",
+      client_certificate: btoa(asn1.toDer(bundle).getBytes()),
+    },
+  }[type];
+  folder.write({ "main.tf.json": JSON.stringify({ terraform: { backend: { [type]: config } } }) });
+  folder.env = environment;
+  expect(await must(folder, "cairn", "init", "-reconfigure")).toContain(`uses the ${type} backend`);
+});
 
 test.for([
   ["gcs", {}, /"bucket" is required/],
