@@ -79,7 +79,7 @@ export function shortened(text: string, width: number): string {
 }
 
 /** How far from the edge a space may be, for a line to break there. */
-const RAGGED_COLUMNS = 20;
+const RAGGED_COLUMNS = 36;
 
 function splitAtSpace(line: Line, width: number): [head: Line, rest: Line] {
   const [head, rest] = split(line, width);

@@ -45,6 +45,40 @@ test("a destroy takes the count, and keeps what a kept object depends on", async
   expect(folder.stateList()).toEqual(["terraform_data.app", "terraform_data.database"]);
 });
 
+test("review -out saves a part, on which show, its JSON, its Markdown and apply agree", async () => {
+  const folder = new Folder(SITE);
+  folder.cairn("plan", "-out=saved");
+  const { sees, press } = inTerminal(folder, ["review", "-out=part", "saved"]);
+  await sees(/3 create/);
+  press("/", "database", "Enter", "Space", "a");
+  await sees(/Plan: 1 to add, 0 to change, 0 to destroy\. Left out: 2\.[^]*exit=0, restored/);
+  for (const format of ["text", "markdown"]) {
+    expect(folder.cairn("show", `-format=${format}`, "part").stdout).toMatch(
+      /^(?![^]*database)[^]*1 to add[^]*Left out in the review: 2/,
+    );
+  }
+  const json = JSON.parse(folder.cairn("show", "-json", "part").stdout);
+  expect([json.resource_changes, json.planned_values.root_module.resources, json.cairn.left_out]).toMatchObject([
+    [{ address: "terraform_data.docs" }],
+    [{ address: "terraform_data.docs" }],
+    ["terraform_data.app", "terraform_data.database"],
+  ]);
+  expect(folder.cairn("apply", "part").stdout).toMatch(/1 added[^]*Left out in the review: 2/);
+});
+
+test("m writes a rename's moved block, and the review opens on the new plan", async () => {
+  const folder = new Folder(SITE);
+  folder.apply();
+  folder.write(SITE.replaceAll("database", "ledger"));
+  const { sees, press } = inTerminal(folder, ["apply"]);
+  await sees(/1 DELETE[^]*m writes the moved block/);
+  press("m");
+  await sees(/0 delete[^]*Wrote moved\.tf/);
+  press("a", "y");
+  await sees(/0 added, 0 changed, 0 destroyed[^]*exit=0, restored/);
+  expect(folder.stateList()).toContain("terraform_data.ledger");
+});
+
 test.each(["q", "C-c", "SIGTERM"])("%s applies nothing, and gives the terminal back", async (way) => {
   const folder = new Folder(SITE);
   const { sees, press, tmux } = inTerminal(folder, ["apply"]);

@@ -1,41 +1,18 @@
 // The attributes of a change, in the order in which they matter to a reviewer.
 import { schemaOf, type Change } from "../../plan/plan.ts";
-import { changeLines } from "../../render/diff/change.ts";
+import { changeLines, type DiffOptions } from "../../render/diff/change.ts";
 import { KNOWN_AFTER_APPLY } from "../../render/diff/value.ts";
 import { FORCES_REPLACEMENT, type DiffLine } from "../../render/diff/writer.ts";
-import { sameContent } from "../../values/equality.ts";
-import { attributeOf, childrenOf, isMapping, isSequence, SENSITIVE, type Value } from "../../values/value.ts";
 import type { Subject } from "./subject.ts";
 
-/** Providers of the legacy SDK turn one of these into another at will. */
-function isBlank(value: Value | undefined): boolean {
-  if (!value || value.kind === "null") return true;
-  if (value.kind === "string") return value.value === "";
-  return (isMapping(value) || isSequence(value)) && [...childrenOf(value)].length === 0;
-}
-
-/** The names of the attributes that really differ, those with a known new value first. */
-export function changedAttributes({ before, after }: Pick<Change, "before" | "after">): string[] {
-  if (!isMapping(before) || !isMapping(after) || (before.marks | after.marks) & SENSITIVE) return [];
-  const changed = [...after.entries].filter(([name, next]) => {
-    const old = attributeOf(before, name);
-    return !(isBlank(old) && isBlank(next)) && !(old && sameContent(old, next));
-  });
-  const rank = (value: Value): number => Number(value.kind === "unknown");
-  return changed.sort(([, a], [, b]) => rank(a) - rank(b)).map(([name]) => name);
-}
-
-/** Whether drift is more than a provider's new way of saying "nothing". */
-export function isRealDrift(drift: Change): boolean {
-  return drift.action === "delete" || changedAttributes(drift).length > 0;
-}
-
-const WIDEST_NAME = 20;
-
 /** The only way from a change's values to the screen or to a search, since it masks secrets. */
-export function diffOf(change: Change, { plan, secrets }: Subject, whole = false): DiffLine[] {
+export function diffOf(
+  change: Change,
+  { plan, secrets }: Subject,
+  options: Pick<DiffOptions, "whole" | "widestName"> = {},
+): DiffLine[] {
   const schema = schemaOf(plan.schemas, change.provider.source, change.address)?.block;
-  return changeLines(change, schema, { secrets, whole, widestName: whole ? 0 : WIDEST_NAME });
+  return changeLines(change, schema, { secrets, widestName: 0, ...options });
 }
 
 /** The lines of one attribute or nested block of the object itself. */
@@ -74,6 +51,3 @@ export function byWeight(lines: readonly DiffLine[]): { readonly weight: Weight;
     .map((attribute) => ({ weight: weightOf(attribute), lines: attribute }))
     .sort((a, b) => WEIGHTS.indexOf(a.weight) - WEIGHTS.indexOf(b.weight));
 }
-
-/** Without the spaces that align it with its neighbours. */
-export const unaligned = ({ text }: DiffLine): string => text.replace(/^(\S+) +=/, "$1 =");

@@ -1,14 +1,29 @@
 // The last page before an apply: what would be left broken, and then all that is destroyed.
-import { totalsOf } from "../../plan/plan.ts";
+import { formatAction } from "../../addresses/action.ts";
+import { instanceId } from "../../addresses/resource.ts";
+import { invocationsOf } from "../../plan/actions.ts";
+import { totalsOf, type Plan } from "../../plan/plan.ts";
 import { planSummary } from "../../render/headings.ts";
+import { oneLine } from "../../render/prose.ts";
 import { formatCount, span, type Line } from "../line.ts";
 import type { Breakage } from "./broken.ts";
 import { section } from "./detail.ts";
 import type { ChangeEntry, Kind } from "./entries.ts";
 import type { Selection } from "./selection.ts";
 
-export function confirmation(all: readonly ChangeEntry[], { leftOut }: Selection, broken: readonly Breakage[]): Line[] {
+export function confirmation(
+  all: readonly ChangeEntry[],
+  invoked: Plan["invoked"],
+  { leftOut }: Selection,
+  broken: readonly Breakage[],
+): Line[] {
   const remaining = all.filter(({ id }) => !leftOut.has(id));
+  const changes = remaining.map(({ change }) => change);
+  const actions = invocationsOf({ changes, invoked }).map(({ address, by }) => [
+    span("    * ", "info"),
+    span(oneLine(formatAction(address))),
+    span(by ? oneLine(` for ${instanceId(by)}`) : "", "faint"),
+  ]);
   const listing = (kind: Kind, title: string): Line[] => {
     const entries = remaining.filter((entry) => entry.kind === kind);
     return section(`${title} (${formatCount(entries.length)})`, entries.map(lineOf));
@@ -19,13 +34,14 @@ export function confirmation(all: readonly ChangeEntry[], { leftOut }: Selection
   const left = all.length - remaining.length;
   return [
     ...warningOf(broken),
-    [span(planSummary(totalsOf(remaining.map(({ change }) => change))), "strong")],
+    [span(planSummary(totalsOf(changes, invoked)), "strong")],
     ...(replaces ? [[span("A replacement counts as one to add and one to destroy.", "faint")]] : []),
     ...(destroys ? [] : [[span("Nothing is deleted or replaced.", "added")]]),
     ...(left > 0 ? [[span(`Left out: ${formatCount(left)}. The next plan proposes them again.`, "info")]] : []),
     ...listing("delete", "Deleted"),
     ...listing("replace", "Deleted and created anew"),
     ...section(`No longer managed, and left as they are (${formatCount(forgotten.length)})`, forgotten.map(lineOf)),
+    ...section(`Actions invoked (${formatCount(actions.length)})`, actions),
   ];
 }
 

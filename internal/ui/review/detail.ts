@@ -3,18 +3,21 @@ import { formatResource, objectId, type ObjectAddress, type ObjectId } from "../
 import { printable } from "../../diagnostics/safe-text.ts";
 import { expandCauses } from "../../plan/cause-tree.ts";
 import { movedBlock } from "../../plan/causes.ts";
+import { isRealDrift } from "../../plan/changed-attributes.ts";
 import type { Change, Location } from "../../plan/plan.ts";
 import type { PolicyResult } from "../../plan/policy-results.ts";
+import { invocationSentence } from "../../render/actions.ts";
 import { differenceText, formatLocation } from "../../render/causes.ts";
-import { outputLines } from "../../render/diff/change.ts";
+import { invocationLines, outputLines } from "../../render/diff/change.ts";
 import { FORCES_REPLACEMENT, type DiffLine, type LineSymbol } from "../../render/diff/writer.ts";
+import { nextApplyItems } from "../../render/drift-report.ts";
 import { deferredSentence, driftHeadingOf, headingOf, unplannedSentence } from "../../render/headings.ts";
 import { oneLine } from "../../render/prose.ts";
 import { renderDiagnostics } from "../../render/text/diagnostic.ts";
 import { PLAIN } from "../../render/text/style.ts";
 import { groupBy } from "../../values/maps.ts";
 import { formatCount, span, type Line, type Tone } from "../line.ts";
-import { byWeight, diffOf, isRealDrift, type Weight } from "./attributes.ts";
+import { byWeight, diffOf, type Weight } from "./attributes.ts";
 import { isChange, isDangerous, KINDS, type ChangeEntry, type Entry } from "./entries.ts";
 import { nameOf, patternOf, times } from "./names.ts";
 import { MOST_NEIGHBOURS } from "./operation-graph.ts";
@@ -24,6 +27,7 @@ import type { Subject } from "./subject.ts";
 import { ACTION_TITLES, folded, type Causes, type Node } from "./tree.ts";
 
 const [MOST_CAUSES, MOST_NAMED, MOST_IN_GROUP] = [4, 12, 200];
+const WIDEST_NAME = 20;
 
 export class Details {
   readonly #byAddress: ReadonlyMap<ObjectAddress, ChangeEntry>;
@@ -46,12 +50,13 @@ export class Details {
     return (id && this.#results.get(id)) ?? [];
   }
 
-  of(row: Row): Line[] {
+  /** `brief` is for the pane beside the list, where room is short. */
+  of(row: Row, brief: boolean): Line[] {
     const { type, title, entries } = row.node;
-    if (type === "entry") return this.entry(entries[0]);
+    if (type === "entry") return this.entry(entries[0], brief);
     if (type === "instances") {
       const count = `${formatCount(entries.length)} instances of ${nameOf(entries)}. The first:`;
-      return [[span(count, "faint")], [], ...this.entry(entries[0])];
+      return [[span(count, "faint")], [], ...this.entry(entries[0], brief)];
     }
     return [[span(`${row.rest ? "The rest of " : ""}${title}`, "strong")], ...this.#members(entriesIn(row))];
   }
@@ -70,16 +75,30 @@ export class Details {
     ];
   }
 
-  entry(entry: Entry): Line[] {
+  entry(entry: Entry, brief = false): Line[] {
     const title = (text: string): Line => [
       span(`${entry.symbol} `, entry.tone),
       span(oneLine(text), isDangerous(entry) ? "danger" : "strong"),
     ];
     switch (entry.type) {
       case "change":
-        return [title(headingOf(entry.change)), ...this.#change(entry)];
-      case "drift":
-        return [title(driftHeadingOf(entry.change)), [], ...this.#diff(entry.change)];
+        return [title(headingOf(entry.change)), ...this.#change(entry, brief)];
+      case "drift": {
+        const { nextApply } = this.subject.plan;
+        const [answer = []] = nextApply ? nextApplyItems([entry.change], nextApply) : [];
+        return [
+          title(driftHeadingOf(entry.change)),
+          [],
+          ...this.#diff(entry.change, brief),
+          ...section("The next apply", answer.flatMap(paragraph)),
+        ];
+      }
+      case "action":
+        return [
+          title(invocationSentence(entry.invocation)),
+          [],
+          ...invocationLines(entry.invocation, this.subject).map((line) => diffLine(line)),
+        ];
       case "output":
         return [title(entry.address), [], ...outputLines([entry.output], this.subject).map((line) => diffLine(line))];
       case "deferred":
@@ -91,7 +110,7 @@ export class Details {
         ];
       case "policy": {
         const change = this.changes.get(entry.id);
-        return change ? this.entry(change) : [title(entry.address), ...verdict(entry.result)];
+        return change ? this.entry(change, brief) : [title(entry.address), ...verdict(entry.result)];
       }
       case "check":
         return [title(`${entry.address} failed`), [], ...entry.messages.flatMap(paragraph)];
@@ -112,15 +131,15 @@ export class Details {
     }
   }
 
-  #change(entry: ChangeEntry): Line[] {
+  #change(entry: ChangeEntry, brief: boolean): Line[] {
     const { change, id } = entry;
     const drift = this.#drift.get(id);
     return [
       ...place(change.location),
       ...section("Policies", this.resultsFor(entry).flatMap(verdict)),
       ...section("Why", this.#reasons(entry, drift)),
-      ...section("Changes", this.#diff(change)),
-      ...section("Changed outside, since the last apply", drift?.action === "update" ? this.#diff(drift) : []),
+      ...section("Changes", this.#diff(change, brief)),
+      ...section("Changed outside, since the last apply", drift?.action === "update" ? this.#diff(drift, brief) : []),
       ...this.#dependents(change),
     ];
   }
@@ -171,10 +190,19 @@ export class Details {
     ]);
   }
 
-  #diff(change: Change): Line[] {
-    return byWeight(diffOf(change, this.subject)).flatMap(({ weight, lines }) =>
-      lines.map((line) => diffLine(line, weight)),
+  #diff(change: Change, brief: boolean): Line[] {
+    const attributes = byWeight(diffOf(change, this.subject, { widestName: brief ? 0 : WIDEST_NAME }));
+    // An update's unknown value is the change itself, while a new object has dozens.
+    const isSummed = (weight: Weight): boolean => weight === "computed" && change.action !== "update";
+    const names = attributes.flatMap(({ weight, lines }) =>
+      isSummed(weight) ? (lines.find(({ comment }) => !comment)?.text.split(" ", 1) ?? []) : [],
     );
+    const lines = attributes.flatMap(({ weight, lines }) =>
+      brief && isSummed(weight) ? [] : lines.map((line) => diffLine(line, isSummed(weight))),
+    );
+    return brief && names.length > 0
+      ? [...lines, [span(`    # known after apply: ${names.join(", ")}`, "faint")]]
+      : lines;
   }
 }
 
@@ -218,9 +246,9 @@ const SYMBOL_TONES: Readonly<Record<LineSymbol, Tone | undefined>> = {
   " ": undefined,
 };
 
-function diffLine({ indent, symbol, text, note, comment }: DiffLine, weight?: Weight): Line {
+function diffLine({ indent, symbol, text, note, comment }: DiffLine, isMinor = false): Line {
   const forces = note?.includes(FORCES_REPLACEMENT);
-  const isFaint = comment || weight === "computed";
+  const isFaint = comment || isMinor;
   return [
     span(`  ${"    ".repeat(indent)}${symbol} `, isFaint ? "faint" : SYMBOL_TONES[symbol]),
     span(withoutTabs(text), isFaint ? "faint" : forces ? "strong" : undefined),

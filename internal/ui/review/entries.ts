@@ -1,6 +1,9 @@
 // Everything that the review can list: a plan's changes and outputs, and its notes, such as a failed check.
+import { formatAction } from "../../addresses/action.ts";
 import { blockId, blockOf, formatPattern, objectId, type ObjectId } from "../../addresses/resource.ts";
+import type { ActionInvocation } from "../../plan/actions.ts";
 import type { Rename } from "../../plan/causes.ts";
+import { isRealDrift } from "../../plan/changed-attributes.ts";
 import { isReplace } from "../../plan/plan.ts";
 import type { Change, Deferred, OutputChange, Unplanned, Warning } from "../../plan/plan.ts";
 import type { PolicyResult } from "../../plan/policy-results.ts";
@@ -8,7 +11,6 @@ import { SYMBOLS } from "../../render/headings.ts";
 import { oneLine } from "../../render/prose.ts";
 import { failedChecks, shownParts } from "../../render/shown-plan.ts";
 import type { Tone } from "../line.ts";
-import { isRealDrift } from "./attributes.ts";
 import type { Subject } from "./subject.ts";
 
 /** What the list counts and filters by. `other` is whatever changes no object: reads, moves, outputs and so on. */
@@ -53,6 +55,7 @@ type Content =
   | { readonly type: "rename"; readonly rename: Rename }
   | { readonly type: "drift"; readonly change: Change }
   | { readonly type: "deferred"; readonly deferred: Deferred }
+  | { readonly type: "action"; readonly invocation: ActionInvocation }
   | { readonly type: "output"; readonly output: OutputChange };
 
 /** Whatever is not the change of an object. */
@@ -71,6 +74,7 @@ export const HEADINGS = {
   "likely renames": "renamed?",
   "changed outside cairn": "changed outside",
   deferred: "deferred",
+  "actions to invoke": "invoke",
   outputs: "",
 } as const;
 
@@ -84,8 +88,8 @@ function kindOf({ action }: Change): Kind {
   return action === "update" || action === "delete" ? action : "other";
 }
 
-function symbolOf({ action, importing }: Change): string {
-  return SYMBOLS[action] || (importing ? "<-" : "->");
+function symbolOf({ action, importing, previousAddress }: Change): string {
+  return SYMBOLS[action] || (importing ? "<-" : previousAddress ? "->" : "*");
 }
 
 function changeEntry(change: Change): ChangeEntry {
@@ -137,6 +141,9 @@ export function entriesOf(plan: Subject["plan"]): Entry[] {
     ),
     ...plan.deferred.map((deferred) =>
       note({ type: "deferred", deferred }, "deferred", "?", "info", formatPattern(deferred.address)),
+    ),
+    ...(plan.invoked ?? []).map((invocation) =>
+      note({ type: "action", invocation }, "actions to invoke", "*", "info", formatAction(invocation.address)),
     ),
     ...plan.outputChanges
       .filter(({ action }) => action !== "no-op")

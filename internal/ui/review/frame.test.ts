@@ -73,11 +73,11 @@ const NETWORK = planOf(
 
 test("the first screen has every root cause, the most destructive first, with instances folded", () => {
   expect(open(NETWORK).press().split("\n").slice(2, 8)).toEqual([
-    expect.stringMatching(/▾ var\.range \(prod\.tfvars:3\) +41 replace {2}40 update$/),
+    expect.stringMatching(/▾ var\.range \(prod\.tfvars:3\) ─+ 41 replace {2}40 update$/),
     expect.stringMatching(/^> -\/\+ net\.vpc +zone = "x" -> "y"$/),
-    expect.stringMatching(/-\/\+ └ net\.subnet\[\*\] ×40 +forced by zone$/),
+    expect.stringMatching(/-\/\+ └ net\.subnet\[\*\] ×40 +zone$/),
     expect.stringMatching(/~ {3}└ module\.app\[\*\]\.vm\.main ×40 +size$/),
-    expect.stringMatching(/▾ the configuration of local\.tags \(main\.tf:9\) +200 update$/),
+    expect.stringMatching(/▾ the configuration of local\.tags \(main\.tf:9\) ─+ 200 update$/),
     expect.stringMatching(/~ tagged\.t0 +size = 1 -> 2$/),
   ]);
 });
@@ -110,9 +110,9 @@ test("n stops at each replacement, folded or not, and Escape brings the first sc
 });
 
 test.each([
-  ["2", /root module[^]*module\.app\[\*\] +40 update\n.*▾ module\.app\["m0"\]/],
-  ["3", /▾ net +41 replace[^]*▾ tagged +200 update[^]*▾ vm +40 update/],
-  ["4", /▾ Replaced +41 replace[^]*▾ Updated +240 update/],
+  ["2", /root module[^]*module\.app\[\*\] ─+ 40 update\n.*▾ module\.app\["m0"\]/],
+  ["3", /▾ net ─+ 41 replace[^]*▾ tagged ─+ 200 update[^]*▾ vm ─+ 40 update/],
+  ["4", /▾ Replaced ─+ 41 replace[^]*▾ Updated ─+ 240 update/],
 ])("view %s groups the same changes", (key, pattern) => {
   expect(open(NETWORK).press(key)).toMatch(pattern);
 });
@@ -174,18 +174,22 @@ test("every kind of note is on the first screen, however many there are", () => 
     drift: many(30, (at) => updated(`tagged.t${at}`)),
     deferred: [{ address: { module: [{ name: "later" }] }, detail: "its count is not known" }],
   }).press();
-  for (const text of ["30 POLICY ERRORS", "policy warning", "fragile", String.raw`Deprecated \u001b`, "changed outside"])
+  for (const text of [
+    "30 POLICY ERRORS",
+    "policy warning",
+    "fragile",
+    String.raw`Deprecated \u001b`,
+    "changed outside",
+  ])
     expect(screen).toContain(text);
-  expect(screen).toMatch(/module\.later: its count[^]*var\.range[^]*local\.tags/);
+  expect(screen).toMatch(/module\.later +its count[^]*var\.range[^]*local\.tags/);
 });
 
 test.each(["apply", "save"])("a policy error refuses to %s until its change is left out", (purpose) => {
   const session = open(judged(result("net.subnet[7]", "fail", "error"), result("net.vpc", "unknown", "error")), {
     purpose,
   });
-  expect(session.press("u", "a")).toMatch(
-    /> ! policy error +net\.subnet\[7\]: keep: It holds data[^]*Refused: 1 policy/,
-  );
+  expect(session.press("u", "a")).toMatch(/> ! policy error +It holds data\. +net\.subnet\[7\][^]*Refused: 1 policy/);
   expect(session.state.outcome).toBeUndefined();
   expect(session.press(" ")).toMatch(/^(?![^]*POLICY ERROR)[^]*cleared/);
   expect(session.leftOut()).toEqual(['module.app["m7"].vm.main', "net.subnet[7]"]);
@@ -267,6 +271,26 @@ test("elsewhere m only shows a rename, and a saved plan cannot be made again", (
   expect(session.press("m", "enter")).toMatch(/moved \{\n +from = a\.old\n +to += a\.new/);
   expect(saved.press("m")).toContain("Copy the block");
   expect([session.state.outcome, saved.state.outcome]).toEqual([undefined, undefined]);
+});
+
+test("a provider's actions are in the list, the detail and the confirmation", () => {
+  const invocation = (name, trigger) => ({
+    address: { module: [], type: "cloud_ping", name },
+    config: change("a.b", "create", { after: { to: "everyone" } }).after,
+    trigger,
+  });
+  const { press } = open(
+    planOf(
+      [
+        updated("a.changed", { invocations: [invocation("after", { event: "after_update" })] }),
+        made("a.same", "no-op", { invocations: [invocation("again", { event: "after_create", pending: true })] }),
+      ],
+      { invoked: [invocation("now")] },
+    ),
+  );
+  expect(press()).toMatch(/invoke +action\.cloud_ping\.now[^]*a\.changed +invokes [^]*\* a\.same +invokes action/);
+  expect(press("enter")).toMatch(/size = 1 -> 2[^]*will be invoked after this change[^]*to += "everyone"/);
+  expect(press("a")).toMatch(/3 to invoke[^]*Actions invoked \(3\)\n +\* action\.cloud_ping\.after for a\.changed/);
 });
 
 test("a chain of 20,000 causes opens, and its end can be reached", () => {

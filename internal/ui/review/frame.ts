@@ -40,7 +40,7 @@ function refusal(review: Review, { chosen }: State): Line {
   return length > 0 ? [span(` ${counted(length, "POLICY ERROR").toUpperCase()} `, "alarm")] : [];
 }
 
-const TITLES = { apply: "cairn review", save: "saves a part", read: "read-only" } as const;
+const TITLES = { apply: "cairn review", save: "cairn review -out", read: "read-only" } as const;
 
 function counts(review: Review, { chosen }: State, { columns }: Size): Line {
   const all = review.selection(chosen).countsOf(review.entries);
@@ -89,7 +89,7 @@ export function textOf(review: Review, state: State, size: Size): readonly Line[
   if (state.page === "help") return HELP;
   if (state.page === "confirm") return review.confirmation(state.chosen, size.columns);
   const [row, columns] = [selected(review, state), state.page === "list" ? paneColumns(size) : size.columns];
-  return row && columns > 0 ? review.detail(row, columns) : [];
+  return row && columns > 0 ? review.detail(row, columns, state.page === "list") : [];
 }
 
 const firstLine = (all: readonly Line[], { scroll }: State, rows: number): number =>
@@ -108,8 +108,9 @@ function status(review: Review, state: State, { columns }: Size): Line {
   if (state.notice) return [span(state.notice, "changed")];
   const node = state.page === "help" ? undefined : selected(review, state)?.node;
   if (!node) return [];
-  if (state.page === "list") return [span(shortened(node.title ?? nameOf(node.entries), columns))];
-  return [span(leftOutRemark(node.entries[0], review.selection(state.chosen)) ?? "", "info")];
+  const leftOut = node.type === "group" ? undefined : leftOutRemark(node.entries[0], review.selection(state.chosen));
+  if (leftOut || state.page !== "list") return [span(shortened(leftOut ?? "", columns), "info")];
+  return [span(shortened(node.title ?? nameOf(node.entries), columns))];
 }
 
 function question(review: Review, state: State): Line[] {

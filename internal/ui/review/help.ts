@@ -23,5 +23,5 @@ export const HELP: readonly Line[] = [
   [span("Symbols", "strong")],
   [span("  +  create    -/+  delete, then create    <=  read      ->  move")],
   [span("  ~  update    +/-  create, then delete    .   forget    <-  import")],
-  [span("  -  delete    ×3   three instances        ▸   folded    !   note")],
+  [span("  -  delete    ./+  forget, then create    *   invoke    ×3  three instances")],
 ];

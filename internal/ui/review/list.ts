@@ -1,16 +1,20 @@
 // The rows of the list as lines: the action in a column of its own, then the tree, the name and a remark.
-import { oneLine } from "../../render/prose.ts";
-import { formatCount, justified, shortened, span, widthOf, type Line, type Tone } from "../line.ts";
+import { listed, oneLine } from "../../render/prose.ts";
+import { getOrAdd, groupBy } from "../../values/maps.ts";
+import { formatCount, shortened, span, widthOf, type Line, type Tone } from "../line.ts";
 import { HEADINGS, isChange, isDangerous, type Entry, type Note } from "./entries.ts";
-import { countsLine, nameOf, times } from "./names.ts";
-import { summaryOf } from "./remarks.ts";
+import { countsLine, nameOf, times, type Counts } from "./names.ts";
+import { remarkOn } from "./remarks.ts";
 import { isSearch, type Review } from "./review.ts";
 import type { Row } from "./rows.ts";
 import type { Selection } from "./selection.ts";
 import type { State } from "./state.ts";
 
+const CURSOR = 2;
 /** The cursor and the action. */
-const MARGIN = 6;
+const MARGIN = CURSOR + 4;
+/** Below this width, a replacement's remark is only the names of the attributes. */
+const ROOMY = 100;
 const COLUMNS_PER_LEVEL = 14;
 /** A name gives way to a remark only down to this share of the line. */
 const NAME_SHARE = 0.7;
@@ -68,34 +72,62 @@ function groupLine(row: Row, highlight: Tone | undefined, { review, selection, c
     return [
       lead,
       span(rest ? title : `${title} (${formatCount(standing.length)})`, highlight ?? tone),
-      span(sample ? `  ${noteText(sample, review)}` : "", "faint"),
+      ...(sample ? noteText(sample, review) : []),
     ];
   }
-  const counts = countsLine(selection.countsOf(entries));
-  const room = columns - 2 - widthOf([lead]);
-  // On a narrow screen the title keeps half of the line, and the least destructive counts are cut.
-  const name = shortened(title, Math.max(room - widthOf(counts) - 2, Math.floor(room / 2)));
-  const start = [lead, span(name, highlight ?? (rest ? "faint" : "strong"))];
-  const fits = widthOf(start) + widthOf(counts) + 4 <= columns;
-  return rest || !fits ? [...start, span("  "), ...counts] : justified(start, counts, columns - 2);
+  const all = selection.countsOf(entries);
+  if (rest)
+    return [
+      lead,
+      span(title, highlight),
+      span("  "),
+      ...countsLine(all),
+      span(destroyedTypes(rest, selection), "faint"),
+    ];
+  // Where room is short, the harmless counts go first, and then the middle of the title.
+  const room = columns - CURSOR - widthOf([lead]) - 2;
+  const isShort = widthOf([span(title), ...countsLine(all)]) > room && all.delete + all.replace > 0;
+  const counts = countsLine(isShort ? { ...all, update: 0, create: 0, other: 0 } : all);
+  const name = span(shortened(title, Math.max(room - widthOf(counts), Math.floor(room / 2))), highlight ?? "strong");
+  const gap = Math.max(room - widthOf([name, ...counts]), 0);
+  return [lead, name, span(` ${(depth === 0 ? "─" : " ").repeat(gap)} `, "faint"), ...counts];
 }
 
-/** A message that names its object needs no address before it. */
-function noteText(entry: Entry, review: Review): string {
-  const remark = review.remark(entry);
-  return remark.includes(entry.address) ? remark : [entry.address, remark].filter(Boolean).join(": ");
+const typesOf = new WeakMap<Counts, string>();
+
+/** What is destroyed out of sight, the most frequent type first. */
+function destroyedTypes(entries: readonly Entry[], selection: Selection): string {
+  return getOrAdd(typesOf, selection.countsOf(entries), () => {
+    const destroyed = entries.filter(isChange).filter((entry) => isDangerous(entry) && !selection.reasonFor(entry));
+    const types = [...groupBy(destroyed, ({ change }) => change.address.type)];
+    const names = types.sort(([, a], [, b]) => b.length - a.length).map(([type]) => type);
+    return names.length > 0 ? oneLine(`  ${listed(names, 5)}`) : "";
+  });
+}
+
+/** A message comes before its address, and needs none if it has it already. */
+function noteText(note: Entry, { subject }: Review, tone?: Tone): Line {
+  const remark = remarkOn(note, subject);
+  const isMessage = note.type === "policy" || note.type === "check" || note.type === "warning";
+  const [main, minor] = isMessage
+    ? [remark, remark.includes(note.address) ? "" : note.address]
+    : [note.address, remark];
+  return [span(main && `  ${main}`, tone), span(minor && `  ${minor}`, "faint")];
 }
 
 function noteLine({ node, depth }: Row, highlight: Tone | undefined, { review, selection }: Context): Line {
   const [note] = node.entries;
   const isCleared = selection.reasonFor(note) !== undefined;
-  const label = isCleared ? "cleared" : isLabelled(note) ? HEADINGS[note.heading] : "";
-  const hint = note.type === "rename" && review.purpose === "apply" ? [span("  m", "info"), span(" writes it")] : [];
+  const [label, tone] = isCleared
+    ? (["cleared", "faint"] as const)
+    : [isLabelled(note) ? HEADINGS[note.heading] : "", note.tone];
+  const offersKey = note.type === "rename" && review.purpose === "apply";
   return [
-    span(depth === 0 ? "! " : "  ! ", isCleared ? "faint" : note.tone),
-    span(label, highlight ?? (isCleared ? "faint" : note.tone)),
-    span(`  ${noteText(note, review)}`, isCleared ? "faint" : undefined),
-    ...hint,
+    span(depth === 0 ? "! " : "  ! ", tone),
+    span(label, highlight ?? tone),
+    ...(offersKey
+      ? [span(`  ${note.address}  `), span("m", "info"), span(" writes the moved block", "faint")]
+      : noteText(note, review, isCleared ? tone : undefined)),
   ];
 }
 
@@ -109,26 +141,38 @@ function changeLine(row: Row, highlight: Tone | undefined, context: Context): Li
   const isLeftOut = selection.countsOf(entries)["left out"] === entries.length;
   const [guides, count, remark] = [guidesOf(row, columns), times(entries.length), remarkIn(row, context)];
   const room = columns - MARGIN - guides.length - count.length;
-  // Without colour, only its remark tells that a row is left out.
-  const kept = remark.tone === "faint" ? 0 : Math.min(remark.text.length + 2, 18);
+  // Only a faint remark may be cut away. Without colour, nothing else tells that a row is left out.
+  const kept = remark.tone === "faint" || remark.tone === undefined ? 0 : Math.min(remark.text.length + 2, 18);
   const name = shortened(nameOf(entries), Math.max(room - kept, 8));
   const module = highlight ? "" : (MODULES.exec(name)?.[0] ?? "");
-  const gap = Math.max(remarksAt - widthOf([span(guides + name + count)]), 2);
-  const spare = room - widthOf([span(name)]) - gap;
+  const spare = room - widthOf([span(name)]);
+  const aligned = remarksAt - widthOf([span(guides + name + count)]);
+  // A remark that matters leaves its column rather than lose its end.
+  const gap = Math.max(remark.tone === "faint" ? aligned : Math.min(aligned, spare - remark.text.length), 2);
   return [
     span(`${first.symbol.padStart(3)} `, isLeftOut ? "faint" : first.tone),
     span(guides + module, "faint"),
     span(name.slice(module.length), highlight ?? (isLeftOut ? "faint" : isDangerous(first) ? "removed" : undefined)),
     span(count, isLeftOut ? "faint" : "strong"),
-    span(remark.text && spare >= 8 ? " ".repeat(gap) + remark.text : "", remark.tone),
+    span(
+      remark.text && spare - gap >= Math.min(remark.text.length, 8) ? " ".repeat(gap) + remark.text : "",
+      remark.tone,
+    ),
   ];
 }
 
-function remarkIn({ node, fold }: Row, { review, selection, query }: Context): { text: string; tone?: Tone } {
+function remarkIn(
+  { node, fold }: Row,
+  { review, selection, query, columns, remarksAt }: Context,
+): { text: string; tone?: Tone } {
   const { entries } = node;
   const [first] = entries;
   const leftOut = selection.countsOf(entries)["left out"];
-  if (leftOut === entries.length) return { text: leftOutRemark(first, selection) ?? "", tone: "info" };
+  if (leftOut === entries.length) {
+    // The status line tells what it needs, where the row has no room to.
+    const room = columns - MARGIN - remarksAt;
+    return { text: room < 32 ? "left out" : shortened(leftOutRemark(first, selection) ?? "", room), tone: "info" };
+  }
   if (leftOut > 0) return { text: `${formatCount(leftOut)} left out`, tone: "info" };
   const judged = review.subject.plan.policies?.results.length ? entries : [];
   const failures = judged
@@ -140,7 +184,10 @@ function remarkIn({ node, fold }: Row, { review, selection, query }: Context): {
   if (fold === "closed") return { text: `▸ ${formatCount(review.causes.below(entries).length)} follow`, tone: "info" };
   const excerpt = isSearch(query) ? review.search.excerpt(first, query) : undefined;
   if (excerpt !== undefined) return { text: aroundMatch(excerpt, query) };
-  return { text: entries.length > 1 && isChange(first) ? summaryOf(first) : review.remark(first), tone: "faint" };
+  const edit = entries.length === 1 && isChange(first) ? review.edit(first) : "";
+  if (edit) return { text: edit };
+  const text = remarkOn(first, review.subject);
+  return { text: columns < ROOMY ? text.replace(/^forced by /, "") : text, tone: "faint" };
 }
 
 const BEFORE_MATCH = 24;

@@ -1,11 +1,11 @@
 import type { ObjectId } from "../../addresses/resource.ts";
 import { getOrAdd } from "../../values/maps.ts";
-import { fits, wrapped, type Line } from "../line.ts";
+import { fits, span, wrapped, type Line } from "../line.ts";
 import { breakages, type Breakage } from "./broken.ts";
 import { confirmation } from "./confirmation.ts";
 import { Details } from "./detail.ts";
 import { entriesOf, isChange, type ChangeEntry, type Entry, type Kind } from "./entries.ts";
-import { remarkOn } from "./remarks.ts";
+import { editIn } from "./remarks.ts";
 import { allRows, Folds, overviewRows, type Row } from "./rows.ts";
 import { Search } from "./search.ts";
 import { Selection } from "./selection.ts";
@@ -51,7 +51,7 @@ export class Review {
   readonly search: Search;
   readonly #trees = new Map<View, readonly Node[]>();
   readonly #allRows = new WeakMap<readonly Node[], readonly Row[]>();
-  readonly #remarks = new WeakMap<Entry, string>();
+  readonly #edits = new WeakMap<Entry, string>();
 
   constructor(
     readonly subject: Subject,
@@ -93,14 +93,25 @@ export class Review {
     return getOrAdd(this.#allRows, this.#tree(listing), allRows);
   }
 
-  remark(entry: Entry): string {
-    return getOrAdd(this.#remarks, entry, () => remarkOn(entry, this.subject));
+  /** It takes a whole diff to find, and each frame asks again. */
+  edit(entry: ChangeEntry): string {
+    return getOrAdd(this.#edits, entry, () => editIn(entry, this.subject) ?? "");
   }
 
-  readonly detail = memoized((row: Row, columns: number): readonly Line[] => fitted(this.details.of(row), columns));
+  readonly detail = memoized((row: Row, columns: number, brief: boolean): readonly Line[] =>
+    fitted(this.details.of(row, brief), columns),
+  );
 
   readonly confirmation = memoized((chosen: readonly ObjectId[], columns: number): readonly Line[] =>
-    fitted(confirmation([...this.changes.values()], this.selection(chosen), this.breakages(chosen)), columns),
+    fitted(
+      confirmation(
+        [...this.changes.values()],
+        this.subject.plan.invoked,
+        this.selection(chosen),
+        this.breakages(chosen),
+      ),
+      columns,
+    ),
   );
 
   readonly #rows = memoized((tree: readonly Node[], folds: Folds, unfolded: boolean, room: number) =>
@@ -133,9 +144,15 @@ function fitted(lines: readonly Line[], columns: number): Line[] {
   const all: Line[] = [];
   for (const line of lines) {
     if (fits(line, columns)) all.push(line);
-    else
-      for (const piece of wrapped(line, columns, (/^[ +~/-]*/.exec(line[0]?.text ?? "")?.[0].length ?? 0) + 2))
-        all.push(piece);
+    else for (const piece of wrappedLine(line, columns)) all.push(piece);
   }
   return all;
+}
+
+/** A diff's remark, such as `# forces replacement`, goes on a line of its own. */
+function wrappedLine(line: Line, columns: number): Line[] {
+  const indent = (/^[ +~/-]*/.exec(line[0]?.text ?? "")?.[0].length ?? 0) + 2;
+  const last = line.at(-1);
+  const parts = last?.text.startsWith(" # ") ? [line.slice(0, -1), [span(" ".repeat(indent - 1)), last]] : [line];
+  return parts.flatMap((part) => wrapped(part, columns, indent));
 }

@@ -73,7 +73,7 @@ export class Search {
     const diff =
       entry.type === "output"
         ? outputLines([entry.output], { secrets: subject.secrets, whole: true })
-        : diffOf(entry.change, subject, true);
+        : diffOf(entry.change, subject, { whole: true });
     const [changing, same]: [string[], string[]] = [[], []];
     for (const lines of attributesIn(diff)) {
       const isWhole = lines[0].symbol === "+" || lines[0].symbol === "-";

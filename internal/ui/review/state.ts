@@ -65,7 +65,7 @@ const FRAME_ROWS = 5;
 export const bodyRows = ({ rows }: Size): number => Math.max(rows - FRAME_ROWS, 2);
 
 const WIDE = 120;
-const PANE_SHARE = 0.44;
+const PANE_SHARE = 0.42;
 
 /** The width of the pane beside the list, or 0 where there is no room for one. */
 export const paneColumns = ({ columns }: Size): number => (columns < WIDE ? 0 : Math.floor(columns * PANE_SHARE));

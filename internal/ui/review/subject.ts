@@ -9,7 +9,9 @@ import { OperationGraph } from "./operation-graph.ts";
 
 /** What a review is about: cairn's own plan, or as much as another engine's JSON tells. */
 export interface Subject {
-  readonly plan: ShownPlan & Pick<Plan, "schemas"> & Partial<Pick<Plan, "policies" | "priorState" | "leftOut">>;
+  readonly plan: ShownPlan &
+    Pick<Plan, "schemas"> &
+    Partial<Pick<Plan, "policies" | "priorState" | "leftOut" | "nextApply">>;
   readonly secrets: Secrets;
   /** Absent for another engine's plan, of which nothing can be left out. */
   readonly operations: OperationGraph | undefined;

@@ -5,7 +5,7 @@ import type { Change } from "../../plan/plan.ts";
 import { rootCauseTitle } from "../../render/causes.ts";
 import { oneLine } from "../../render/prose.ts";
 import { groupBy } from "../../values/maps.ts";
-import { HEADINGS, isChange, isDangerous, KINDS } from "./entries.ts";
+import { HEADINGS, isChange, KINDS } from "./entries.ts";
 import type { ChangeEntry, Entry, Kind, Note } from "./entries.ts";
 import { PLACES } from "./search.ts";
 import type { Subject } from "./subject.ts";
@@ -134,9 +134,11 @@ function byModule(entries: readonly ChangeEntry[], depth: number): Node[] {
 }
 
 function byType(entries: readonly ChangeEntry[]): Node[] {
+  const worst = (all: readonly ChangeEntry[]): number =>
+    KINDS.findIndex((kind) => all.some((each) => each.kind === kind));
   return Array.from(groupBy(entries, ({ change }) => change.address.type))
-    .map(([type, all]) => ({ type, all, destroyed: all.filter(isDangerous).length }))
-    .sort((a, b) => b.destroyed - a.destroyed || b.all.length - a.all.length)
+    .map(([type, all]) => ({ type, all, rank: worst(all) }))
+    .sort((a, b) => a.rank - b.rank || b.all.length - a.all.length)
     .flatMap(({ type, all }) => group(oneLine(type), all, folded));
 }
 
