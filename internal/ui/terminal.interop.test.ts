@@ -71,7 +71,7 @@ test("m writes a rename's moved block, and the review opens on the new plan", as
   folder.apply();
   folder.write(SITE.replaceAll("database", "ledger"));
   const { sees, press } = inTerminal(folder, ["apply"]);
-  await sees(/1 DELETE[^]*m writes the moved block/);
+  await sees(/1 DELETE[^]*m write moved block/);
   press("m");
   await sees(/0 delete[^]*Wrote moved\.tf/);
   press("a", "y");
@@ -127,7 +127,7 @@ test("OpenTofu's plan opens without colour under NO_COLOR, even with CI set, and
   folder.write({ "plan.json": folder.tofu("show", "-json", "saved").stdout });
   const { sees, press, tmux } = inTerminal(folder, ["review", "plan.json"], ["NO_COLOR=1", "CI=true"]);
   await sees(/3 create.*read-only/);
-  press("j", "Enter");
+  press("Enter");
   await sees(/enormous[^]*\(sensitive value\)[^]*What depends on it\n +\+ terraform_data\.app/);
   expect(tmux("capture-pane", "-p", "-e")).not.toContain("\u001b");
   tmux("resize-window", "-x", "60", "-y", "12");

@@ -169,6 +169,7 @@ function hints(review: Review, state: State, { columns }: Size): Line {
           ["Space", "leave out"],
           ["a", review.purpose],
         ];
+  if (review.purpose === "apply" && review.subject.plan.renames?.length) acts.unshift(["m", "write moved block"]);
   const line = (): Line => keys([...optional, ...acts, ["?", "help"], ["q", "quit"]]);
   while (optional.length > 0 && widthOf(line()) > columns) optional.pop();
   return line();

@@ -121,13 +121,10 @@ function noteLine({ node, depth }: Row, highlight: Tone | undefined, { review, s
   const [label, tone] = isCleared
     ? (["cleared", "faint"] as const)
     : [isLabelled(note) ? HEADINGS[note.heading] : "", note.tone];
-  const offersKey = note.type === "rename" && review.purpose === "apply";
   return [
     span(depth === 0 ? "! " : "  ! ", tone),
     span(label, highlight ?? tone),
-    ...(offersKey
-      ? [span(`  ${note.address}  `), span("m", "info"), span(" writes the moved block", "faint")]
-      : noteText(note, review, isCleared ? tone : undefined)),
+    ...noteText(note, review, isCleared ? tone : undefined),
   ];
 }
 
