@@ -70,9 +70,13 @@ export class Invocation {
 
   /** Shows the diagnostics that have not been shown yet. */
   showDiagnostics(): void {
-    const unseen = this.context.mask.diagnostics(this.diagnostics.all.slice(this.#shown));
+    const unseen = this.diagnostics.all.slice(this.#shown);
     this.#shown += unseen.length;
-    const wanted = unseen.filter(this.isWanted);
+    this.show(unseen);
+  }
+
+  show(diagnostics: readonly Diagnostic[]): void {
+    const wanted = this.context.mask.diagnostics(diagnostics).filter(this.isWanted);
     if (wanted.length > 0)
       this.view.diagnostics(this.args.on("compact-warnings") ? wanted.map(withoutWarningDetail) : wanted);
   }

@@ -14,8 +14,8 @@ import type { ExpressionContext, ModuleScope } from "./module-scope.ts";
 
 /** What a test puts in the place of the configuration's providers. Each gives nothing where it has no stand-in. */
 export interface StandIns {
-  /** Answers for one instance, whose own provider is then not configured for it. */
-  mock(provider: ProviderAddress, instance: InstanceAddress, pool: ProviderPool): Provider | undefined;
+  /** Answers for one instance, or else for actions. The real provider is then not configured for it. */
+  mock(provider: ProviderAddress, instance: InstanceAddress | undefined, pool: ProviderPool): Provider | undefined;
   /** A test file's provider block, evaluated. */
   config(
     provider: ProviderAddress,
@@ -30,6 +30,8 @@ export interface EvaluatorOptions {
   readonly expressionContext: ExpressionContext;
   readonly providers: ProviderPool;
   readonly standIns?: StandIns;
+  /** Those of the plan that is being applied. */
+  readonly keptOutputs?: ReadonlyMap<string, Value>;
   /** An unknown `count`, `for_each` or provider configuration is left for a later round. */
   readonly defer: boolean;
   readonly checks: CheckLog;

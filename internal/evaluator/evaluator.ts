@@ -221,7 +221,7 @@ export class Evaluator implements EvaluatorContext {
   }
 
   async connect(address: ProviderAddress, instance?: InstanceAddress): Promise<Connection | Failure> {
-    const mock = instance && this.options.standIns?.mock(address, instance, this.options.providers);
+    const mock = this.options.standIns?.mock(address, instance, this.options.providers);
     const provider =
       mock ??
       (await getOrAdd(this.#providers, formatProvider(address), () =>

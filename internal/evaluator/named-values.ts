@@ -61,7 +61,8 @@ export function outputValue(node: OutputNode, module: ModuleScope, context: Cont
     diagnostics.error("Output precondition failed", message, condition.range);
   });
   if (!holds) return UNKNOWN;
-  const value = ofItsType(output, evaluate(output.expression, module.scope(), diagnostics), diagnostics);
+  const evaluated = ofItsType(output, evaluate(output.expression, module.scope(), diagnostics), diagnostics);
+  const value = context.keptOutputs?.get(within(module.id, node.name)) ?? evaluated;
   if (!output.ephemeral && deepMarks(value) & EPHEMERAL) {
     const advice = module.parent ? "Add to the block: ephemeral = true" : "Leave that part out with ephemeralasnull().";
     diagnostics.error(

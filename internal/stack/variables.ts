@@ -45,10 +45,7 @@ export class Inputs {
       if (name.startsWith("TF_VAR_") && text !== undefined)
         this.#settings.set(name.slice(7), { from: "the environment", text });
     }
-    const names = this.#files.list(".", diagnostics)?.toSorted(compareStrings) ?? [];
-    const automatic = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/];
-    for (const name of automatic.flatMap((pattern) => names.filter((name) => pattern.test(name))))
-      this.#readFile(name, diagnostics);
+    for (const name of automaticFiles(this.#files.list(".", diagnostics) ?? [])) this.#readFile(name, diagnostics);
     const standing = new Map(this.#settings);
     for (const source of sources) {
       if ("variable" in source) this.#settings.set(source.variable, { from: "the caller", value: source.value });
@@ -145,6 +142,12 @@ export class Inputs {
         "Write a name, an equals sign and a value, with no space between: -var 'size=3'.",
       );
   }
+}
+
+/** Which of a folder's files are variables files that need no flag, in the order in which they are read. */
+export function automaticFiles(names: readonly string[]): string[] {
+  const patterns = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/];
+  return patterns.flatMap((pattern) => names.filter((name) => pattern.test(name)).sort(compareStrings));
 }
 
 /** Text is taken as it is for a string, a number, a bool or no declared type, and otherwise read as an expression. */

@@ -8,7 +8,7 @@ import { formatFile } from "../../../internal/syntax/format/format.ts";
 import { readSource } from "../../../internal/syntax/read.ts";
 import type { Command, Invocation } from "../command.ts";
 
-const EXTENSIONS = [".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl"];
+const EXTENSIONS = [".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl", ".tfmock.hcl"];
 const STANDARD_INPUT = "-";
 
 /** As OpenTofu has them, for the scripts that tell them apart. */
