@@ -73,6 +73,54 @@ test("each instance names its own action and decides its own condition, in modul
   ]);
 });
 
+test.each([{}, { target: ["cloud_thing.a"] }])(
+  "actions wait for the instances that they use, with %j",
+  async (options) => {
+    const text =
+      action("x", "local.ids[count.index]", "count = 2") +
+      action("y", `"y \${cloud_thing.a[count.index].id}"`, "count = 2") +
+      thing(
+        "a",
+        "count = 2",
+        trigger("before_create", ["x[count.index]"]) + trigger("after_create", ["y[count.index]"]),
+      ) +
+      thing("b", "count = 2") +
+      "locals { ids = convert(cloud_thing.b[*].id, list(string)) }";
+    expect(await callsOf(new World(), text, options)).toEqual([
+      "create b",
+      "create b",
+      "ping id-1",
+      "create a",
+      "ping id-2",
+      "create a",
+      "ping y id-3",
+      "ping y id-4",
+    ]);
+  },
+);
+
+test("an action before a change holds no slot while it waits for instances that it does not use", async () => {
+  const text =
+    action("x", "cloud_thing.b.id") +
+    thing("a", "", trigger("before_create", ["x"])) +
+    thing("b", "uses = [cloud_thing.c[0].id]") +
+    thing("c", "count = 2");
+  expect((await callsOf(new World(), text)).filter((call) => call !== "create c")).toEqual([
+    "create b",
+    expect.stringContaining("ping"),
+    "create a",
+  ]);
+}, 20000);
+
+test("an action whose input has failed is not invoked, and stays pending", async () => {
+  const world = new World();
+  const text = action("x", "cloud_thing.b.name") + thing("a", "", trigger("after_create", ["x"])) + thing("b");
+  world.cloud.faults["create b"] = () => ({ error: "Down" });
+  expect(await callsOf(world, text)).toEqual(["create a", "create b"]);
+  world.cloud.faults = {};
+  expect(await callsOf(world, text)).toEqual(["create b", "ping b"]);
+});
+
 test("a failure before a change leaves the object as it is", async () => {
   const world = new World();
   await world.apply(everyEvent(""));
