@@ -17,7 +17,7 @@ import type { CallNode, CheckNode, Node, OutputNode, VariableNode } from "./grap
 import { nodeNames } from "./graph/referent.ts";
 import type { ModuleScope } from "./module-scope.ts";
 
-export type Context = Pick<EvaluatorOptions, "variables" | "diagnostics"> & {
+export type Context = Pick<EvaluatorOptions, "keptOutputs" | "variables" | "diagnostics"> & {
   readonly checks: Pick<CheckLog, "record">;
 };
 
