@@ -89,6 +89,8 @@ export interface OutputChange {
 export type Operation = (ObjectOperation | { readonly kind: "barrier"; readonly object?: undefined }) & {
   /** The operations that must succeed first. A barrier does nothing but join these edges. */
   readonly after: readonly number[];
+  /** A barrier that orders two blocks, and says nothing of which instances need each other. */
+  readonly ordersOnly?: true;
 };
 
 export interface ObjectOperation {

@@ -24,9 +24,9 @@ export const plan: Command = {
     if (!made || diagnostics.hasErrors || overwritesFileRead("out", made, invocation)) return 1;
     view.plan(made);
     diagnostics.addAll(policyDiagnostics(made));
-    if (made.unplanned.length > 0) return 1;
 
     // One that fails a policy is saved too, to be reported or narrowed. It cannot be applied.
+    // One in which something could not be planned is saved for the sake of the rest.
     const out = args.text("out");
     if (out !== undefined) {
       const saving = { ...invocation.call, diagnostics: new Diagnostics() };
@@ -36,7 +36,7 @@ export const plan: Command = {
       if (!context.environment.TF_IN_AUTOMATION && !diagnostics.hasErrors)
         view.note(`\nSaved the plan to ${out}. To carry it out, run: cairn apply ${JSON.stringify(out)}`);
     }
-    if (diagnostics.hasErrors) return 1;
+    if (diagnostics.hasErrors || made.unplanned.length > 0) return 1;
     return args.on("detailed-exitcode") && hasChanges(made) ? 2 : 0;
   },
 };

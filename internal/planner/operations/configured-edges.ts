@@ -1,14 +1,15 @@
 import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import type { Reads } from "../../evaluator/reads/reads.ts";
 import type { Source } from "../../evaluator/reads/source.ts";
-import type { Planned } from "../pass-results.ts";
 import type { Reversals } from "./claim-edges.ts";
 import type { Draft, Step } from "./draft.ts";
 
 /** If B reads A, write A before B. */
 export function addConfiguredEdges(draft: Draft, reads: Reads, { first, later }: Reversals): void {
   if (draft.writes.size === 0) return;
-  const writes = bySource(draft.writes, reads);
+  const writes = new Map<Source, Step>();
+  for (const [{ node, module, change }, step] of draft.writes)
+    if (node && module) writes.set(reads.instance(node, module, change.address.key), step);
   const exits = new Exits(draft, reads, (source) => writes.get(source));
   // What may go first still waits for everything else that it reads.
   const others = new Exits(draft, reads, (source) => [writes.get(source)].find((step) => step && !later.has(step)));
@@ -23,15 +24,6 @@ export function addConfiguredEdges(draft: Draft, reads: Reads, { first, later }:
     const provider = reads.provider(change.provider);
     if (provider) draft.prefer(step, exits.of(provider), "provider");
   }
-}
-
-/** The steps of the objects that have an instance. */
-export function bySource(steps: ReadonlyMap<Planned, Step>, reads: Reads): Map<Source, Step> {
-  const found = new Map<Source, Step>();
-  for (const [{ node, module, change }, step] of steps) {
-    if (node && module) found.set(reads.instance(node, module, change.address.key), step);
-  }
-  return found;
 }
 
 /** The step after which each source is done. Whatever has no step of its own passes on what it waits for. */

@@ -11,6 +11,7 @@ export interface Step {
   readonly planned?: Planned;
   readonly after: Set<Step>;
   priorProvider?: boolean;
+  ordersOnly?: true;
 }
 
 /** Why an edge that the configuration does not spell out exists. In a loop, the last of these gives way first. */
@@ -26,6 +27,7 @@ export const EDGE_KINDS = [
   "provider",
   "possible successor",
   "unapplied",
+  "reader",
   "check",
 ] as const;
 

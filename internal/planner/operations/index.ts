@@ -48,7 +48,7 @@ export function buildOperations(
   const withClaims = all.filter(({ footprints }) => footprints);
   const reversals = addRemovalEdges(draft, withClaims);
   addConfiguredEdges(draft, reads, reversals);
-  addStoredEdges(draft, late);
+  addStoredEdges(draft, late, reads);
   addAutomaticEdges(draft, withClaims, owners);
   addSuccessionEdges(draft, withClaims, owners, work.successors);
   addPossibleSuccessorEdges(draft, withClaims, work.providers);
@@ -75,10 +75,10 @@ export function buildOperations(
 
   const steps = inStartingOrder(draft.steps, root);
   const positions = new Map(steps.map((step, at) => [step, at]));
-  const operations = steps.map(({ kind, planned, after: earlier, priorProvider }): Operation => {
+  const operations = steps.map(({ kind, planned, after: earlier, priorProvider, ordersOnly }): Operation => {
     const after = Array.from(earlier, (step) => positions.get(step)!);
     return kind === "barrier" || !planned
-      ? { kind: "barrier", after }
+      ? { kind: "barrier", after, ordersOnly }
       : { kind, object: planned.id, after, priorProvider };
   });
   return { operations, notifications };

@@ -1,7 +1,13 @@
 import type { BlockId } from "../../addresses/resource.ts";
 import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
-import { groupBy } from "../../values/maps.ts";
+import { leavesFirst } from "../../evaluator/graph/digraph.ts";
+import type { Reads } from "../../evaluator/reads/reads.ts";
+import type { Source } from "../../evaluator/reads/source.ts";
+import { getOrAdd, groupBy } from "../../values/maps.ts";
+import { textsIn } from "../../values/secrets.ts";
+import { attributeOf, NULL } from "../../values/value.ts";
 import type { Planned } from "../pass-results.ts";
+import { mayReadResources } from "./configured-edges.ts";
 import type { Draft, Step } from "./draft.ts";
 import { blockIdOf } from "./late-deletes.ts";
 
@@ -16,43 +22,49 @@ const RULES: readonly { waiter: "object" | "dependency"; waits: Kind; awaited: K
   { waiter: "object", waits: "late", awaited: "write" },
 ];
 
+const RULES_FOR_DEPENDENCY = RULES.filter(({ waiter }) => waiter === "dependency");
+
+type StepOf = (planned: Planned, kind: Kind) => Step | undefined;
+
 /** Some objects' operations, with one step to wait for, and one to make wait, for each kind. */
 class Group {
-  readonly #steps: Record<Kind, Step[]> = { early: [], late: [], delete: [], write: [] };
+  readonly #steps = new Map<Kind, Step[]>();
   readonly #entries: Partial<Record<Kind, Step>> = {};
   readonly #exits: Partial<Record<Kind, Step>> = {};
+  readonly #orderingExits: Partial<Record<Kind, Step>> = {};
 
   constructor(
-    members: readonly Planned[],
-    late: ReadonlySet<Planned>,
+    readonly members: readonly [Planned, ...Planned[]],
+    private readonly stepOf: StepOf,
     private readonly draft: Draft,
-  ) {
-    for (const planned of members) {
-      const [write, remove] = [draft.writes.get(planned), draft.deletes.get(planned)];
-      if (write) this.#steps.write.push(write);
-      if (remove)
-        for (const kind of ["delete", late.has(planned) ? "late" : "early"] as const) this.#steps[kind].push(remove);
-    }
-  }
+  ) {}
 
   has(kind: Kind): boolean {
-    return this.#steps[kind].length > 0;
+    return this.#of(kind).length > 0;
   }
 
   entry(kind: Kind): Step | undefined {
-    return (this.#entries[kind] ??= this.draft.gate(this.#steps[kind]));
+    return (this.#entries[kind] ??= this.draft.gate(this.#of(kind)));
   }
 
-  exit(kind: Kind): Step | undefined {
-    return (this.#exits[kind] ??= this.draft.join(this.#steps[kind]));
+  exit(kind: Kind, ordersOnly = false): Step | undefined {
+    if (!ordersOnly) return (this.#exits[kind] ??= this.draft.join(this.#of(kind)));
+    return (this.#orderingExits[kind] ??= Object.assign(this.draft.add("barrier", undefined, this.#of(kind)), {
+      ordersOnly,
+    }));
+  }
+
+  #of(kind: Kind): Step[] {
+    return getOrAdd(this.#steps, kind, () => this.members.flatMap((planned) => this.stepOf(planned, kind) ?? []));
   }
 }
 
 /**
  * If B depended on A, delete B before A. Between the two, and within one object, an early delete precedes the write
- * and a late one follows it.
+ * and a late one follows it. State names blocks, so this orders all of B against all of A. Where the configuration
+ * tells which instances belong together, only those need each other.
  */
-export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>): void {
+export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>, reads: Reads): void {
   if (draft.deletes.size === 0) return;
   for (const [planned, remove] of draft.deletes) {
     const write = draft.writes.get(planned);
@@ -60,28 +72,102 @@ export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>): void {
     else write?.after.add(remove);
   }
 
+  const stepOf: StepOf = (planned, kind) => {
+    if (kind === "write") return draft.writes.get(planned);
+    return kind === "delete" || late.has(planned) === (kind === "late") ? draft.deletes.get(planned) : undefined;
+  };
   const active = new Set(
     [...draft.deletes.keys(), ...draft.writes.keys()].filter(({ change }) => change.address.mode === "managed"),
   );
-  const blocks = new Map(
-    Array.from(groupBy(active, blockIdOf), ([id, members]) => [id, new Group(members, late, draft)]),
-  );
+  const stays = (planned: Planned): boolean => draft.writes.has(planned);
+  const groupsBy = (nameOf: (planned: Planned) => string): Group[] =>
+    Array.from(
+      groupBy(active, (planned) => `${stays(planned)} ${nameOf(planned)}`).values(),
+      (members) => new Group(members, stepOf, draft),
+    );
+  const blocks = groupBy(groupsBy(blockIdOf), ({ members }) => blockIdOf(members[0]));
+  const readers = new Set<Group>();
   // The instances of a block mostly share one list, and so one set of edges.
-  const alike = groupBy(active, (planned) => `${blockIdOf(planned)} ${planned.prior?.dependencies.join(" ")}`);
-  for (const members of alike.values()) {
-    const object = new Group(members, late, draft);
-    for (const id of members[0]!.prior?.dependencies ?? []) {
-      const dependency = blocks.get(id);
-      if (!dependency || id === blockIdOf(members[0]!)) continue;
-      for (const { waiter, waits, awaited } of RULES) {
+  for (const object of groupsBy((planned) => `${blockIdOf(planned)} ${planned.prior?.dependencies.join(" ")}`)) {
+    const [first] = object.members;
+    const stored = first.prior?.dependencies ?? [];
+    const isAsConfigured = stays(first) && first.node && String(stored) === String(dependenciesOf(first.node));
+    for (const dependency of stored.flatMap((id) => (id === blockIdOf(first) ? [] : (blocks.get(id) ?? [])))) {
+      const [other] = dependency.members;
+      const isByInstance = (isAsConfigured && stays(other) && (hasKey(first) || hasKey(other))) === true;
+      // Its write already waits for the instances that it reads, and its late delete for its write.
+      for (const { waiter, waits, awaited } of isByInstance ? RULES_FOR_DEPENDENCY : RULES) {
         const [from, to] = waiter === "object" ? [object, dependency] : [dependency, object];
-        if (from.has(waits) && to.has(awaited)) draft.prefer(from.entry(waits), to.exit(awaited), "stored");
+        if (!from.has(waits) || !to.has(awaited)) continue;
+        draft.prefer(from.entry(waits), to.exit(awaited, isByInstance), "stored");
+        if (isByInstance) readers.add(object);
       }
     }
     if (!object.has("delete")) continue;
-    for (const id of unappliedDependencies(members[0]!)) {
-      const dependency = blocks.get(id);
-      if (dependency?.has("delete")) draft.prefer(dependency.entry("delete"), object.exit("delete"), "unapplied");
+    for (const dependency of unappliedDependencies(first).flatMap((id) => blocks.get(id) ?? [])) {
+      if (dependency.has("delete")) draft.prefer(dependency.entry("delete"), object.exit("delete"), "unapplied");
+    }
+  }
+  if (readers.size === 0) return;
+  const [all, staying] = [[...readers].flatMap(({ members }) => members), [...active].filter(stays)];
+  addReaderEdges(draft, all, staying, stepOf, reads);
+  addHolderEdges(draft, all, staying, stepOf);
+}
+
+const hasKey = ({ change: { address } }: Planned): boolean =>
+  [address, ...address.module].some(({ key }) => key !== undefined);
+
+/** The same rules between each of the `readers` and just the instances that it reads, directly or not. */
+function addReaderEdges(
+  draft: Draft,
+  readers: readonly Planned[],
+  staying: readonly Planned[],
+  stepOf: StepOf,
+  reads: Reads,
+): void {
+  const bySource = (all: readonly Planned[]): Map<Source, Planned> =>
+    new Map(
+      all.flatMap((planned) => {
+        const { node, module, change } = planned;
+        return node && module ? [[reads.instance(node, module, change.address.key), planned]] : [];
+      }),
+    );
+  const [readerAt, objectAt] = [bySource(readers), bySource(staying)];
+  const known = new Map<Source, Source[]>();
+  const behind = (source: Source): Source[] =>
+    getOrAdd(known, source, () => reads.behind(source).filter(mayReadResources));
+  const order = leavesFirst(readerAt.keys(), behind);
+
+  for (const { waits, awaited } of RULES_FOR_DEPENDENCY) {
+    const stepAt = (all: ReadonlyMap<Source, Planned>, source: Source, kind: Kind): Step | undefined => {
+      const planned = all.get(source);
+      return planned && stepOf(planned, kind);
+    };
+    // What the readers of each source must have done, for the sources behind which something waits for that.
+    const due = new Map<Source, Step[]>();
+    for (const source of order)
+      if (stepAt(objectAt, source, waits) ?? behind(source).some((each) => due.has(each))) due.set(source, []);
+    for (const source of order.toReversed()) {
+      const done = draft.join(due.get(source) ?? []);
+      draft.prefer(stepAt(objectAt, source, waits), done, "reader");
+      const next = behind(source).filter((each) => due.has(each));
+      const passedOn = next.length > 0 ? draft.join([done, stepAt(readerAt, source, awaited)]) : undefined;
+      if (passedOn) for (const each of next) due.get(each)?.push(passedOn);
+    }
+  }
+}
+
+/** An object may have been made from another instance than it reads now. It then tends to hold that one's id. */
+function addHolderEdges(draft: Draft, readers: readonly Planned[], staying: readonly Planned[], stepOf: StepOf): void {
+  const replaced = staying.filter((planned) => draft.deletes.has(planned));
+  const byId = groupBy(replaced, ({ change }) => textsIn(attributeOf(change.before, "id") ?? NULL)[0]);
+  for (const reader of readers) {
+    for (const text of new Set(textsIn(reader.change.before))) {
+      // An id that several objects have tells nothing.
+      const [held, another] = byId.get(text) ?? [];
+      if (!held || another || !reader.prior?.dependencies.includes(blockIdOf(held))) continue;
+      for (const { waits, awaited } of RULES_FOR_DEPENDENCY)
+        draft.prefer(stepOf(held, waits), stepOf(reader, awaited), "reader");
     }
   }
 }
