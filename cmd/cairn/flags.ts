@@ -52,8 +52,17 @@ export const ENGINE_FLAGS: Flags = {
   parallelism: { value: "N", help: `How many operations run at once. The default is ${DEFAULT_PARALLELISM}.` },
   ...STATE_FLAG,
   ...MESSAGE_FLAGS,
-  "state-out": { value: "FILE", unsupported: "the state is saved where it was read." },
-  backup: { value: "FILE", unsupported: "the backup is always kept beside the state." },
+};
+
+export const BACKUP_FLAG: Flags = {
+  backup: { value: "FILE", help: "Keep the local state as it was in this file. With =-, keep no such copy." },
+};
+
+/** For any command that plans and then writes the state. */
+export const WRITING_FLAGS: Flags = {
+  ...ENGINE_FLAGS,
+  ...BACKUP_FLAG,
+  "state-out": { value: "FILE", help: "Write the new state to this file, and leave the one that was read." },
 };
 
 /** Reports a value that its flag cannot take. */
@@ -69,6 +78,8 @@ export function callFromFlags(args: Arguments, diagnostics: Diagnostics): Call {
     variables: args.inOrder("var", "var-file"),
     policyFolders: args.all("policy"),
     stateFile: args.text("state"),
+    stateOut: args.text("state-out"),
+    backup: args.text("backup"),
     lock: args.on("lock", true),
     lockTimeoutMilliseconds: (seconds ?? 0) * 1000,
     parallelism,

@@ -43,7 +43,7 @@ test.each([
   ["plan.tf", "a configuration file"],
   ["modules/net/main.tofu.json", "a configuration file"],
   ["prod.auto.tfvars.json", "a variables file"],
-  ["pulled.json", "a state"],
+  ["pulled.json", "a state, or a copy of one"],
   ["dangling", "a state"],
   ["linked/../../terraform.tfstate.journal", "a state's journal"],
   ["linked/../../hard", "a state's backup"],

@@ -59,7 +59,8 @@ function outputsOf(command: Command, invocation: Invocation): Output[] {
     ...output("-out", args.text("out")),
     ...output("-generate-config-out", args.text("generate-config-out"), ["a configuration file"]),
     ...output("-report", args.text("report")),
-    ...output("-state-out", args.text("state-out"), ["a state"]),
+    ...output("-state-out", args.text("state-out"), ["a state", UNUSED_STATE]),
+    ...output("-backup", args.text("backup"), ["a state's backup", UNUSED_STATE]),
     // A command that takes no lock only reads it.
     ...(command.flags["lock"] ? output("-state", args.text("state"), STATE_FORMATS) : []),
     ...operands("FOLDER", command, invocation).map((path) => ({ given: `The folder ${path}`, path })),
@@ -67,7 +68,9 @@ function outputsOf(command: Command, invocation: Invocation): Output[] {
   ];
 }
 
-const STATE_FORMATS: Role[] = ["a state", "a state's backup", "a rescued state"];
+/** Only its content shows it to be one. */
+const UNUSED_STATE = "a state, or a copy of one";
+const STATE_FORMATS: Role[] = ["a state", UNUSED_STATE, "a state's backup", "a rescued state"];
 
 /** The operands that the command declares under this name. */
 function operands(name: string, command: Command, { args }: Invocation): string[] {

@@ -30,7 +30,13 @@ import { gatherPolicies, type RunPolicies } from "./policies.ts";
 import { requirementsOf, withProviders, type Providers } from "./providers.ts";
 import { RegistryNames } from "./registry-names.ts";
 import type { Run } from "./run.ts";
-import { backendSettings, locateState, stateFileSettings, withLockedState } from "./state-access.ts";
+import {
+  backendSettings,
+  locateState,
+  stateFileSettings,
+  withLockedState,
+  type StateLocation,
+} from "./state-access.ts";
 import { Inputs } from "./variables.ts";
 
 interface Parts {
@@ -345,6 +351,13 @@ async function readSaved(run: Run, plan: Plan): Promise<Loaded | undefined> {
   return { config, variables: new Map([...plan.variables, ...givenAgain]), origin: plan, saved: plan };
 }
 
+async function stateToUse(run: Run, { backend, workspace }: Parts["origin"]): Promise<StateLocation | undefined> {
+  const [location, { out }] = [await locateState(run, backend, workspace), run.state];
+  if (out === undefined) return location;
+  await (await import("./state-copies.ts")).copyState(run, location, out);
+  return run.diagnostics.hasErrors ? undefined : locateState(run, stateFileSettings(out));
+}
+
 async function withEngine<T>(
   run: Run,
   operation: string,
@@ -358,7 +371,7 @@ async function withEngine<T>(
   if (run.diagnostics.hasErrors) return undefined;
   // Those that are not running yet start while the state is locked and read.
   for (const { provider } of graph.resources.values()) providers.packages.get(provider.source)?.warmUp?.();
-  const location = await locateState(run, origin.backend, origin.workspace);
+  const location = await stateToUse(run, origin);
   return withLockedState(run, location, operation, async (locked) => {
     const store = run.state.wrap?.(locked) ?? locked;
     const { state } = store.stored;

@@ -17,6 +17,7 @@ import type { Run, RunContext } from "./run.ts";
 /** Each is worded to follow "it is". */
 export type Role =
   | "a state"
+  | "a state, or a copy of one"
   | "a state's backup"
   | "a state's journal"
   | "a state's lock information"
@@ -87,7 +88,8 @@ export async function rolesOf(run: Run, path: string, use: Use): Promise<Role[]>
     });
   const written = [resolve(directory, path), ...targets.flatMap(withMissingFolders)];
   const roles = written.flatMap((target) => [...rolesAt(target), ...besideState(target)]);
-  if (roles.length === 0 && starts.some((start) => START_OF_STATE.test(start ?? ""))) return ["a state"];
+  if (roles.length === 0 && starts.some((start) => START_OF_STATE.test(start ?? "")))
+    return ["a state, or a copy of one"];
   return roles;
 }
 

@@ -71,6 +71,10 @@ export interface Hooks {
 /** Where the state is, if not in the folder's backend, and how it is held. */
 export interface StateOptions {
   readonly file?: string;
+  /** An apply works on a copy of the state in this file. */
+  readonly out?: string;
+  /** Where a local state's backup goes, or `-` for none. */
+  readonly backup?: string;
   readonly storage?: Storage;
   readonly codec?: Codec;
   readonly wrap?: (store: StateStore) => StateStore;

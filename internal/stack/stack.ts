@@ -51,6 +51,9 @@ export interface Call extends Hooks, InterruptionSource {
   readonly policyFolders?: readonly string[];
   /** A local state file, in place of the backend. */
   readonly stateFile?: string;
+  /** As `out` and `backup` of `StateOptions`. */
+  readonly stateOut?: string;
+  readonly backup?: string;
   readonly lock?: boolean;
   readonly lockTimeoutMilliseconds?: number;
   readonly parallelism?: number;
@@ -140,7 +143,7 @@ export class Stack {
         variables,
         policyFolders: call.policyFolders ?? [],
         packages: providers,
-        state: { file: stateFile, storage, codec, wrap: wrapStore, lock },
+        state: { file: stateFile, out: call.stateOut, backup: call.backup, storage, codec, wrap: wrapStore, lock },
         parallelism,
         interruption,
         hooks: { onEvent, onNotice, ask, beforeApply, aroundPhase },

@@ -30,7 +30,10 @@ export interface StateLocation {
 /** Stands for a storage that the stack was opened with. No backend has this type, so no other stack takes its plans. */
 const GIVEN_STORAGE: BackendSettings = { type: "given", config: {} };
 
-export const stateFileSettings = (path: string): BackendSettings => ({ type: "local", config: { path } });
+export const stateFileSettings = (path: string): BackendSettings => ({
+  type: "local",
+  config: { path, all_workspaces: true },
+});
 
 export function backendSettings(run: Run, config: Config | undefined): BackendSettings | undefined {
   return run.state.storage ? GIVEN_STORAGE : currentBackend(run.context, config, run.diagnostics);
@@ -42,6 +45,11 @@ export async function locateState(
   workspace = DEFAULT_WORKSPACE,
 ): Promise<StateLocation | undefined> {
   const { context, state, diagnostics } = run;
+  const { backup } = state;
+  if (backup !== undefined && settings.type === "local")
+    settings = { ...settings, config: { ...settings.config, backup } };
+  else if (backup !== undefined && backup !== "-")
+    return diagnostics.error("-backup is for a local state", 'To keep a copy of this one, run "cairn state pull".');
   const encryption = await encryptionOf(run);
   const storage = settings.type === GIVEN_STORAGE.type ? state.storage : undefined;
   const backend = encryption && (await openBackend(settings, context, diagnostics, encryption.state, storage));

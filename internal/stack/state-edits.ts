@@ -1,5 +1,4 @@
 // Looking into a state and changing it directly. Each edit holds the lock, and keeps a backup first.
-import { resolve } from "node:path";
 import type { ProviderSource } from "../addresses/provider.ts";
 import {
   formatPattern,
@@ -13,21 +12,18 @@ import { statePieces } from "../state/format/state-file.ts";
 import { afterMoves, planMove, type Move } from "../state/moves.ts";
 import { inAddressOrder, selected, selectedByEach } from "../state/select.ts";
 import type { State, StateObject, StateUpdate } from "../state/state.ts";
-import type { Store } from "../state/store.ts";
-import { isEmpty, isSameObject, sameContent } from "../state/updates.ts";
 import { isJsonObject } from "../values/encodings/json-text.ts";
-import { fileIdentity } from "./files.ts";
 import type { Run } from "./run.ts";
 import {
   chosenState,
   folderState,
-  givenState,
   locateState,
   readState,
   stateFileSettings,
   withLockedState,
   type StateLocation,
 } from "./state-access.ts";
+import { isFileOf, withoutBackup } from "./state-copies.ts";
 
 /** `update` is absent when nothing is to change. */
 type Edit<T> = { readonly update?: StateUpdate | false; readonly result: T } | undefined;
@@ -68,35 +64,6 @@ export async function pullState(run: Run): Promise<Iterable<string>> {
   return stored?.exists ? statePieces(stored.state) : [];
 }
 
-/** `name` is what errors call the bytes. */
-export async function pushState(run: Run, bytes: Buffer, name: string, force: boolean): Promise<void> {
-  const { diagnostics } = run;
-  const location = await folderState(run);
-  const state = location && (await givenState(run, bytes, name));
-  if (!state) return;
-  await withLockedState(run, location, "state-push", async (store) => {
-    const obstacle = force ? undefined : obstacleTo(state, store);
-    if (obstacle) diagnostics.error("Cannot push the state", `${obstacle} To replace it anyway, add -force.`);
-    else if (await store.backUp(diagnostics)) store.adopt(state);
-  });
-}
-
-function obstacleTo(
-  pushed: State,
-  { stored: { state, exists }, savedSerial, onlyInJournal }: Store,
-): string | undefined {
-  if (!exists) return undefined;
-  if (pushed.lineage !== state.lineage) {
-    return isEmpty(state) ? undefined : "The stored state has another lineage, so it describes other objects.";
-  }
-  const [lacking] = onlyInJournal.filter((id) => !isSameObject(state.objects.get(id), pushed.objects.get(id)));
-  if (lacking) return `It lacks what a run that did not finish has written since, such as ${lacking}.`;
-  if (pushed.serial > savedSerial || sameContent(pushed, state)) return undefined;
-  return pushed.serial < savedSerial
-    ? `The stored state is newer: it has serial ${savedSerial}, and this one ${pushed.serial}.`
-    : `The stored state has the same serial, ${savedSerial}, and other content.`;
-}
-
 /** Gives each instance's new address by its old one. `toFile` names another state to move them into. */
 export async function moveObjects(
   run: Run,
@@ -109,16 +76,14 @@ export async function moveObjects(
     return Array.isArray(moves) ? moves : run.diagnostics.error("Invalid state move", moves.message);
   };
   const moveOut = async (source: State, path: string): Promise<Move[] | undefined> =>
-    edit(run, await locateState(run, stateFileSettings(path)), "state-mv", (target) => {
+    edit(run, await locateState(withoutBackup(run), stateFileSettings(path)), "state-mv", (target) => {
       const moves = movesBetween(source, target);
       const put = moves?.map(({ object, to: address }) => ({ ...object, address })) ?? [];
       return moves && { update: !dryRun && put.length > 0 && { put }, result: moves };
     });
-  const identity = (path: string): string => fileIdentity(resolve(run.context.directory, path));
   const location = await chosenState(run);
   return edit(run, location, "state-mv", async (state) => {
-    const file = location?.file;
-    const within = toFile === undefined || (file !== undefined && identity(toFile) === identity(file));
+    const within = toFile === undefined || (location !== undefined && isFileOf(run, location, toFile));
     // The other file is saved first, so a failure in between leaves the objects in both states and not in neither.
     const moves = within ? movesBetween(state, state) : await moveOut(state, toFile);
     if (!moves) return undefined;

@@ -13,7 +13,7 @@ import type { Carried } from "../../../internal/ui/index.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
-import { ENGINE_FLAGS, POLICY_FLAG, WHAT_IS_READ } from "../flags.ts";
+import { POLICY_FLAG, WHAT_IS_READ, WRITING_FLAGS } from "../flags.ts";
 import { guardOutputs, overwritesFileRead } from "../output-guard.ts";
 import { hasScreen, OUTPUT_FLAGS, PLAN_FLAGS, planSettings, SELECTION_FLAGS, watchedCall } from "../planning.ts";
 import type { Interrupted } from "../signals.ts";
@@ -25,7 +25,7 @@ const APPLY_FLAGS: Flags = {
   report: { value: "FILE", help: "Write what became of each resource, as JSON." },
   ...POLICY_FLAG,
   ...OUTPUT_FLAGS,
-  ...ENGINE_FLAGS,
+  ...WRITING_FLAGS,
 };
 
 export const apply: Command = {
@@ -50,7 +50,7 @@ export const destroy: Command = {
 
 export const refresh: Command = {
   description: 'The same as "apply -refresh-only -auto-approve".',
-  flags: { ...SELECTION_FLAGS, ...OUTPUT_FLAGS, ...ENGINE_FLAGS },
+  flags: { ...SELECTION_FLAGS, ...OUTPUT_FLAGS, ...WRITING_FLAGS },
   streams: true,
   run: async (invocation) => conclude(await applyFolder(invocation, "refresh-only"), invocation),
 };
@@ -125,6 +125,8 @@ async function applySaved(path: string, invocation: Invocation): Promise<Applied
   const plan = await stack.perform({ ...invocation.call, diagnostics: reading }, (run) => openPlan(run, path));
   if (!plan && NOT_MEANT_AS_PLAN.test(path)) return diagnostics.error(`${path} is not a saved plan`, WHAT_IS_READ);
   diagnostics.addAll(reading.all);
+  if (args.text("state-out") !== undefined)
+    diagnostics.error("-state-out cannot go with a saved plan", "Copy the state, and make the plan with -state=COPY.");
   for (const { name } of args.inOrder(...Object.keys(PLAN_FLAGS), "state")) {
     if (name === plan?.mode || args.on(name) === SWITCH_DEFAULTS[name]) continue;
     diagnostics.error(`-${name} cannot change a saved plan`, `Give it to "cairn plan" when you make the plan.`);

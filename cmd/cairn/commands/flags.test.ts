@@ -110,3 +110,31 @@ test("metadata functions gives the signatures that OpenTofu gives", () => {
   });
   expect(all.can).toEqual({ return_type: "bool", parameters: [{ name: "expression", type: "dynamic" }] });
 });
+
+describe("the files of a local state", () => {
+  const SIZED = `variable "size" { default = 1 }\nresource "terraform_data" "a" { count = var.size }`;
+  const objectsIn = (folder, name) => JSON.parse(folder.read(name)).resources[0].instances.length;
+
+  test("-backup names the backup or turns it off, and never names the state", () => {
+    const folder = new Folder(SIZED);
+    folder.apply();
+    folder.apply("-var=size=2", "-backup=-");
+    expect(folder.has("terraform.tfstate.backup")).toBe(false);
+    folder.cairn("state", "rm", "-backup=kept", "terraform_data.a[1]");
+    expect(objectsIn(folder, "kept")).toBe(2);
+    expect(folder.run("apply", "-auto-approve", "-backup=terraform.tfstate").stderr).toContain(
+      "would overwrite a state",
+    );
+  });
+
+  test("-state holds in any workspace, and -state-out does not undo an earlier run", () => {
+    const folder = new Folder(SIZED);
+    folder.cairn("workspace", "new", "blue");
+    folder.apply("-state=old");
+    folder.apply("-var=size=2", "-state=old", "-state-out=new");
+    expect([objectsIn(folder, "old"), objectsIn(folder, "new")]).toEqual([1, 2]);
+    expect(folder.run("apply", "-auto-approve", "-state=old", "-state-out=new").stderr).toContain("is newer");
+    folder.apply("-var=size=3", "-state=new", "-state-out=./new");
+    expect(objectsIn(folder, "new")).toBe(3);
+  });
+});

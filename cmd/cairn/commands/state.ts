@@ -2,17 +2,18 @@ import { buffer } from "node:stream/consumers";
 import { parseInstanceAddress } from "../../../internal/addresses/parse.ts";
 import { parseProviderSource } from "../../../internal/addresses/provider.ts";
 import { readBytes } from "../../../internal/stack/files.ts";
+import { pushState } from "../../../internal/stack/state-copies.ts";
 import * as edits from "../../../internal/stack/state-edits.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
-import { ENGINE_FLAGS, INPUT_FLAG, LOCK_FLAGS, READ_FLAGS, VARIABLE_FLAGS } from "../flags.ts";
+import { BACKUP_FLAG, INPUT_FLAG, LOCK_FLAGS, READ_FLAGS, VARIABLE_FLAGS, WRITING_FLAGS } from "../flags.ts";
 import { addressOperands, watchedCall } from "../planning.ts";
 import { confirms } from "../terminal.ts";
 
 const EDIT_FLAGS: Flags = {
   ...LOCK_FLAGS,
   ...READ_FLAGS,
-  backup: { value: "FILE", unsupported: "cairn always keeps a dated backup before it edits a state." },
+  ...BACKUP_FLAG,
 };
 
 export const stateList: Command = {
@@ -43,7 +44,7 @@ export const statePush: Command = {
     const path = args.operand;
     const bytes = path === "-" ? await buffer(process.stdin) : readBytes(context.directory, path, diagnostics);
     const name = path === "-" ? "standard input" : path;
-    if (bytes) await invocation.perform((run) => edits.pushState(run, bytes, name, args.on("force")));
+    if (bytes) await invocation.perform((run) => pushState(run, bytes, name, args.on("force")));
   },
 };
 
@@ -144,7 +145,7 @@ export const forceUnlock: Command = {
 export const importCommand: Command = {
   description: "The resource must be in the configuration. An import block does the same, and can be reviewed first.",
   operands: ["ADDRESS", "ID"],
-  flags: ENGINE_FLAGS,
+  flags: WRITING_FLAGS,
   async run(invocation) {
     const { args, stack, view, diagnostics } = invocation;
     const [name = "", id = ""] = args.operands;

@@ -9,7 +9,8 @@ import { textOf } from "../../../testdata/state/fixtures.js";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { openPlan, savePlan } from "../saved-plans.ts";
 import { openStack } from "../stack.ts";
-import { forgetObjects, pullState, pushState } from "../state-edits.ts";
+import { pushState } from "../state-copies.ts";
+import { forgetObjects, pullState } from "../state-edits.ts";
 import { newWorkspace } from "../workspaces.ts";
 import { decryptStored } from "./decrypt.ts";
 

@@ -10,6 +10,7 @@ import type { Options } from "./options.ts";
 
 export const LOCAL_STATE_FILE = "terraform.tfstate";
 
+/** Flags add two options that no block can set: `all_workspaces` share the `path`, and `backup` is a path or `-`. */
 export function localStorage(options: Options): Storage {
   const { directory } = options;
   const folder = resolve(directory, options.text("workspace_dir") ?? `${LOCAL_STATE_FILE}.d`);
@@ -19,8 +20,9 @@ export function localStorage(options: Options): Storage {
       return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
     },
     slot(workspace) {
-      if (workspace === DEFAULT_WORKSPACE) return new LocalSlot(options.text("path") ?? LOCAL_STATE_FILE, directory);
-      return new LocalSlot(join(folder, workspace, LOCAL_STATE_FILE), directory, join(folder, workspace));
+      if (workspace === DEFAULT_WORKSPACE || options.flag("all_workspaces"))
+        return new LocalSlot(options.text("path") ?? LOCAL_STATE_FILE, options);
+      return new LocalSlot(join(folder, workspace, LOCAL_STATE_FILE), options, join(folder, workspace));
     },
   };
 }
@@ -30,21 +32,22 @@ class LocalSlot implements Slot {
   readonly key = "";
   readonly file: string;
   #locked: LockedFile | undefined;
-  #backedUp = false;
+  readonly #backup: string;
+  #backedUp: boolean;
 
   constructor(
     path: string,
-    directory: string,
+    options: Options,
     private readonly workspaceFolder?: string,
   ) {
+    const { directory } = options;
     const file = resolve(directory, path);
     this.name = relative(directory, file);
     // A rename onto a symbolic link would replace the link.
     this.file = existsSync(file) ? realpathSync(file) : file;
-  }
-
-  get #backup(): string {
-    return `${this.file}.backup`;
+    const backup = options.text("backup");
+    this.#backedUp = backup === "-";
+    this.#backup = backup && backup !== "-" ? resolve(directory, backup) : `${this.file}.backup`;
   }
 
   get #lockInfo(): string {
