@@ -90,10 +90,8 @@ export interface CauseItem {
 
 /** How a plan ends. Nothing where that would only repeat it: each change is its own cause, or all have the plain one. */
 export function causeItems(plan: Pick<Plan, "changes" | "rootCauses" | "causeGroups">): CauseItem[] {
-  const trees = plan.rootCauses ? causeTrees(plan) : [];
-  const isPlain = ({ cause, changes }: CauseTree): boolean => cause.subject === "" || changes.length === 1;
-  if (trees.every(isPlain) && !trees.some(({ cause, nodes }) => cause.subject !== "" && nodes[0]?.change.causedBy))
-    return [];
+  const trees = plan.rootCauses?.some(({ subject }) => subject !== "") ? causeTrees(plan) : [];
+  if (trees.every(({ changes: [first, second] }) => !second && !first?.causedBy)) return [];
   const shown = trees.length > MOST_ROOTS + 1 ? trees.slice(0, MOST_ROOTS) : trees;
   const rest = trees.slice(shown.length).flatMap(({ changes }) => changes);
   const more = { heading: `${trees.length - shown.length} more causes: ${countsText(rest)}`, lines: [] };

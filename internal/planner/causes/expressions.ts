@@ -108,7 +108,8 @@ function textAt(expression: Expression, frame: Frame, hasValue: boolean): Suspec
 function below(steps: readonly Step[], frame: Frame, part: Part, found: Found): Part {
   const keys = steps.map((step) => {
     if (step.kind === "attribute") return step.name;
-    if (step.key.kind !== "literal") trace(step.key, frame, WHOLE, found.selector);
+    const isOwnIndex = step.key.kind === "reference" && step.key.root === "count" && !frame.bound("count");
+    if (step.key.kind !== "literal" && !isOwnIndex) trace(step.key, frame, WHOLE, found.selector);
     return textOf(frame.known(step.key)) ?? ANY;
   });
   return [...keys, ...part];

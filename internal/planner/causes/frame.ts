@@ -1,5 +1,5 @@
 // The place of an expression that is being traced, and the part of its value that is asked for.
-import { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
 import { evaluate } from "../../lang/evaluate.ts";
 import { withVariable, type Scope } from "../../lang/scope.ts";
@@ -26,6 +26,8 @@ export type Trace = (part: Part, found: Found) => void;
 
 /** What tracing an expression needs from outside it. */
 export interface Surroundings {
+  /** Takes the mistakes, which the plan has judged already. */
+  readonly ignored: Diagnostics;
   reference(reference: Reference, frame: Frame, part: Part, found: Found): void;
   /** Whether so many steps may still be spent on precision. Without it, more sources are named, and never fewer. */
   affords(steps: number): boolean;
@@ -63,9 +65,10 @@ export class Frame {
   /** Nothing where it fails. */
   attempt(expression: Expression): Value | undefined {
     if (expression.kind === "literal") return expression.value;
-    const faults = new Diagnostics();
-    const value = evaluate(expression, this.scope, faults);
-    return faults.hasErrors ? undefined : value;
+    const { ignored } = this.surroundings;
+    const errors = ignored.errorsSeen;
+    const value = evaluate(expression, this.scope, ignored);
+    return ignored.errorsSeen > errors ? undefined : value;
   }
 
   /** A secret counts as unknown, or the causes would tell which way it decided. */

@@ -1,6 +1,6 @@
 // The causes of a plan's changes.
 import type { Difference, RootCause } from "../../plan/causes.ts";
-import { doesSomething, type Plan } from "../../plan/plan.ts";
+import { doesSomething, type Change, type Plan } from "../../plan/plan.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import type { Planned } from "../pass-results.ts";
 import type { Pass } from "../pass.ts";
@@ -13,7 +13,7 @@ export function addCauses(all: readonly Planned[], pass: Pass): Pick<Plan, "root
   const changing = all.filter(({ change }) => doesSomething(change));
   if (changing.length === 0 || pass.request.mode === "refresh-only") return {};
   if (pass.request.mode === "destroy") {
-    for (const planned of changing) planned.change = { ...planned.change, rootCause: 0 };
+    for (const planned of changing) Object.assign(planned.change, { rootCause: 0 });
     return { rootCauses: [{ kind: "destroy", subject: "" }] };
   }
 
@@ -22,13 +22,13 @@ export function addCauses(all: readonly Planned[], pass: Pass): Pick<Plan, "root
   const roots = new RootCauses();
   const shared = new Map<string, readonly Difference[]>();
   const note = (planned: Planned, { causedBy, differences = [] }: Finding, root: RootCause | undefined): void => {
-    planned.change = {
-      ...planned.change,
+    // In place, since a copy of each change would cost as much as finding its causes.
+    Object.assign(planned.change, {
       causedBy: causedBy.length > 0 ? inquiry.table.grouped(causedBy) : undefined,
       rootCause: root && roots.add(root),
       differences:
         differences.length > 0 ? getOrAdd(shared, JSON.stringify(differences), () => differences) : undefined,
-    };
+    } satisfies Partial<Change>);
   };
   const open: [Planned, Finding][] = [];
   for (const planned of changing) {
@@ -46,7 +46,12 @@ export function addCauses(all: readonly Planned[], pass: Pass): Pick<Plan, "root
     const isOwnText = root?.kind === "instances" && cause?.kind === "edit" && cause.subject === root.subject;
     if (!verdict || isOwnText || (root?.kind === "provider" && !verdicts.isNew(verdict.suspect)))
       note(planned, finding, root);
-    else note(planned, finding, { ...verdict.suspect.cause, uncertain: verdict.isUncertain || undefined });
+    else
+      note(
+        planned,
+        finding,
+        verdict.isUncertain ? { ...verdict.suspect.cause, uncertain: true } : verdict.suspect.cause,
+      );
   }
   return { rootCauses: roots.all, causeGroups: inquiry.table.groups };
 }

@@ -32,16 +32,15 @@ export class Found {
   readonly changes: Cause[] = [];
   readonly suspects: Suspect[] = [];
   readonly shared: Shared[] = [];
-  #selector: Found | undefined;
+  selecting: Found | undefined;
 
   /** Takes what conditions and keys refer to. */
   get selector(): Found {
-    return (this.#selector ??= new Found());
-  }
-
-  /** Itself, and then its selectors. */
-  get layers(): Found[] {
-    return [this, ...(this.#selector?.layers ?? [])];
+    if (!this.selecting) {
+      this.selecting = new Found();
+      this.selecting.selecting = this.selecting;
+    }
+    return this.selecting;
   }
 }
 
@@ -53,10 +52,33 @@ const MOST_CHANGES = 8;
 const MOST_SUSPECTS = 32;
 const MOST_NAMES = 12;
 
+/** Each item once, in order. Most have a single short list, which is then not copied. */
+class Union<T> {
+  #first: readonly T[] = NONE;
+  #set: Set<T> | undefined;
+
+  constructor(items: readonly T[]) {
+    if (items.length > 1) this.#set = new Set(items);
+    else this.add(items);
+  }
+
+  /** The items must be distinct. */
+  add(items: readonly T[]): void {
+    if (items.length === 0 || items === this.#first) return;
+    if (this.#first.length === 0 && !this.#set) this.#first = items;
+    else for (const item of items) (this.#set ??= new Set(this.#first)).add(item);
+  }
+
+  get all(): readonly T[] {
+    return this.#set ? [...this.#set] : this.#first;
+  }
+}
+
+/** Of lists that each have distinct items. */
 export function union<T>(lists: readonly (readonly T[])[]): readonly T[] {
-  const filled = lists.filter(({ length }) => length > 0);
-  const [first = NONE] = filled;
-  return filled.length <= 1 && first.length <= 1 ? first : [...new Set(filled.flat())];
+  const all = new Union<T>(NONE);
+  for (const list of lists) all.add(list);
+  return all.all;
 }
 
 function likeliest(suspects: readonly Suspect[]): readonly Suspect[] {
@@ -65,8 +87,12 @@ function likeliest(suspects: readonly Suspect[]): readonly Suspect[] {
   return suspects.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_SUSPECTS);
 }
 
-function rootNamesFirst(names: readonly string[]): string[] {
-  return names.toSorted((a, b) => Number(a.startsWith("module.")) - Number(b.startsWith("module.")));
+/** Where there are too many, those of the root module stay. */
+function nearest(names: readonly string[]): readonly string[] {
+  if (names.length <= MOST_NAMES) return names;
+  return names
+    .toSorted((a, b) => Number(a.startsWith("module.")) - Number(b.startsWith("module.")))
+    .slice(0, MOST_NAMES);
 }
 
 export class SourceTable {
@@ -82,45 +108,41 @@ export class SourceTable {
   /** Follows the shared values to their ends, without recursion, since a chain of locals may be of any length. */
   resolve(explore: Shared["explore"]): Sources {
     const start: Shared = { explore };
-    const open: { readonly value: Shared; layers?: Found[] }[] = [{ value: start }];
+    const open: { readonly value: Shared; found?: Found }[] = [{ value: start }];
     for (let top = open.at(-1); top; top = open.at(-1)) {
-      const { value, layers } = top;
-      if (layers || value.sources) {
-        if (layers) value.sources = this.#merge(value, layers);
+      const { value, found } = top;
+      if (found || value.sources) {
+        if (found) value.sources = this.#merge(value, found);
         open.pop();
         continue;
       }
-      const found = new Found();
       value.sources = NO_SOURCES;
-      value.explore(found);
-      top.layers = found.layers;
-      for (const { shared } of top.layers) for (const next of shared) if (!next.sources) open.push({ value: next });
+      value.explore((top.found = new Found()));
+      for (const next of top.found.shared) if (!next.sources) open.push({ value: next });
+      for (const next of top.found.selecting?.shared ?? NONE) if (!next.sources) open.push({ value: next });
     }
     return start.sources ?? NO_SOURCES;
   }
 
-  #merge({ name }: Shared, layers: readonly Found[]): Sources {
-    const changes: (readonly Cause[])[] = [];
-    const suspects: (readonly Suspect[])[] = [];
-    const selectors: (readonly Suspect[])[] = [];
-    const names: (readonly string[])[] = name === undefined ? [] : [[name]];
-    for (const layer of layers) {
-      const own = layer === layers[0] ? suspects : selectors;
-      changes.push(layer.changes);
-      own.push(layer.suspects);
-      for (const { sources = NO_SOURCES } of layer.shared) {
-        changes.push(sources.changes);
-        own.push(sources.suspects);
-        selectors.push(sources.selectors);
-        names.push(sources.names);
+  #merge({ name }: Shared, found: Found): Sources {
+    const [changes, names] = [new Union(found.changes), new Union(name === undefined ? NONE : [name])];
+    const [suspects, selectors] = [new Union(found.suspects), new Union(found.selecting?.suspects ?? NONE)];
+    const take = (shared: readonly Shared[], into: Union<Suspect>): void => {
+      for (const { sources = NO_SOURCES } of shared) {
+        changes.add(sources.changes);
+        into.add(sources.suspects);
+        selectors.add(sources.selectors);
+        names.add(sources.names);
       }
-    }
-    const allNames = union(names);
+    };
+    take(found.shared, suspects);
+    changes.add(new Union(found.selecting?.changes ?? NONE).all);
+    take(found.selecting?.shared ?? NONE, selectors);
     return {
-      changes: this.grouped(union(changes)),
-      suspects: likeliest(union(suspects)),
-      selectors: likeliest(union(selectors)),
-      names: allNames.length > MOST_NAMES ? rootNamesFirst(allNames).slice(0, MOST_NAMES) : allNames,
+      changes: this.grouped(changes.all),
+      suspects: likeliest(suspects.all),
+      selectors: likeliest(selectors.all),
+      names: nearest(names.all),
     };
   }
 }

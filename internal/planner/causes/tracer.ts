@@ -40,11 +40,13 @@ export class Tracer implements Surroundings {
   readonly #shared = new Map<ModuleScope, Map<string, Shared>>();
   readonly #frames = new Map<ModuleScope, Map<string, Frame>>();
   readonly #pieces = new Map<ResourceNode, Pieces>();
-  readonly #ignored = new Diagnostics();
+  readonly ignored = new Diagnostics();
+  /** One allowance is for going through collections, and the other for parts of named values. */
   #steps: number;
+  #parts: number;
 
   constructor(private readonly pass: Pass) {
-    this.#steps = STEPS + STEPS_PER_OBJECT * pass.results.planned.size;
+    this.#steps = this.#parts = STEPS + STEPS_PER_OBJECT * pass.results.planned.size;
   }
 
   affords(steps: number): boolean {
@@ -54,7 +56,7 @@ export class Tracer implements Surroundings {
   }
 
   piecesOf(node: ResourceNode): Pieces {
-    return getOrAdd(this.#pieces, node, () => piecesOf(node.resource.body, this.#ignored));
+    return getOrAdd(this.#pieces, node, () => piecesOf(node.resource.body, this.ignored));
   }
 
   /** For the expressions of `name` that are outside any instance. */
@@ -86,7 +88,7 @@ export class Tracer implements Surroundings {
   }
 
   reference(reference: Reference, { module }: Frame, whole: Part, found: Found): void {
-    const referent = referentOf(reference, module.config, this.#ignored);
+    const referent = referentOf(reference, module.config, this.ignored);
     if (!referent || referent.kind === "context") return;
     const part = whole.slice(referent.steps);
     if (referent.kind === "call") return this.#call(module, referent.call.name, part, found);
@@ -135,7 +137,7 @@ export class Tracer implements Surroundings {
   ): Shared {
     const shared = getOrAdd(this.#shared, module, () => new Map());
     const keyOf = (part: Part): string => `${key}\0${part.map(String).join("\0")}`;
-    const part = shared.has(keyOf(wanted)) || this.affords(1) ? wanted : WHOLE;
+    const part = wanted.length === 0 || shared.has(keyOf(wanted)) || this.#parts-- > 0 ? wanted : WHOLE;
     return getOrAdd(shared, keyOf(part), () => ({ name, explore: (found: Found) => explore(part, found) }));
   }
 
@@ -144,7 +146,7 @@ export class Tracer implements Surroundings {
     // Without the providers' functions, which would have to be waited for.
     const { functions } = scope;
     const moduleFunctions = { own: module.functions.own };
-    return new Frame(this, module, owner, { functions, moduleFunctions, resolve: scope.resolve.bind(scope) });
+    return new Frame(this, module, owner, { functions, moduleFunctions, resolve: (...args) => scope.resolve(...args) });
   }
 
   #variable(module: ModuleScope, name: string, part: Part, found: Found): void {

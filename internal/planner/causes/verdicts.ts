@@ -15,8 +15,6 @@ export interface Clue {
 
 /** Bounds the comparison of a large value. */
 const MOST_TEXTS = 200;
-/** Shorter text turns up inside other text by chance. */
-const SHORTEST_SEARCHED = 2;
 
 function textsIn(whole: Value): Set<string> {
   const texts = new Set<string>();
@@ -30,11 +28,13 @@ function textsIn(whole: Value): Set<string> {
   return texts;
 }
 
-/** Tells whether a text stands in the value. */
+/** Tells whether a text stands in the value. A single letter or digit must stand alone, or it would by chance. */
 function searchIn(value: Value): (text: string) => boolean {
   const texts = textsIn(value);
   const whole = value.kind === "string" ? value.value : "";
-  return (text) => texts.has(text) || (text.length >= SHORTEST_SEARCHED && whole.includes(text));
+  const isInside = (text: string): boolean =>
+    /^[a-z\d]$/i.test(text) ? new RegExp(`(?<![a-zA-Z\\d])${text}(?![a-zA-Z\\d])`).test(whole) : whole.includes(text);
+  return (text) => texts.has(text) || (whole !== "" && isInside(text));
 }
 
 /** The likeliest first. */
@@ -86,10 +86,12 @@ export class Verdicts {
     const selectors = new Set(clues.flatMap(({ sources }) => sources.selectors));
     const all = [...new Set([...values, ...selectors])];
     if (all.length > 1 && this.#steady === NO_SUSPECTS) this.#hearUnchanged();
-    const hasNewText = values.some((suspect) => this.#new.has(suspect));
+    const fresh = values.filter((suspect) => this.#new.has(suspect));
+    // A number may turn up in what a function made of a variable, as in `cidrsubnet(var.net, 4, 1)`.
+    const isSlight = fresh.every(({ value }) => value?.kind === "number");
     const ranked = all.map((suspect) => {
       const isSteady = this.#steady.has(suspect);
-      const rank = this.#rank(suspect, hasNewText && !isSteady && selectors.has(suspect));
+      const rank = this.#rank(suspect, fresh.length > 0 && !isSteady && (isSlight || selectors.has(suspect)));
       const weight = (this.#votes.get(ballotOf(suspect)) ?? 0) / (isSteady ? 2 : 1);
       return { suspect, rank, weight, doubt: 2 * Number(isSteady) + Number(suspect.cause.kind === "edit") };
     });
@@ -124,11 +126,11 @@ export class Verdicts {
     this.#steady = new Set(clues.flatMap(({ sources }) => [...sources.suspects, ...sources.selectors]));
   }
 
-  #rank(suspect: Suspect, mayHaveChosen: boolean): number {
+  #rank(suspect: Suspect, mayBeBehindText: boolean): number {
     const { kind } = suspect.cause;
     if (kind === "drift" || kind === "data") return RANK.certain;
     if (this.#new.has(suspect)) return kind === "variable" ? RANK.newVariable : RANK.newText;
     if (this.#cleared.has(suspect)) return RANK.cleared;
-    return kind === "variable" && mayHaveChosen ? RANK.selector : RANK.open;
+    return kind === "variable" && mayBeBehindText ? RANK.selector : RANK.open;
   }
 }
