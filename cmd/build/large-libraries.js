@@ -1,5 +1,5 @@
 // Libraries that few runs need. Each group is bundled into an ES module of its own (Ink awaits its layout engine as it
-// loads), which is loaded when `behind` is imported: the one module that leads to it, or the package itself.
+// loads), which is loaded when `behind` is imported: the modules that lead to it, or the package itself.
 //
 // CPU time to load each, from node_modules and as a group: Ink 600 and 120 ms, the AWS SDK 270 and 120 ms, pg 60 and
 // 40 ms. The readers of archives are here since every start pays for the main bundle, about 1.5 ms for each 100 kB.
@@ -10,9 +10,11 @@ const GROUPS = [
   { name: "pg", behind: "internal/state/backends/pg.ts", packages: ["pg"] },
   {
     name: "aws",
-    behind: "internal/state/backends/s3.ts",
+    behind: ["internal/state/backends/s3.ts", "internal/encryption/keys/aws-kms.ts"],
     packages: [
-      ...["client-s3", "client-dynamodb", "client-sts", "credential-providers"].map((name) => `@aws-sdk/${name}`),
+      ...["client-s3", "client-dynamodb", "client-kms", "client-sts", "credential-providers"].map(
+        (name) => `@aws-sdk/${name}`,
+      ),
       "@smithy/core/config",
     ],
   },
@@ -20,6 +22,8 @@ const GROUPS = [
   { name: "azure", behind: "@azure/identity", packages: ["@azure/identity"] },
   ...["yauzl", "tar-stream", "node-forge"].map((name) => ({ name, behind: name, packages: [name] })),
 ];
+
+const WAYS_IN = GROUPS.flatMap(({ name, behind }) => [behind].flat().map((each) => ({ name, behind: each })));
 
 const quote = JSON.stringify;
 
@@ -36,12 +40,12 @@ export const withoutLargeLibraries = {
     const generated = (path, contents) => ({ path, namespace: "generated", pluginData: contents });
     build.onResolve({ filter: /./ }, ({ path, kind, resolveDir, namespace }) => {
       if (path === "loaded:") return generated("loaded", "export const loaded = {};");
-      const group = GROUPS.find(({ behind }) => behind === path || resolve(behind) === resolve(resolveDir, path));
+      const group = WAYS_IN.find(({ behind }) => behind === path || resolve(behind) === resolve(resolveDir, path));
       if (group && kind === "dynamic-import" && namespace !== "generated") {
         const module = group.behind === path ? `loaded[${quote(path)}]` : `import("./${group.behind}")`;
         // import() waits for a module that exports `then`, and gives what that resolves to.
         return generated(
-          `with-${group.name}`,
+          `with-${group.behind}`,
           `import { loaded } from "loaded:";
           export const then = (done, failed) => importFile("./${group.name}.mjs")
             .then((packages) => (Object.assign(loaded, packages), ${module}))

@@ -1,6 +1,6 @@
 // OpenTofu's format for what is encrypted: JSON with the ciphertext and with what each key provider needs to find its key.
 import { causeOf } from "../diagnostics/diagnostic.ts";
-import { Undecodable, type Codec, type Decoded, type Label } from "../platform/codec.ts";
+import { NO_KEY, Undecodable, type Codec, type Decoded, type Label } from "../platform/codec.ts";
 import { recordIn } from "../state/format/shape.ts";
 import { isJsonObject } from "../values/encodings/json-text.ts";
 import type { Metadata } from "./keys.ts";
@@ -47,15 +47,15 @@ export class MethodCodec implements Codec {
     }
     const failures: string[] = [];
     for (const [at, { address, keys, cipher }] of this.methods.entries()) {
+      if (!cipher) continue;
       try {
-        if (!cipher) throw new Error("It is encrypted");
         const content = await cipher.decrypt(envelope.ciphertext, await keys?.forReading(envelope.metadata));
         return { content, outdated: at > 0 };
       } catch (error) {
         failures.push(`\n  ${address}: ${causeOf(error)}`);
       }
     }
-    throw new Undecodable(`No method can decrypt it.\n${failures.join(".")}`);
+    throw new Undecodable(failures.length > 0 ? `No method can decrypt it.\n${failures.join(".")}` : NO_KEY);
   }
 }
 

@@ -1,4 +1,5 @@
 // When a state moves to a key, so do the copies that earlier runs kept of it: none stays in the clear or under the old key.
+import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { causeOf, type Diagnostic } from "../diagnostics/diagnostic.ts";
@@ -47,7 +48,10 @@ export async function encryptOldCopies({ slot, encoding, backupStem, rescueFolde
     const kept = (await listParts(storage)).filter((part) => part.startsWith("kept-"));
     for (const [part, text] of kept.length > 0 ? await storage.read(kept) : []) {
       await attempt(`${part} in ${storage.name}`, async () => {
-        await storage.write(part, (await journal(text.trimEnd().split("\n"))).join(""));
+        // Not every backend writes over a part.
+        const name = ["kept", randomBytes(4).toString("hex"), ...part.split("-").slice(-3)].join("-");
+        await storage.write(name, (await journal(text.trimEnd().split("\n"))).join(""));
+        await storage.remove([part]);
       });
     }
   });

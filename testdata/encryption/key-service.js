@@ -1,10 +1,9 @@
 // The calls for keys of OpenBao's transit engine, Google Cloud KMS and Azure Key Vault, after their API references.
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
-import { createServer } from "node:https";
-import { json } from "node:stream/consumers";
+import { chmodSync } from "node:fs";
 import { onTestFinished } from "vitest";
-import { selfSigned } from "../../internal/providers/plugin/process/certificate.ts";
-import { listen } from "../state/processes.ts";
+import { Folder } from "../harness.js";
+import { startNetwork } from "../state/network.js";
 
 export const TOKEN = "token-of-the-key-service";
 
@@ -55,33 +54,42 @@ const CALLS = {
 };
 
 /** The Azure CLI, as far as a token takes. */
-export const AZ = `#!/bin/sh
+const AZ = `#!/bin/sh
 echo '{"accessToken":"${TOKEN}","expires_on":4102444800,"expiresOn":"2100-01-01 00:00:00.000000","id":"s","tenantId":"t"}'
 `;
 
-/** `calls` gets the last word of each call that had the token, such as `decrypt`. */
-export async function startKeyService(credentials = selfSigned()) {
+/** OpenTofu wants a vault to have a proper host name. */
+export const SERVICE_URL = "https://keys.vault.test";
+
+/** A folder whose runs reach the service, and nothing else. `calls` gets a word for each call, such as `decrypt`. */
+export async function folderWithService(files) {
   const calls = [];
-  const server = createServer(credentials, (request, response) => void serve(request, response));
-  async function serve(request, response) {
-    const { authorization, "x-vault-token": token, host } = request.headers;
-    const path = request.url.split("?")[0];
-    const send = (status, body, headers) =>
-      response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
-    if (token !== TOKEN && authorization !== `Bearer ${TOKEN}`) {
-      // Azure's library learns from this whom to ask for a token, and wants the resource to be the host's parent.
-      const resource = `https://${host.replace(/^[^.]*\./, "")}`;
-      const challenge = `Bearer authorization="https://${host}/00000000-0000-0000-0000-000000000000", resource="${resource}"`;
-      return send(401, { error: { message: "no access" } }, { "www-authenticate": challenge });
-    }
-    calls.push(/datakey|encrypt|decrypt/.exec(path)?.[0]);
-    try {
-      send(200, CALLS[path](await json(request)));
-    } catch {
-      send(400, { error: { message: "bad request" } });
-    }
-  }
-  const port = await listen(server);
-  onTestFinished(() => server.close().closeAllConnections());
-  return { server, port, calls, certificate: credentials.cert };
+  const network = await startNetwork(
+    ({ url, headers, body }) => {
+      if (headers["x-vault-token"] !== TOKEN && headers.authorization !== `Bearer ${TOKEN}`) {
+        // Azure's library learns from this whom to ask for a token.
+        const challenge = `Bearer authorization="${SERVICE_URL}/tenant", resource="https://vault.test"`;
+        return { status: 401, headers: { "www-authenticate": challenge }, body: { error: { message: "no access" } } };
+      }
+      calls.push(/datakey|encrypt|decrypt/.exec(url.pathname)?.[0]);
+      try {
+        return { body: CALLS[url.pathname](JSON.parse(body)) };
+      } catch {
+        return { status: 400, body: { error: { message: "bad request" } } };
+      }
+    },
+    [new URL(SERVICE_URL).host],
+  );
+  onTestFinished(network.stop);
+  const folder = new Folder({ ...files, "ca.pem": network.cert, "bin/az": AZ });
+  chmodSync(folder.path("bin/az"), 0o755);
+  folder.env = {
+    ...network.environment,
+    PATH: `${folder.path("bin")}:${process.env.PATH}`,
+    BAO_ADDR: SERVICE_URL,
+    BAO_TOKEN: TOKEN,
+    GOOGLE_KMS_CUSTOM_ENDPOINT: `${SERVICE_URL}/v1/`,
+    GOOGLE_OAUTH_ACCESS_TOKEN: TOKEN,
+  };
+  return { folder, calls };
 }

@@ -23,7 +23,7 @@ export async function freePort(): Promise<number> {
 }
 
 /** Starts a program, and waits until its log says that it is ready. */
-async function serve(program: string, args: string[], options: SpawnOptions, ready: RegExp): Promise<Stop> {
+export async function serve(program: string, args: string[], options: SpawnOptions, ready: RegExp): Promise<Stop> {
   const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
   const ended = once(child, "exit");
   let log = "";

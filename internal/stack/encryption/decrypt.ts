@@ -21,8 +21,10 @@ export async function decryptStored(run: Run, path: string, write: Write): Promi
   const first = startOf(file) ?? "";
   try {
     if (first.startsWith(START_OF_ENCRYPTED_FILE) || first.startsWith('{"cairn_journal":')) {
-      for await (const piece of piecesOf(file, first, encryption.state)) void piece;
-      for await (const piece of piecesOf(file, first, encryption.state)) await write(piece);
+      // It is read twice, since it may be too large to hold.
+      for (const take of [async (): Promise<void> => {}, write]) {
+        for await (const piece of piecesOf(file, first, encryption.state)) await take(piece);
+      }
       return;
     }
     const bytes = readBytes(context.directory, path, diagnostics);

@@ -1,7 +1,7 @@
-import { chmodSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { AZ, startKeyService, TOKEN } from "../../../testdata/encryption/key-service.js";
+import { folderWithService, SERVICE_URL, TOKEN } from "../../../testdata/encryption/key-service.js";
 import { block, encryption, EXTERNAL, filesWith, gcm, KEEPER, MARKER } from "../../../testdata/encryption/settings.js";
 import { passphrase, PLAIN, target, withKeys } from "../../../testdata/encryption/settings.js";
 import { Folder, TESTDATA } from "../../../testdata/harness.js";
@@ -46,30 +46,9 @@ async function applied(...parts) {
   return folder;
 }
 
-async function withService(...parts) {
-  const service = await startKeyService();
-  const url = `https://localhost:${service.port}`;
-  const folder = new Folder({
-    "main.tf": KEEPER,
-    "ca.pem": service.certificate,
-    "bin/az": AZ,
-    ...encryption(...parts),
-  });
-  chmodSync(folder.path("bin/az"), 0o755);
-  folder.env = {
-    SSL_CERT_FILE: folder.path("ca.pem"),
-    PATH: folder.path("bin"),
-    TF_VAR_url: url,
-    BAO_ADDR: url,
-    BAO_TOKEN: TOKEN,
-    GOOGLE_KMS_CUSTOM_ENDPOINT: `${url}/v1/`,
-    GOOGLE_OAUTH_ACCESS_TOKEN: TOKEN,
-  };
-  folder.write({ "url.tf": 'variable "url" {}' });
-  return { folder, calls: service.calls };
-}
+const withService = (...parts) => folderWithService({ "main.tf": KEEPER, ...encryption(...parts) });
 
-const AZURE = ["vault_uri = var.url", 'vault_key_name = "state"', "key_length = 32"];
+const AZURE = [`vault_uri = "${SERVICE_URL}"`, 'vault_key_name = "state"', "key_length = 32"];
 const GOOGLE = ['kms_encryption_key = "projects/p/locations/global/keyRings/r/cryptoKeys/state"', "key_length = 32"];
 
 test.each([
