@@ -53,7 +53,7 @@ test("whatever is left out, the apply does what the remaining plan shows", async
       const addresses = (changes) => changes.map(({ address }) => objectId(address)).sort();
       expect(result.totals).toEqual(totalsOf(shown.changes));
       expect(result.remaining.leftOut).toBe(leftOutChanges(plan).length);
-      expect([...state.objects.keys()].sort()).toEqual(
+      expect(addresses([...state.objects.values()])).toEqual(
         addresses(shown.changes.filter(({ action }) => action !== "delete")),
       );
       const changed = result.resources.filter((each) => each.result === "changed").map(({ address }) => address);

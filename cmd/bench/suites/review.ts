@@ -80,7 +80,8 @@ async function cpuOnceIdle(pid: number): Promise<number> {
   for (let last = 0; ;) {
     await sleep(50);
     const now = Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
-    if (now === last) return now;
+    // On a busy machine it may only be waiting for a core.
+    if (now === last && readFileSync(`/proc/${pid}/stat`, "utf8").includes(") S ")) return now;
     last = now;
   }
 }

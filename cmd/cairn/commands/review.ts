@@ -48,7 +48,7 @@ async function narrow(plan: Plan, out: string, invocation: Invocation): Promise<
   // A pipeline must not go on to apply a file that an earlier review left.
   if (!narrowed) return diagnostics.error("Review cancelled", `Nothing was saved to ${out}.`);
   if (!(await invocation.perform((run) => savePlan(run, out, narrowed)))) return;
-  const summary = planSummary(totalsOf(remainingPlan(narrowed).changes));
+  const summary = planSummary(totalsOf(remainingPlan(narrowed).changes, narrowed.invoked));
   view.note(`${summary} Left out: ${leftOutChanges(narrowed).length}.`);
   view.note(`Saved the plan to ${out}. To carry it out, run: cairn apply ${JSON.stringify(out)}`);
 }

@@ -18,7 +18,7 @@ function open(given, { columns = 80, rows = 24, purpose = "apply", carried = {} 
     lines: () => frameOf(review, session.state, size),
     leftOut: () => [...review.selection(session.state.chosen).leftOut.keys()].sort(),
     /** Gives the screen after the keys. */
-    press(...keys) {
+    press: (...keys) => {
       for (const key of keys) session.state = press(session.state, key, review, size);
       return session
         .lines()

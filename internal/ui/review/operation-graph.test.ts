@@ -42,3 +42,14 @@ test("an object that is kept holds on to what it depends on", () => {
   expect([...graph.leftOut(["subnet"]).keys()]).toEqual(["subnet"]);
   expect(graph.dependentsOf("subnet")).toEqual(["instance"]);
 });
+
+test("a barrier that only orders two blocks takes nothing along", () => {
+  const graph = new OperationGraph([
+    { kind: "delete", object: "reader[0]", after: [] },
+    { kind: "barrier", ordersOnly: true, after: [0] },
+    { kind: "delete", object: "store[0]", after: [0, 1] },
+    { kind: "delete", object: "store[1]", after: [1] },
+  ]);
+  expect([...graph.leftOut(["reader[0]"]).keys()]).toEqual(["reader[0]", "store[0]"]);
+  expect(graph.dependentsOf("store[1]")).toEqual([]);
+});

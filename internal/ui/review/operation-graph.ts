@@ -12,8 +12,12 @@ export class OperationGraph {
   /** For each operation, all those of its object. */
   readonly #siblings: (readonly number[])[] = [];
   readonly #changing = new Set<ObjectId>();
+  readonly #operations: readonly Operation[];
 
-  constructor(private readonly operations: readonly Operation[]) {
+  constructor(all: readonly Operation[]) {
+    // What only waits its turn does not need what comes before it.
+    const operations = all.map((operation) => (operation.ordersOnly ? { ...operation, after: [] } : operation));
+    this.#operations = operations;
     this.#followers = operations.map(() => []);
     for (const [at, { object, after }] of operations.entries()) {
       for (const earlier of after) this.#followers[earlier]!.push(at);
@@ -35,7 +39,7 @@ export class OperationGraph {
    */
   leftOut(chosen: readonly ObjectId[]): Map<ObjectId, ObjectId> {
     const causes = new Map<ObjectId, ObjectId>();
-    const reached = new Uint8Array(this.operations.length);
+    const reached = new Uint8Array(this.#operations.length);
     const pending: number[] = [];
     const reach = (all: readonly number[]): void => {
       for (const at of all) {
@@ -52,7 +56,7 @@ export class OperationGraph {
         for (const follower of this.#followers[at]!) {
           if (reached[follower]) continue;
           reach(this.#siblings[follower]!);
-          const { object } = this.operations[follower]!;
+          const { object } = this.#operations[follower]!;
           if (object !== undefined) causes.set(object, cause);
         }
       }
@@ -62,29 +66,29 @@ export class OperationGraph {
 
   /** The nearest changes that the object depends on. Deletes run the other way round. */
   dependenciesOf(object: ObjectId): ObjectId[] {
-    return this.#nearest(object, "write", (at) => this.operations[at]!.after);
+    return this.#nearest(object, "write", (at) => this.#operations[at]!.after);
   }
 
   dependentsOf(object: ObjectId): ObjectId[] {
     return [
       ...this.#nearest(object, "write", (at) => this.#followers[at]!),
-      ...this.#nearest(object, "delete", (at) => this.operations[at]!.after),
+      ...this.#nearest(object, "delete", (at) => this.#operations[at]!.after),
     ];
   }
 
   #isChange(at: number): boolean {
-    const { kind } = this.operations[at]!;
+    const { kind } = this.#operations[at]!;
     return kind === "write" || kind === "delete" || kind === "forget";
   }
 
   /** Passes through barriers and rechecks, and stops at each change. */
   #nearest(object: ObjectId, kind: Operation["kind"], neighbours: (at: number) => readonly number[]): ObjectId[] {
-    const starts = (this.#ofObject.get(object) ?? []).filter((at) => this.operations[at]!.kind === kind);
+    const starts = (this.#ofObject.get(object) ?? []).filter((at) => this.#operations[at]!.kind === kind);
     const passed = new Set(starts);
     const found = new Set<ObjectId>();
     for (const from of passed) {
       for (const at of neighbours(from)) {
-        const other = this.operations[at]!;
+        const other = this.#operations[at]!;
         if (!this.#isChange(at)) passed.add(at);
         else if (other.kind === kind && other.object !== undefined && other.object !== object) found.add(other.object);
         if (found.size === MOST_NEIGHBOURS) return [...found];
