@@ -166,8 +166,6 @@ async function runPlugin(
 function withProxy({ directory, environment }: RunEnvironment, proxy: string | undefined): RunEnvironment {
   if (!proxy) return { directory, environment };
   if (!/^https?:\/\//.test(proxy)) throw new Error("cairn supports only an http or https proxy-url");
-  return {
-    directory,
-    environment: { ...environment, https_proxy: proxy, http_proxy: proxy, no_proxy: "", NO_PROXY: "" },
-  };
+  const others = Object.entries(environment).filter(([name]) => !/^(?:https?|all|no)_proxy$/i.test(name));
+  return { directory, environment: { ...Object.fromEntries(others), https_proxy: proxy, http_proxy: proxy } };
 }

@@ -166,6 +166,27 @@ describe.for(Object.keys(STORES))("%s", (type) => {
     expect(await journal.list()).toEqual([]);
   });
 
+  test("an encrypted state is shared too, and its journal is encrypted", async () => {
+    const config = store.config(newName());
+    const encryption = `
+terraform {
+  encryption {
+    key_provider "pbkdf2" "a" { passphrase = "a passphrase of some length" }
+    method "aes_gcm" "a" { keys = key_provider.pbkdf2.a }
+    state { method = method.aes_gcm.a }
+  }
+}`;
+    const folder = await shared(GATED + encryption, config);
+    const run = await atGate(folder, "cairn");
+    const slot = await slotOf(config);
+    const stored = [await slot.read(), ...(await slot.journal.read(await slot.journal.list())).values()];
+    expect(stored.length).toBeGreaterThan(1);
+    expect(stored.join()).not.toContain("terraform_data");
+    folder.write({ "open-cairn": "" });
+    expect(await run.ended).toMatchObject({ status: 0 });
+    await must(folder, "tofu", ...SETTLED, "-var=turn=cairn");
+  });
+
   test("a write does not replace a state that it has not seen", async () => {
     const config = store.config(newName());
     const [mine, theirs] = [await slotOf(config), await slotOf(config)];
@@ -197,7 +218,7 @@ describe.for(Object.keys(STORES))("%s", (type) => {
   test(`an apply outlasts an outage of ${outage} ms`, async () => {
     const link = await Link.to(store.url);
     const folder = await shared(GATED, store.config(newName(), link.url), ["cairn"]);
-    if (type === "azurerm") folder.env = { ...folder.env, https_proxy: link.url };
+    if (type === "azurerm") folder.env = { ...folder.env, https_proxy: link.url, HTTPS_PROXY: link.url };
     const run = await atGate(folder, "cairn");
     link.mode = "down";
     link.cut();
