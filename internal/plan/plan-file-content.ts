@@ -37,6 +37,7 @@ export type StoredPlan = With<
     moduleDirectories: Pairs<string>;
     filesRead: Pairs<string>;
     variables: Pairs<StoredValue>;
+    keptOutputs?: Pairs<StoredValue>;
     providerVersions: Pairs<string, ProviderSource>;
     priorState: StoredState;
     invoked?: readonly StoredInvocation[];
@@ -69,6 +70,7 @@ export function storePlan(plan: Plan): StoredPlan {
     moduleDirectories: [...plan.moduleDirectories],
     filesRead: [...plan.filesRead],
     variables: toPairs(plan.variables, (value) => writer.value(value)),
+    keptOutputs: plan.keptOutputs && toPairs(plan.keptOutputs, (value) => writer.value(value)),
     providerVersions: [...plan.providerVersions],
     priorState: storeState(plan.priorState, writer),
     invoked: plan.invoked?.map(invocation),
@@ -101,6 +103,7 @@ export function loadPlan({ types, ...stored }: StoredPlan): Plan {
     moduleDirectories: new Map(stored.moduleDirectories),
     filesRead: new Map(stored.filesRead),
     variables: toMap(stored.variables, (value) => reader.value(value)),
+    keptOutputs: stored.keptOutputs && toMap(stored.keptOutputs, (value) => reader.value(value)),
     providerVersions: new Map(stored.providerVersions),
     priorState: loadState(stored.priorState, reader),
     invoked: stored.invoked?.map(invocation),

@@ -188,6 +188,8 @@ export interface Plan {
   /** What `-invoke` named. Such a plan is otherwise a refresh of what those actions use. */
   readonly invoked?: readonly ActionInvocation[];
   readonly outputChanges: readonly OutputChange[];
+  /** By address, the outputs of modules that the apply might evaluate otherwise, and must take from here. */
+  readonly keptOutputs?: ReadonlyMap<string, Value>;
   /** Of the operations that are ready, the one earliest in this list starts first. */
   readonly operations: readonly Operation[];
   readonly notifications: readonly Notification[];

@@ -5,6 +5,7 @@ import { pathOf } from "../config/static-forms.ts";
 import { createsBeforeDestroy, dependenciesOf, outputsReading } from "../evaluator/graph/dependencies.ts";
 import type { Node } from "../evaluator/graph/graph.ts";
 import { nodeNames } from "../evaluator/graph/referent.ts";
+import { keptOutputs } from "../evaluator/kept-outputs.ts";
 import type { ModuleScope } from "../evaluator/module-scope.ts";
 import { notifiedBy, pendingCauses, withNotified, withRefreshRecord } from "../objects/pending-refreshes.ts";
 import { isReplace, type Change, type Operation, type OutputChange, type Plan } from "../plan/plan.ts";
@@ -36,6 +37,7 @@ export type Findings = Pick<
   | "opened"
   | "invoked"
   | "outputChanges"
+  | "keptOutputs"
   | "operations"
   | "notifications"
   | "instancesAlong"
@@ -88,6 +90,7 @@ export function conclude({ pass, invoked, notifications: { channels } }: ChangeF
     changes,
     opened: evaluator.ephemerals.used.toSorted((a, b) => compareAddresses(a.address, b.address)),
     outputChanges,
+    keptOutputs: keptOutputs(evaluator.root),
     operations,
     notifications,
     instancesAlong: pass.targeting.instancesAlong && [...pass.targeting.instancesAlong].sort(compareStrings),

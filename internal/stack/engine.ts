@@ -234,6 +234,7 @@ export class Engine {
         policies,
         providers,
         standIns: this.parts.standIns,
+        keptOutputs: plan.keptOutputs,
         diagnostics,
         writer: names.writer(store.writer),
         listener: events.listener,
