@@ -16,6 +16,8 @@ export const COMMANDS: Commands = new Map([
     "Install modules and providers, and set up the backend"),
   entry("validate", () => import("./commands/validate.ts"), "validate",
     "Check the configuration"),
+  entry("test", () => import("./commands/test.ts"), "test",
+    "Run the test files"),
   entry("plan", () => import("./commands/plan.ts"), "plan",
     "Show what an apply would change"),
   entry("apply", () => import("./commands/apply.ts"), "apply",

@@ -94,6 +94,11 @@ function expectBackend(text) {
 
 const PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIEEh8T10UoMEDKaoL94VQHC7IBlrGpbb/gAY7Wzbq3Fe";
 
+/** The module of the page on testing, with one test file. */
+const tested = (text) =>
+  new Folder({ "main.tf": blocksOf("docs/testing.md", "hcl")[0].text, "tests/app.tftest.hcl": text });
+const expectPass = (text) => expect(tested(text).cairn("test").text).toMatch(/^Success! 1 passed/m);
+
 /** What each configuration must do. */
 const CHECKS = {
   "getting-started.md#describe-what-you-want": (text) => {
@@ -260,6 +265,14 @@ const CHECKS = {
   "actions.md#running-an-action-with-a-change": (text) => {
     expect(new Folder(text).cairn("providers").stdout).toContain("hashicorp/local");
   },
+  "testing.md#the-module-under-test": expectValid,
+  "testing.md#writing-a-test": (text) => {
+    const folder = tested(text);
+    expect(shell(folder, blocksOf("docs/testing.md", "sh")).match(/^Success! 2 passed/gm)).toHaveLength(4);
+    expect(["app.conf", "report.xml"].map(folder.has)).toEqual([false, true]);
+  },
+  "testing.md#mocks": expectPass,
+  "testing.md#overrides": expectPass,
   "install.md#modules": (text) => {
     const folder = new Folder({ "main.tf": text, "network/main.tf": 'resource "terraform_data" "a" {}' });
     folder.apply();

@@ -17,6 +17,10 @@ export const POLICY_FLAG: Flags = {
   policy: { value: "FOLDER", help: "Add the policy blocks in this folder to those of the root module. May repeat." },
 };
 
+export const TEST_DIRECTORY_FLAG: Flags = {
+  "test-directory": { value: "FOLDER", help: "Where test files are, beside the working folder. The default is tests." },
+};
+
 export const INPUT_FLAG: Flags = { input: { help: "With =false, never ask a question." } };
 
 export const MESSAGE_FLAGS: Flags = {
@@ -77,6 +81,7 @@ export function callFromFlags(args: Arguments, diagnostics: Diagnostics): Call {
     diagnostics,
     variables: args.inOrder("var", "var-file"),
     policyFolders: args.all("policy"),
+    tests: { directory: args.text("test-directory"), filters: args.all("filter"), skip: args.on("no-tests") },
     stateFile: args.text("state"),
     stateOut: args.text("state-out"),
     backup: args.text("backup"),

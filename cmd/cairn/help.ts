@@ -5,10 +5,7 @@ import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** OpenTofu's commands that cairn lacks, and what to do instead. */
-const UNSUPPORTED: ReadonlyMap<string, string> = new Map([
-  ["test", 'Run test files with "tofu test".'],
-  ["env", 'Use "cairn workspace".'],
-]);
+const UNSUPPORTED: ReadonlyMap<string, string> = new Map([["env", 'Use "cairn workspace".']]);
 
 function table(rows: readonly (readonly [string, string])[]): string {
   const width = Math.max(...rows.map(([left]) => left.length));

@@ -58,6 +58,7 @@ function outputsOf(command: Command, invocation: Invocation): Output[] {
   return [
     ...output("-out", args.text("out")),
     ...output("-generate-config-out", args.text("generate-config-out"), ["a configuration file"]),
+    ...output("-junit-xml", args.text("junit-xml")),
     ...output("-report", args.text("report")),
     ...output("-state-out", args.text("state-out"), ["a state", UNUSED_STATE]),
     ...output("-backup", args.text("backup"), ["a state's backup", UNUSED_STATE]),

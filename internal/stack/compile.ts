@@ -52,14 +52,9 @@ export interface Compiled {
   readonly providers: ProviderPool;
 }
 
-/** For what needs the configuration and its providers, and no state. Work that will call them has them `startEarly`. */
-export function withCompiled<T>(
-  run: Run,
-  work: (compiled: Compiled) => Promise<T> | T,
-  { startEarly = false } = {},
-): Promise<T | undefined> {
+/** For what needs the configuration and its providers, and no state. */
+export function withCompiled<T>(run: Run, work: (compiled: Compiled) => Promise<T> | T): Promise<T | undefined> {
   return withProviders(run, async (opened) => {
-    if (startEarly) await opened.startLocked();
     const folder = await loadFolder(run);
     const graph = folder && (await compile(folder.config, opened, run.diagnostics));
     if (!graph) return undefined;

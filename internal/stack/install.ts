@@ -19,10 +19,11 @@ import { emptyState, type State } from "../state/state.ts";
 import { selectedWorkspace } from "./backend/current.ts";
 import { initialiseBackend, type BackendOptions } from "./backend/initialise.ts";
 import { encryptionOf } from "./encryption/current.ts";
-import { loadFolder, type Folder } from "./load.ts";
+import type { Folder } from "./load.ts";
 import { requirementsOf } from "./providers.ts";
 import type { Run } from "./run.ts";
 import { readState } from "./state-access.ts";
+import { loadFolderWithTests, withTestedModules, type FolderWithTests } from "./test-files.ts";
 
 export type { Reporter };
 
@@ -58,14 +59,16 @@ export function init(run: Run, settings: InitSettings): Promise<boolean | undefi
   return installing(run, settings.reporter, async (installation) => {
     if (settings.fromModule) await copyModule(settings.fromModule, installation, run.diagnostics);
     if (run.diagnostics.hasErrors) return undefined;
-    const folder = await (modules ? loadInstalling(run, upgrade, installation) : loadFolder(run));
+    const folder = await (modules ? loadInstalling(run, upgrade, installation) : loadFolderWithTests(run));
     if (!folder || stop.aborted) return undefined;
-    if (folder.sources.size === 0) return false;
+    if (folder.sources.size + folder.tested.size === 0) return false;
     // The state may need providers that the configuration no longer names.
     const state = backend ? await setUpBackend(run, folder, settings) : emptyState();
     if (!state || stop.aborted) return undefined;
     run.hooks.onNotice?.("Initializing provider plugins...");
-    const wanted = new Map([...requirementsOf(folder.config, state)].filter(([source]) => !run.packages.has(source)));
+    const wanted = new Map(
+      [...requirementsOf(withTestedModules(folder), state)].filter(([source]) => !run.packages.has(source)),
+    );
     const options = { pluginDirectories, upgrade, readonly: readonlyLockFile };
     await installProviders(wanted, options, installation, run.diagnostics);
     return run.diagnostics.hasErrors || stop.aborted ? undefined : true;
@@ -105,9 +108,9 @@ export async function getModules(run: Run, upgrade: boolean, reporter: Reporter)
 }
 
 /** The folder's configuration, with every module that it calls installed. */
-function loadInstalling(run: Run, upgrade: boolean, installation: Installation): Promise<Folder | undefined> {
+function loadInstalling(run: Run, upgrade: boolean, installation: Installation): Promise<FolderWithTests | undefined> {
   return installModules(
-    (locate, diagnostics) => loadFolder({ ...run, diagnostics }, locate),
+    (locate, diagnostics) => loadFolderWithTests({ ...run, diagnostics }, locate),
     upgrade,
     installation,
     run.diagnostics,
@@ -190,8 +193,8 @@ export function writeMirror(run: Run, folder: string, wanted: readonly string[],
 }
 
 async function loadConfiguration(run: Run): Promise<Config | undefined> {
-  const folder = await loadFolder(run);
-  if (folder?.sources.size !== 0) return folder?.config;
+  const folder = await loadFolderWithTests(run);
+  if (folder?.sources.size !== 0) return folder && withTestedModules(folder);
   return run.diagnostics.error("No configuration files", `${run.context.directory} holds no .tf or .tofu file.`);
 }
 

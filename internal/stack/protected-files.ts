@@ -49,7 +49,7 @@ const NAMES: readonly (readonly [RegExp, Role])[] = [
   [/.\.tfstate$/i, "a state"],
   [/^terraform\.tfstate\.d$/i, "the folder of the workspaces"],
   [/^\.terraform\.lock\.hcl$/i, "the dependency lock file"],
-  [/.\.((tf|tofu)(\.json)?|(tf|tofu)test\.(hcl|json)|tftpl|tfbackend)$/i, "a configuration file"],
+  [/.\.((tf|tofu)(\.json)?|((tf|tofu)test|tfmock)\.(hcl|json)|tftpl|tfbackend)$/i, "a configuration file"],
   [/.\.tfvars(\.json)?$/i, "a variables file"],
 ];
 

@@ -81,12 +81,23 @@ export interface StateOptions {
   readonly lock: Pick<LockOptions, "lock" | "timeoutMilliseconds">;
 }
 
+/** Which test files a call reads. */
+export interface TestSelection {
+  /** Where they are, beside the working folder. The default is `tests`. */
+  readonly directory?: string;
+  /** Only these files. */
+  readonly filters?: readonly string[];
+  /** None at all. */
+  readonly skip?: boolean;
+}
+
 export interface Run {
   readonly context: RunContext;
   readonly diagnostics: Diagnostics;
   readonly files: Files;
   readonly variables: readonly VariableSource[];
   readonly policyFolders: readonly string[];
+  readonly tests: TestSelection;
   /** These take the place of the installed or built-in providers of the same name. */
   readonly packages: ReadonlyMap<ProviderSource, ProviderPackage>;
   readonly state: StateOptions;

@@ -17,7 +17,7 @@ import { folderFiles, memoryFiles } from "./files.ts";
 import type { InitSettings } from "./install.ts";
 import { Interruption, type InterruptionSource } from "./interruption.ts";
 import { Masker } from "./masking.ts";
-import type { Hooks, Run, RunContext } from "./run.ts";
+import type { Hooks, Run, RunContext, TestSelection } from "./run.ts";
 import type { Ask, VariableSource } from "./variables.ts";
 
 export type { Applied, Ask, Hooks, InitSettings, PlanSettings, Run, RunContext, VariableSource };
@@ -49,6 +49,7 @@ export interface Call extends Hooks, InterruptionSource {
   readonly variables?: readonly VariableSource[];
   /** Their policies hold beside those of the root module. */
   readonly policyFolders?: readonly string[];
+  readonly tests?: TestSelection;
   /** A local state file, in place of the backend. */
   readonly stateFile?: string;
   /** As `out` and `backup` of `StateOptions`. */
@@ -142,6 +143,7 @@ export class Stack {
         files: sources ? memoryFiles(sources) : folderFiles(directory),
         variables,
         policyFolders: call.policyFolders ?? [],
+        tests: call.tests ?? {},
         packages: providers,
         state: { file: stateFile, out: call.stateOut, backup: call.backup, storage, codec, wrap: wrapStore, lock },
         parallelism,

@@ -1,15 +1,20 @@
 // Checking a configuration, mending what can be mended, and naming its files for a code host.
 import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import type { Config } from "../config/module.ts";
 import { applyEdits, Diagnostics, withoutOverlaps } from "../diagnostics/diagnostic.ts";
 import { checkAgainstSchemas } from "../evaluator/schema-checks.ts";
 import { validate as evaluateAll } from "../evaluator/validate.ts";
 import { isInside } from "../install/files.ts";
 import { causeIn, pathIn } from "../platform/files/relative.ts";
+import { ProviderPool } from "../providers/pool.ts";
 import { groupBy } from "../values/maps.ts";
-import { expressionContextOf, withCompiled } from "./compile.ts";
+import { compile, expressionContextOf } from "./compile.ts";
+import { loadFolder, type Folder } from "./load.ts";
 import { gatherPolicies } from "./policies.ts";
+import { withProviders, type Providers } from "./providers.ts";
 import type { Run, RunContext } from "./run.ts";
+import { loadTests } from "./test-files.ts";
 
 /** A mix-up inside another shows only once the outer one is mended. */
 const MOST_PASSES = 10;
@@ -17,17 +22,33 @@ const MOST_PASSES = 10;
 /** What it reports is already masked. */
 export async function validate(run: Run): Promise<void> {
   const diagnostics = new Diagnostics();
-  await withCompiled(
-    { ...run, diagnostics },
-    async ({ folder, graph, providers }) => {
-      const expressionContext = expressionContextOf(run.context, folder.workspace, { applying: false });
-      await gatherPolicies({ ...run, diagnostics }, graph.root.module, providers, folder);
-      checkAgainstSchemas({ graph, providers, expressionContext, diagnostics });
-      return evaluateAll({ graph, providers, expressionContext, diagnostics, beforePlan: false });
-    },
-    { startEarly: true },
-  );
+  await withProviders(run, async (providers) => {
+    await providers.startLocked();
+    const checking = { ...run, diagnostics };
+    const folder = await loadFolder(checking);
+    if (!folder) return;
+    const { modules } = await loadTests(checking, folder);
+    await validateRoot(folder.config, folder, providers, checking);
+    // A test's module often calls the folder's own, and would repeat its mistakes.
+    for (const config of new Set(modules.values()))
+      if (!diagnostics.hasErrors) await validateRoot(config, folder, providers, { ...checking, policyFolders: [] });
+  });
   run.diagnostics.addAll(run.context.mask.diagnostics(diagnostics.all));
+}
+
+async function validateRoot(config: Config, { workspace }: Folder, opened: Providers, run: Run): Promise<void> {
+  const { context, parallelism, diagnostics } = run;
+  const graph = await compile(config, opened, diagnostics);
+  if (!graph) return;
+  const providers = new ProviderPool(opened.packages, parallelism);
+  try {
+    const expressionContext = expressionContextOf(context, workspace, { applying: false });
+    await gatherPolicies(run, graph.root.module, providers, { workspace });
+    checkAgainstSchemas({ graph, providers, expressionContext, diagnostics });
+    await evaluateAll({ graph, providers, expressionContext, diagnostics, beforePlan: false });
+  } finally {
+    await providers.close();
+  }
 }
 
 /** Makes the edits that the diagnostics offer, and puts what is still wrong afterwards in `left`. */

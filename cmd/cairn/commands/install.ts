@@ -10,7 +10,7 @@ import {
 } from "../../../internal/stack/install.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
-import { INPUT_FLAG, LOCK_FLAGS, MESSAGE_FLAGS, VARIABLE_FLAGS } from "../flags.ts";
+import { INPUT_FLAG, LOCK_FLAGS, MESSAGE_FLAGS, TEST_DIRECTORY_FLAG, VARIABLE_FLAGS } from "../flags.ts";
 
 export const init: Command = {
   description: "It is always safe to run again.",
@@ -32,6 +32,7 @@ export const init: Command = {
     json: { help: "Write a stream of JSON messages." },
     ...INPUT_FLAG,
     ...LOCK_FLAGS,
+    ...TEST_DIRECTORY_FLAG,
     ...VARIABLE_FLAGS,
     ...MESSAGE_FLAGS,
     "from-module": { value: "SOURCE", help: "First copy this module into the folder, which must be empty." },
@@ -68,6 +69,7 @@ export const get: Command = {
   flags: {
     update: { help: "Fetch every module again, in the newest version allowed." },
     json: { help: "Write a stream of JSON messages." },
+    ...TEST_DIRECTORY_FLAG,
     ...VARIABLE_FLAGS,
   },
   run: (invocation) =>
@@ -79,7 +81,7 @@ const PLATFORM_FLAG: Flags = {
 };
 
 export const providers: Command = {
-  flags: VARIABLE_FLAGS,
+  flags: { ...TEST_DIRECTORY_FLAG, ...VARIABLE_FLAGS },
   async run(invocation) {
     const found = await invocation.perform(providersInUse);
     if (!found) return;
@@ -108,6 +110,7 @@ export const providersLock: Command = {
     ...PLATFORM_FLAG,
     "fs-mirror": { value: "FOLDER", help: "Ask this file system mirror in place of the registry." },
     "net-mirror": { value: "URL", help: "Ask this network mirror in place of the registry." },
+    ...TEST_DIRECTORY_FLAG,
     ...VARIABLE_FLAGS,
   },
   async run(invocation) {
@@ -122,7 +125,7 @@ export const providersLock: Command = {
 export const providersMirror: Command = {
   description: "The folder then serves as a file system mirror, or behind a web server as a network mirror.",
   operands: ["FOLDER"],
-  flags: { ...PLATFORM_FLAG, ...VARIABLE_FLAGS },
+  flags: { ...PLATFORM_FLAG, ...TEST_DIRECTORY_FLAG, ...VARIABLE_FLAGS },
   async run(invocation) {
     const { args } = invocation;
     await invocation.perform((run) =>

@@ -5,7 +5,7 @@ import { toSarif } from "../../../internal/render/sarif.ts";
 import { fix, repositoryPaths } from "../../../internal/stack/validate.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Command } from "../command.ts";
-import { MESSAGE_FLAGS, POLICY_FLAG, VARIABLE_FLAGS } from "../flags.ts";
+import { MESSAGE_FLAGS, POLICY_FLAG, TEST_DIRECTORY_FLAG, VARIABLE_FLAGS } from "../flags.ts";
 
 export const validate: Command = {
   description: "It needs the providers that init installed, and neither state nor credentials.",
@@ -15,7 +15,8 @@ export const validate: Command = {
     fix: { help: "Rewrite blocks that should be arguments, and the other way round." },
     ...POLICY_FLAG,
     ...VARIABLE_FLAGS,
-    "no-tests": {},
+    "no-tests": { help: "Leave the test files unread." },
+    ...TEST_DIRECTORY_FLAG,
     ...MESSAGE_FLAGS,
   },
   async run(invocation) {

@@ -1,0 +1,3 @@
+run "error_false_check" {
+  variables { n = 5 }
+}

@@ -1,0 +1,4 @@
+run "error_undecided_check" {
+  command = plan
+  variables { n = 5 }
+}

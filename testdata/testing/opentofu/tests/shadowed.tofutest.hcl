@@ -1,0 +1,3 @@
+run "pass_in_its_place" {
+  command = plan
+}
