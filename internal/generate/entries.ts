@@ -1,4 +1,5 @@
 // All that a resource block could say about an imported object. A choice of options picks what it does say.
+import { compareStrings } from "../addresses/order.ts";
 import { blockFormOf } from "../lang/body/layout.ts";
 import { holdsOne, membersOf, stepsInto, type Member, type Nested } from "../lifecycle/members.ts";
 import type { BlockSchema, Nesting } from "../schema/schema.ts";
@@ -51,8 +52,8 @@ export function entriesOf(
     const { attribute } = member;
     const [value, path] = [attributeOf(object, name), [...outer, name]];
     if (!value || value.kind === "null" || (attribute && !attribute.optional && !attribute.required)) return [];
-    // The legacy SDK calls every id optional, and lets none be set.
-    if (outer.length === 0 && name === "id" && attribute?.computed) return [];
+    // The legacy SDK calls every id optional, and some providers an ARN. Neither is the user's to choose.
+    if (outer.length === 0 && (name === "id" || name === "arn") && attribute?.computed) return [];
     const blank = isBlank(value);
     const nested = blank && attribute ? undefined : nestedIn(member);
     const bodies = nested ? bodiesOf(nested, value, (each) => entriesOf(nested.block, each, holdsSecret, path)) : [];
@@ -73,8 +74,12 @@ export function entriesOf(
       },
     ];
   });
-  return entries.sort((a, b) => Number(isBlock(a)) - Number(isBlock(b)) || (a.name < b.name ? -1 : 1));
+  return entries.sort((a, b) => rankOf(a) - rankOf(b) || compareStrings(a.name, b.name));
 }
+
+/** Short arguments come first, then those of several lines, then blocks. */
+const rankOf = (entry: Entry): number =>
+  isBlock(entry) ? 2 : entry.document || entry.inner || isMapping(entry.value) ? 1 : 0;
 
 export const isBlock = ({ inner }: Entry): boolean => inner?.asBlocks === true;
 

@@ -41,7 +41,7 @@ export class References {
         const text = textAt(object, attribute);
         if (!text || seen.has(text)) continue;
         seen.add(text);
-        const isName = !GENERATED.test(text) || (attribute === "id" && isArgument(object, text));
+        const isName = !GENERATED.test(text) || isArgument(object, text);
         getOrAdd(this.#targets, text, () => []).push({ object, attribute, isName });
       }
     }
@@ -73,10 +73,11 @@ function textAt({ value }: Known, name: string): string | undefined {
   return found?.kind === "string" && !found.marks ? found.value : undefined;
 }
 
-/** An object that only adds to another, such as a queue's policy, takes that one's id too. */
+/** An object that only adds to another, such as a queue's policy, takes that one's id or ARN too. */
 function isArgument(object: Known, text: string): boolean {
   return [...object.schema.attributes].some(
-    ([name, { optional, required }]) => name !== "id" && (optional || required) && textAt(object, name) === text,
+    ([name, { optional, required }]) =>
+      (required || (optional && !ATTRIBUTES.includes(name))) && textAt(object, name) === text,
   );
 }
 

@@ -3,7 +3,7 @@
 import { sameContent } from "../values/equality.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { attributeOf, NULL, type Value } from "../values/value.ts";
-import { asDocument, entriesOf, everyEntry, isBlank, type Choice, type Entry } from "./entries.ts";
+import { asDocument, entriesOf, everyEntry, isBlank, isWritten, type Choice, type Entry } from "./entries.ts";
 import { Trials, type Imported, type Verdict } from "./trials.ts";
 
 export interface Found {
@@ -93,40 +93,29 @@ class Search {
   }
 
   /**
-   * A provider takes whatever exists for an argument that it may compute, so an empty block would often do. But it
-   * would not make the same object again. So these are kept: what only a replacement can change, such as a name or an
-   * address range, and sets and documents, such as rules. What the provider derives by itself is not.
+   * A provider takes whatever exists for an argument that it may compute, so an empty block would often plan no change.
+   * But it would not make the same object again. So these are said too, unless the provider derives them by itself.
    */
   async addWhatDescribesIt(): Promise<void> {
-    const unsaid = this.entries.filter(
-      (entry) =>
-        !entry.required &&
-        !entry.deprecated &&
-        !entry.secret &&
-        !isBlank(entry.value) &&
-        !this.choice.has(entry.option),
-    );
-    if (unsaid.length === 0) return;
+    const isUnsaid = (entry: Entry): boolean => isWorthSaying(entry) && !isWritten(entry, this.choice);
+    if (!everyEntry(this.entries).some(isUnsaid)) return;
     const created = await this.trials.created(this.choice);
-    const open = unsaid.filter(({ name, value }) => !sameContent(attributeOf(created, name) ?? NULL, value));
-    const plain = open.filter(({ inner }) => !inner).map(({ name }) => name);
-    const fixed = await this.trials.fixed(this.choice, plain);
-    for (const entry of open.filter(
-      ({ name, value, document }) => fixed.has(name) || value.kind === "set" || document,
-    )) {
-      const inside = everyEntry([entry]).filter(
-        ({ value, deprecated, secret }) => !isBlank(value) && !deprecated && !secret,
-      );
-      await this.#tryAdding(entry, optionsOf(inside));
-    }
+    const isDerived = ({ name, value }: Entry): boolean => sameContent(attributeOf(created, name) ?? NULL, value);
+    // A single block that need not be written holds the remote system's defaults. A set of them holds rules.
+    const own = this.entries.filter((entry) => !isDerived(entry) && (!entry.inner || entry.value.kind === "set"));
+    for (const entry of own.filter(isUnsaid)) await this.#add(entry);
+    const inner = everyEntry(this.entries, this.choice).flatMap((entry) => entry.inner?.bodies ?? []);
+    for (const entry of inner.flatMap(({ entries }) => entries))
+      if (!entry.inner && isUnsaid(entry)) await this.#add(entry);
   }
 
-  /** A rule may need its blank parts too, such as a port of 0. Its empty strings and lists never do. */
-  async #tryAdding(entry: Entry, options: readonly string[]): Promise<void> {
-    const zeros = optionsOf(everyEntry([entry]).filter(({ value }) => value.kind === "number" && isBlank(value)));
-    const adding = (more: readonly string[]): Choice => new Set([...this.choice, ...options, ...more]);
-    if (!(await this.#accept(adding([]))) && !(await this.#accept(adding(zeros)))) return;
-    for (const option of zeros) if (this.choice.has(option)) await this.#accept(this.#toggled([option]));
+  /** A rule may need a number that is blank too, such as a port of 0. */
+  async #add(entry: Entry): Promise<void> {
+    const inside = everyEntry([entry]);
+    const zeros = optionsOf(inside.filter(({ value }) => value.kind === "number" && isBlank(value)));
+    const plain = new Set([...this.choice, ...optionsOf(inside.filter(isWorthSaying))]);
+    if ((await this.#accept(plain)) || !(await this.#accept(new Set([...plain, ...zeros])))) return;
+    for (const option of zeros) await this.#accept(this.#toggled([option]));
   }
 
   async encodeDocuments(): Promise<void> {
@@ -147,7 +136,7 @@ class Search {
   /** Takes a candidate that is no worse. */
   async #accept(choice: Choice, ignored = this.#ignored): Promise<boolean> {
     const verdict = await this.trials.verdict(choice, ignored);
-    if (verdict.cost > this.verdict.cost) return false;
+    if ((verdict.cost - this.verdict.cost || verdict.warnings - this.verdict.warnings) > 0) return false;
     [this.choice, this.#ignored, this.verdict] = [choice, ignored, verdict];
     return true;
   }
@@ -158,5 +147,7 @@ class Search {
     return choice;
   }
 }
+
+const isWorthSaying = ({ value, deprecated, secret }: Entry): boolean => !isBlank(value) && !deprecated && !secret;
 
 const optionsOf = (entries: readonly Entry[]): string[] => [...new Set(entries.map(({ option }) => option))];

@@ -13,8 +13,7 @@ import { sameContent } from "../values/equality.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { attributeStep, childAt, formatPath, selector } from "../values/path.ts";
 import { withoutSecrets } from "../values/secrets.ts";
-import { mapChildren } from "../values/transform.ts";
-import { attributeOf, NULL, objectValue, unknownValue, type Value } from "../values/value.ts";
+import { attributeOf, NULL, objectValue, type Value } from "../values/value.ts";
 import type { Choice, Entry } from "./entries.ts";
 import { bodyText } from "./text.ts";
 
@@ -27,6 +26,7 @@ const REPLACED = 1e6;
 export interface Verdict {
   /** Zero for a block that is valid and plans no change. Any error is worse than any change. */
   readonly cost: number;
+  readonly warnings: number;
   /** Why it is not valid, without secrets. */
   readonly errors: readonly string[];
   /** The resource's own attributes that would change, or that force its replacement. */
@@ -54,19 +54,10 @@ export class Trials {
     const { text, decode } = this.#candidate(choice);
     const key = `${ignored.join()}\n${text}`;
     const isOver = this.#verdicts.size >= MOST_TRIALS || this.imported.signal.aborted;
-    if (!this.#verdicts.has(key) && isOver) return { cost: Infinity, errors: [], changed: [] };
+    if (!this.#verdicts.has(key) && isOver) return { cost: Infinity, warnings: 0, errors: [], changed: [] };
     const verdict = this.#verdicts.get(key) ?? (await this.#try(decode, ignored));
     this.#verdicts.set(key, verdict);
     return verdict;
-  }
-
-  /** Those of the attributes that only a replacement can change. The provider tells when their values are unknown. */
-  async fixed(choice: Choice, names: readonly string[]): Promise<Set<string>> {
-    const config = mapChildren(this.#candidate(choice).decode(new Diagnostics()), (value, step) =>
-      names.includes(String(selector(step))) ? unknownValue(value.type) : value,
-    );
-    const proposal = await this.#plan(config, this.imported.object, [], new Diagnostics());
-    return new Set(replacedBy(proposal));
   }
 
   /** The object that this block would create. */
@@ -100,7 +91,7 @@ export class Trials {
         .filter(isError)
         .map(({ summary, detail }) => (detail ? `${summary}: ${detail}` : summary));
       const shown = errors.map((error) => withoutSecrets(error, [object.value]));
-      return { cost: INVALID * Math.max(errors.length, 1), errors: shown, changed: [] };
+      return { cost: INVALID * Math.max(errors.length, 1), warnings: 0, errors: shown, changed: [] };
     }
     const [before, after] = [unmarkDeep(object.value), proposal.planned.value];
     const forced = replacedBy(proposal);
@@ -111,7 +102,12 @@ export class Trials {
     );
     // What is only unknown follows from another change, which the search is after.
     const known = changed.filter((name) => attributeOf(after, name)?.kind !== "unknown");
-    return { cost, errors: [], changed: known.length > 0 ? known : changed.filter((name) => isSettable(handle, name)) };
+    return {
+      cost,
+      warnings: said.all.length,
+      errors: [],
+      changed: known.length > 0 ? known : changed.filter((name) => isSettable(handle, name)),
+    };
   }
 
   async #validate(config: Value, diagnostics: Diagnostics): Promise<void> {
@@ -119,8 +115,8 @@ export class Trials {
     const { connection, address } = handle;
     const call = () => connection.provider.validateResource("managed", address.type, config);
     const { messages } = await (pool ? pool.limit(connection.address.source, call) : call());
-    for (const { summary, detail, path } of messages.filter(isError))
-      diagnostics.error(path?.length ? `${formatPath(path)}: ${summary}` : summary, detail);
+    for (const { severity, summary, detail, path } of messages)
+      diagnostics.add({ severity, summary: path?.length ? `${formatPath(path)}: ${summary}` : summary, detail });
   }
 
   #plan(
