@@ -124,7 +124,7 @@ class FileWriter {
   }
 
   #block(block: Block): string {
-    const { node, source, entries, choice, verdict } = block;
+    const { node, source, entries, choice, missing, fits } = block;
     const declarations: string[] = [];
     const body = bodyText(entries, {
       choice,
@@ -132,8 +132,9 @@ class FileWriter {
         this.references.find(text, document || value.kind === "map" ? "" : name, block),
       variableFor: (entry) => this.#variable(block, entry, declarations),
     });
-    const todo = verdict.errors.length > 0 ? ["To fill in, since the import does not tell:", ...verdict.errors] : [];
-    if (verdict.cost > 0) this.#notes.push(`${node.id}: finish its block. No block that was tried plans no change.`);
+    const todo = missing.length > 0 ? ["To fill in, since the import does not tell:", ...missing] : [];
+    if (missing.length > 0) this.#notes.push(`${node.id}: fill in what the comment in its block names.`);
+    else if (!fits) this.#notes.push(`${node.id}: no block was found that plans no change. See what the plan would do.`);
     const parts = [comment(todo) + body, this.#lifecycle(block)].filter(Boolean);
     return [...declarations, resourceText(source, parts.join("\n"))].join("\n");
   }

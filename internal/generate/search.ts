@@ -11,8 +11,10 @@ export interface Found {
   readonly choice: Choice;
   /** For `ignore_changes`: the secrets that are left out, and what would change whatever the block says. */
   readonly ignored: { readonly secrets: readonly string[]; readonly others: readonly string[] };
-  /** What is still wrong with it. */
-  readonly verdict: Verdict;
+  /** The provider's words on what is missing, or is only there as an empty string to satisfy it. */
+  readonly missing: readonly string[];
+  /** Whether it is valid, and plans no change. */
+  readonly fits: boolean;
 }
 
 export async function findBlock(imported: Imported): Promise<Found> {
@@ -44,9 +46,11 @@ class Search {
     public verdict: Verdict,
   ) {}
 
-  found(secrets: readonly string[], others: readonly string[]): Found {
+  async found(secrets: readonly string[], others: readonly string[]): Promise<Found> {
     const { entries, choice, verdict } = this;
-    return { entries, choice, ignored: { secrets, others }, verdict };
+    const empty = everyEntry(entries, choice).filter(({ value }) => value.kind === "string" && isBlank(value));
+    const { errors } = await this.trials.verdict(this.#toggled(optionsOf(empty).filter((each) => choice.has(each))), this.#ignored);
+    return { entries, choice, ignored: { secrets, others }, missing: errors, fits: verdict.cost === 0 };
   }
 
   /** Adds or drops what the provider names in its errors or would change, the best step first, while that helps. */

@@ -1,36 +1,46 @@
 // `plan -generate-config-out`: a first look at the imports gives their blocks, and the plan is then made with those.
 import { lstatSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import type { BlockId } from "../addresses/resource.ts";
 import { configurationFiles } from "../config/load.ts";
+import type { Config, Import } from "../config/module.ts";
 import { Diagnostics, isError } from "../diagnostics/diagnostic.ts";
-import { generate, importsWithoutBlock, resourceText } from "../generate/generate.ts";
+import { generate, importsWithoutBlock, resourceText, type Generated } from "../generate/generate.ts";
 import { counted } from "../lang/wording.ts";
+import type { Plan } from "../plan/plan.ts";
 import type { PlanSettings } from "../planner/pass.ts";
 import { causeIn, pathIn } from "../platform/files/relative.ts";
-import type { Engine } from "./engine.ts";
+import { withFolder, type Engine, type NewFile } from "./engine.ts";
 import { attempt, realPath, statusOf } from "./files.ts";
 import type { Run } from "./run.ts";
 
-/** Writes the file, unless no import lacks a block, and has the engine take it in. Tells whether the plan can go on. */
-export async function generateConfig(
-  run: Run,
-  engine: Engine,
-  settings: Partial<PlanSettings>,
-  path: string,
-): Promise<boolean | undefined> {
-  const { context, diagnostics, hooks } = run;
-  if ((settings.mode ?? "normal") !== "normal")
-    return diagnostics.error("Cannot generate configuration", `A ${settings.mode} plan imports nothing.`);
+/** Writes the file at `path`, unless no import lacks a block, and plans. */
+export async function planGenerating(run: Run, settings: Partial<PlanSettings>, path: string): Promise<Plan | undefined> {
+  const { diagnostics, hooks } = run;
+  const { mode = "normal" } = settings;
+  if (mode !== "normal") return diagnostics.error("Cannot generate configuration", `A ${mode} plan imports nothing.`);
   const name = nameInModule(run, path);
-  const imports = importsWithoutBlock(engine.config, diagnostics);
-  if (name === undefined || diagnostics.hasErrors) return undefined;
-  if (imports.size === 0) {
-    hooks.onNotice?.(`No import lacks a resource block, so ${path} was not written.`);
-    return true;
-  }
+  if (name === undefined) return undefined;
+  let imports = new Map<BlockId, Import>();
+  // The configuration may refer to these blocks already, so it cannot be linked without them.
+  const emptyBlocks = (config: Config): NewFile | undefined => {
+    imports = importsWithoutBlock(config, diagnostics);
+    return imports.size > 0 ? { name, text: Array.from(imports.values(), (block) => resourceText(block)).join("") } : undefined;
+  };
+  const work = async (engine: Engine): Promise<Plan | undefined> => {
+    if (imports.size === 0) {
+      hooks.onNotice?.(`No import lacks a resource block, so ${path} was not written.`);
+      return engine.plan(settings);
+    }
+    const generated = await writeBlocks(run, engine, settings, imports, path);
+    const isIncluded = generated && (await engine.include({ name, text: generated.text }, generated.variables));
+    return isIncluded ? engine.plan(settings) : undefined;
+  };
+  return withFolder(run, "plan", mode, work, emptyBlocks);
+}
 
-  const empty = Array.from(imports.values(), (block) => resourceText(block)).join("");
-  if (!(await engine.include({ name, text: empty }))) return undefined;
+async function writeBlocks(run: Run, engine: Engine, settings: Partial<PlanSettings>, imports: ReadonlyMap<BlockId, Import>, path: string): Promise<Generated | undefined> {
+  const { context, diagnostics, hooks } = run;
   hooks.onNotice?.(`Finding the arguments of ${counted(imports.size, "resource block")}...`);
   // The plan that follows reads what exists, and gives the progress and the warnings.
   const quiet = { diagnostics: new Diagnostics(), listener: () => {}, refresh: false };
@@ -47,7 +57,7 @@ export async function generateConfig(
   const moving = isRead(run, path) ? [] : ["The next plan needs it as a .tf file in the working folder."];
   const notes = [...generated.notes, ...moving];
   if (notes.length > 0) diagnostics.warn(`${path} needs your attention`, notes.join("\n"));
-  return engine.include({ name, text: generated.text }, generated.variables);
+  return generated;
 }
 
 function isRead({ context: { directory } }: Run, path: string): boolean {
