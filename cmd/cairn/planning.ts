@@ -33,7 +33,7 @@ export const PLAN_FLAGS: Flags = {
   invoke: { value: "ADDRESS", help: "Invoke this action, and change no resource." },
   defer: { help: "With =false, a count or for_each that is known only after apply is an error." },
   ...SELECTION_FLAGS,
-  "generate-config-out": { value: "FILE", unsupported: "write a resource block for each import." },
+  "generate-config-out": { value: "FILE", unsupported: 'give it to "cairn plan", and read the file before you apply.' },
 };
 
 export function planSettings(invocation: Invocation, forced?: Plan["mode"]): PlanSettings {

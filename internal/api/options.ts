@@ -66,6 +66,7 @@ export const PLAN: Rules<PlanOptions> = {
   excludes: TEXTS,
   replace: TEXTS,
   refresh: BOOLEAN,
+  generateConfigOut: ["a path", isText],
   invoke: ["the address of an action", (value) => isText(value) && parseActionAddress(value) !== undefined],
 };
 
@@ -156,5 +157,13 @@ export function planSettingsOf(options: PlanOptions, diagnostics: Diagnostics): 
   ];
   for (const clash of clashes)
     if (clash) diagnostics.error("Incompatible options", `${clash} cannot be used together.`);
-  return { mode: invoke ? "refresh-only" : mode, invoke, targets, excludes, replace, refresh };
+  return {
+    mode: invoke ? "refresh-only" : mode,
+    invoke,
+    targets,
+    excludes,
+    replace,
+    refresh,
+    generateConfigOut: options.generateConfigOut,
+  };
 }

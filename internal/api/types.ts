@@ -79,6 +79,8 @@ export interface PlanOptions extends CallOptions, ApplyOptions {
   readonly replace?: readonly string[];
   /** With `false`, take the state's word for what exists. */
   readonly refresh?: boolean;
+  /** A new file, to which a resource block is written for each `import` block that lacks one. */
+  readonly generateConfigOut?: string;
   /** The address of an action. The plan invokes it, and changes no resource. */
   readonly invoke?: string;
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Folder } from "../../testdata/harness.js";
 import { textOf } from "../../testdata/config.js";
+import { Folder } from "../../testdata/harness.js";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { impliedType } from "../schema/implied-type.ts";
 import { blockSchema } from "../schema/schema.ts";
@@ -10,7 +10,10 @@ import { valueFromJson, valueToJson } from "../values/encodings/json.ts";
 import { listOf, mapOf, NUMBER, objectOf, STRING } from "../values/type.ts";
 
 const optional = (type, more) => ({ type, optional: true, ...more });
-const LIMIT = new Map([["most", optional(NUMBER)], ["used", { type: NUMBER, computed: true }]]);
+const LIMIT = new Map([
+  ["most", optional(NUMBER)],
+  ["used", { type: NUMBER, computed: true }],
+]);
 const BLOCK = blockSchema(
   {
     id: optional(STRING, { computed: true }),
@@ -24,7 +27,15 @@ const BLOCK = blockSchema(
     tags: optional(mapOf(STRING)),
     token: optional(STRING, { sensitive: true }),
     password: optional(STRING, { sensitive: true }),
-    limits: optional(mapOf(objectOf([["most", NUMBER], ["used", NUMBER]])), { nested: { nesting: "map", attributes: LIMIT } }),
+    limits: optional(
+      mapOf(
+        objectOf([
+          ["most", NUMBER],
+          ["used", NUMBER],
+        ]),
+      ),
+      { nested: { nesting: "map", attributes: LIMIT } },
+    ),
   },
   { rule: { nesting: "list", block: blockSchema({ port: { type: NUMBER, required: true }, note: optional(STRING) }) } },
 );
@@ -49,7 +60,10 @@ function depot(boxes) {
     import: async (_type, { id }) => ({ messages: [], result: { value: value({ id }) } }),
     read: async (_type, object) => {
       const { id } = valueToJson(object.value);
-      return { messages: [], result: { value: value(boxes[id] ? { id, retries: 3, region: "north", rule: [], ...boxes[id] } : null) } };
+      return {
+        messages: [],
+        result: { value: value(boxes[id] ? { id, retries: 3, region: "north", rule: [], ...boxes[id] } : null) },
+      };
     },
     async plan({ proposed, config }) {
       calls.plan++;
@@ -58,7 +72,11 @@ function depot(boxes) {
       return { messages: [], planned: { value: value(filled) }, replacePaths: [] };
     },
   });
-  const schema = { config: blockSchema({}), resource: () => ({ version: 0, block: BLOCK }), typeNames: () => ["depot_box"] };
+  const schema = {
+    config: blockSchema({}),
+    resource: () => ({ version: 0, block: BLOCK }),
+    typeNames: () => ["depot_box"],
+  };
   return { schema, create, calls };
 }
 
@@ -75,7 +93,14 @@ async function generated(boxes, more = "", others = {}) {
 }
 
 test("a block says what describes its object, and nothing that conflicts, is a default or is derived", async () => {
-  const box = { name: "a-1", name_prefix: "a-", retries: 0, text: '{"for":["x"]}', limits: { "a b": { most: 1 } }, rule: [{ port: 0 }] };
+  const box = {
+    name: "a-1",
+    name_prefix: "a-",
+    retries: 0,
+    text: '{"for":["x"]}',
+    limits: { "a b": { most: 1 } },
+    rule: [{ port: 0 }],
+  };
   expect(await generated({ one: box, two: {} })).toMatchObject({
     actions: ["no-op", "no-op"],
     said: "",
@@ -102,8 +127,30 @@ resource "depot_box" "b1" {}
 });
 
 test("any text stays that text", async () => {
-  const piece = fc.constantFrom("$", "%", "{", "}", "${", "%{", '"', "\\", "\n", "\n", "\r", " ", "\t", "EOT", "a", "é", "\u202e", "[1]", "for");
-  const texts = fc.sample(fc.array(piece, { minLength: 1, maxLength: 7 }), { seed: 1, numRuns: 150 }).map((each) => each.join(""));
+  const piece = fc.constantFrom(
+    "$",
+    "%",
+    "{",
+    "}",
+    "${",
+    "%{",
+    '"',
+    "\\",
+    "\n",
+    "\n",
+    "\r",
+    " ",
+    "\t",
+    "EOT",
+    "a",
+    "é",
+    "\u202e",
+    "[1]",
+    "for",
+  );
+  const texts = fc
+    .sample(fc.array(piece, { minLength: 1, maxLength: 7 }), { seed: 1, numRuns: 150 })
+    .map((each) => each.join(""));
   const all = [...texts, ...texts.map((text) => `a\n${text}\n`), '{ "spaced": 1 }', '{"a":"${b}"}'];
   const boxes = Object.fromEntries(all.map((text, at) => [`box${at}`, { text, tags: { [text]: text } }]));
   const { actions, said, text } = await generated(boxes);
@@ -117,10 +164,19 @@ test("the calls are bounded by the schema, and not by the object", async () => {
 });
 
 test("no secret is written, and the user is told what to do", async () => {
-  const boxes = { a: { token: "hunter2" }, b: { text: "locked", password: "hunter3" }, c: { tags: { key: "x hunter4-hunter4" } } };
-  const { text, said, actions } = await generated(boxes, 'variable "key" {\n default = "hunter4-hunter4"\n sensitive = true\n}');
+  const boxes = {
+    a: { token: "hunter2" },
+    b: { text: "locked", password: "hunter3" },
+    c: { tags: { key: "x hunter4-hunter4" } },
+  };
+  const { text, said, actions } = await generated(
+    boxes,
+    'variable "key" {\n default = "hunter4-hunter4"\n sensitive = true\n}',
+  );
   expect(text + said).not.toContain("hunter");
-  expect(text).toMatch(/ignore_changes = \[token\][^]*password = var.depot_box_b1_password[^]*ignore_changes = \[tags\]/);
+  expect(text).toMatch(
+    /ignore_changes = \[token\][^]*password = var.depot_box_b1_password[^]*ignore_changes = \[tags\]/,
+  );
   expect(said).toContain("set the variable depot_box_b1_password");
   expect(actions).toEqual(["no-op", "no-op", "no-op"]);
 });

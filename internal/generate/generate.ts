@@ -134,7 +134,8 @@ class FileWriter {
     });
     const todo = missing.length > 0 ? ["To fill in, since the import does not tell:", ...missing] : [];
     if (missing.length > 0) this.#notes.push(`${node.id}: fill in what the comment in its block names.`);
-    else if (!fits) this.#notes.push(`${node.id}: no block was found that plans no change. See what the plan would do.`);
+    else if (!fits)
+      this.#notes.push(`${node.id}: no block was found that plans no change. See what the plan would do.`);
     const parts = [comment(todo) + body, this.#lifecycle(block)].filter(Boolean);
     return [...declarations, resourceText(source, parts.join("\n"))].join("\n");
   }

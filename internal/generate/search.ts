@@ -49,7 +49,10 @@ class Search {
   async found(secrets: readonly string[], others: readonly string[]): Promise<Found> {
     const { entries, choice, verdict } = this;
     const empty = everyEntry(entries, choice).filter(({ value }) => value.kind === "string" && isBlank(value));
-    const { errors } = await this.trials.verdict(this.#toggled(optionsOf(empty).filter((each) => choice.has(each))), this.#ignored);
+    const { errors } = await this.trials.verdict(
+      this.#toggled(optionsOf(empty).filter((each) => choice.has(each))),
+      this.#ignored,
+    );
     return { entries, choice, ignored: { secrets, others }, missing: errors, fits: verdict.cost === 0 };
   }
 

@@ -25,7 +25,6 @@ import { compile, expressionContextOf } from "./compile.ts";
 import { encryptionOf } from "./encryption/current.ts";
 import { whileWatching } from "./interruption.ts";
 import { loadFolder, loadSaved } from "./load.ts";
-import type { MovedFile } from "./moved-file.ts";
 import { gatherPolicies, type RunPolicies } from "./policies.ts";
 import { requirementsOf, withProviders, type Providers } from "./providers.ts";
 import { RegistryNames } from "./registry-names.ts";
@@ -85,10 +84,6 @@ export class Engine {
     );
   }
 
-  get config(): Config {
-    return this.parts.graph.root;
-  }
-
   /** As the engine names its providers. */
   get state(): State {
     const { store, names } = this.parts;
@@ -109,14 +104,12 @@ export class Engine {
   }
 
   /** Takes in a new file of the root module. All else stays as it was read, the answers to questions included. */
-  async include({ name, text }: MovedFile, itsVariables: Parts["variables"] = new Map()): Promise<boolean> {
-    const [{ origin: known, link }, { context, diagnostics }] = [this.parts, this.run];
+  async include(file: NewFile, itsVariables: Parts["variables"] = new Map()): Promise<boolean> {
     const variables = new Map([...this.parts.variables, ...itsVariables]);
-    const origin = { ...known, sources: new Map(known.sources).set(name, text) };
-    const config = await loadSaved({ ...origin, variables }, context, diagnostics);
-    const graph = config && (await link?.(config));
-    if (graph) this.parts = { ...this.parts, graph, origin, variables };
-    return graph !== undefined && !diagnostics.hasErrors;
+    const added = await withFile(this.run, { ...this.parts, variables }, file);
+    const graph = added && (await this.parts.link?.(added.config));
+    if (graph) this.parts = { ...this.parts, graph, origin: added.origin, variables };
+    return graph !== undefined && !this.run.diagnostics.hasErrors;
   }
 
   record(object: StateObject): void {
@@ -281,17 +274,37 @@ interface Loaded extends Pick<Parts, "variables" | "inputs" | "origin"> {
   readonly saved?: Plan;
 }
 
-/** `operation` is what the lock tells others. */
+/** One of the root module. */
+export interface NewFile {
+  readonly name: string;
+  readonly text: string;
+}
+
+async function withFile(
+  { context, diagnostics }: Run,
+  { origin: known, variables }: Pick<Loaded, "origin" | "variables">,
+  { name, text }: NewFile,
+): Promise<Pick<Loaded, "origin" | "config"> | undefined> {
+  const origin = { ...known, sources: new Map(known.sources).set(name, text) };
+  const config = await loadSaved({ ...origin, variables }, context, diagnostics);
+  return config && { config, origin };
+}
+
+/** `operation` is what the lock tells others. `complete` may add a file to what the folder holds. */
 export function withFolder<T>(
   run: Run,
   operation: string,
   mode: Plan["mode"] | undefined,
   work: Work<T>,
+  complete?: (config: Config) => NewFile | undefined,
 ): Promise<T | undefined> {
   return withProviders(run, async (providers) => {
     await providers.startLocked();
     const loaded = await readFolder(run, mode);
-    return loaded && withEngine(run, operation, loaded, providers, work);
+    if (!loaded) return undefined;
+    const file = complete?.(loaded.config);
+    const added = file ? await withFile(run, loaded, file) : loaded;
+    return added && withEngine(run, operation, { ...loaded, ...added }, providers, work);
   });
 }
 

@@ -15,7 +15,11 @@ import { attempt, realPath, statusOf } from "./files.ts";
 import type { Run } from "./run.ts";
 
 /** Writes the file at `path`, unless no import lacks a block, and plans. */
-export async function planGenerating(run: Run, settings: Partial<PlanSettings>, path: string): Promise<Plan | undefined> {
+export async function planGenerating(
+  run: Run,
+  settings: Partial<PlanSettings>,
+  path: string,
+): Promise<Plan | undefined> {
   const { diagnostics, hooks } = run;
   const { mode = "normal" } = settings;
   if (mode !== "normal") return diagnostics.error("Cannot generate configuration", `A ${mode} plan imports nothing.`);
@@ -25,7 +29,9 @@ export async function planGenerating(run: Run, settings: Partial<PlanSettings>, 
   // The configuration may refer to these blocks already, so it cannot be linked without them.
   const emptyBlocks = (config: Config): NewFile | undefined => {
     imports = importsWithoutBlock(config, diagnostics);
-    return imports.size > 0 ? { name, text: Array.from(imports.values(), (block) => resourceText(block)).join("") } : undefined;
+    return imports.size > 0
+      ? { name, text: Array.from(imports.values(), (block) => resourceText(block)).join("") }
+      : undefined;
   };
   const work = async (engine: Engine): Promise<Plan | undefined> => {
     if (imports.size === 0) {
@@ -39,7 +45,13 @@ export async function planGenerating(run: Run, settings: Partial<PlanSettings>, 
   return withFolder(run, "plan", mode, work, emptyBlocks);
 }
 
-async function writeBlocks(run: Run, engine: Engine, settings: Partial<PlanSettings>, imports: ReadonlyMap<BlockId, Import>, path: string): Promise<Generated | undefined> {
+async function writeBlocks(
+  run: Run,
+  engine: Engine,
+  settings: Partial<PlanSettings>,
+  imports: ReadonlyMap<BlockId, Import>,
+  path: string,
+): Promise<Generated | undefined> {
   const { context, diagnostics, hooks } = run;
   hooks.onNotice?.(`Finding the arguments of ${counted(imports.size, "resource block")}...`);
   // The plan that follows reads what exists, and gives the progress and the warnings.

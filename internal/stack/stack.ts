@@ -107,8 +107,11 @@ export class Stack {
 
   /** A plan may leave some objects unplanned. Their errors are in the plan, and not in the call's diagnostics. */
   plan(settings: Partial<PlanSettings>, call: Call): Promise<Plan | undefined> {
+    const { generateConfigOut: path } = settings;
     return this.perform(call, async (run) =>
-      (await import("./engine.ts")).withFolder(run, "plan", settings.mode, (engine) => engine.plan(settings)),
+      path !== undefined
+        ? (await import("./generate-config.ts")).planGenerating(run, settings, path)
+        : (await import("./engine.ts")).withFolder(run, "plan", settings.mode, (engine) => engine.plan(settings)),
     );
   }
 

@@ -13,6 +13,10 @@ export const plan: Command = {
     out: { value: "FILE", help: "Save the plan, to apply exactly this later. It holds secrets, as the state does." },
     "detailed-exitcode": { help: "Exit with 2 when there is something to do." },
     ...PLAN_FLAGS,
+    "generate-config-out": {
+      value: "FILE",
+      help: "Write a resource block for each import that lacks one, to this new file.",
+    },
     ...POLICY_FLAG,
     ...OUTPUT_FLAGS,
     ...ENGINE_FLAGS,
@@ -20,7 +24,8 @@ export const plan: Command = {
   streams: true,
   async run(invocation) {
     const { args, stack, view, context, diagnostics } = invocation;
-    const made = await stack.plan(planSettings(invocation), watchedCall(invocation));
+    const settings = { ...planSettings(invocation), generateConfigOut: args.text("generate-config-out") };
+    const made = await stack.plan(settings, watchedCall(invocation));
     if (!made || diagnostics.hasErrors || overwritesFileRead("out", made, invocation)) return 1;
     view.plan(made);
     diagnostics.addAll(policyDiagnostics(made));

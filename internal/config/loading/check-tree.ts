@@ -92,7 +92,7 @@ export function checkImportTargets(root: Config, diagnostics: Diagnostics): void
   for (const block of root.module.imports) {
     const [name, resources] = [formatResourceName(block.to), resourcesAt(root, block)];
     if (resources?.has(name)) continue;
-    const detail = `Write a resource block for ${name} first: cairn does not generate one.${didYouMean(name, resources?.keys() ?? [])}`;
+    const detail = `Write a resource block for ${name}, or have "cairn plan -generate-config-out=FILE" write it.${didYouMean(name, resources?.keys() ?? [])}`;
     diagnostics.error("Configuration for import target does not exist", detail, block.range);
   }
 }
