@@ -24,7 +24,7 @@ test.each([
   ["a default of the wrong type", `variable "v" {\ntype = number\ndefault = "x"\n}`, /main.tf:3: Invalid default/],
   ["a reserved variable name", `variable "count" {}`, /main.tf:1: Invalid variable name/],
   ["a version that is none", `terraform { required_version = "new" }`, /main.tf:1: Invalid version constraint/],
-  ["the cloud block", `terraform {\ncloud {}\n}`, /main.tf:2: The cloud block is not supported/],
+  ["cloud beside a backend", `terraform {\nbackend "s3" {}\ncloud {}\n}`, /main.tf:3: Duplicate cloud block/],
   [
     "an unknown provisioner",
     `resource "a" "b" {\nprovisioner "chef" {}\n}`,

@@ -10,6 +10,7 @@ type Signature = Pick<Definition, "params" | "rest" | "returns">;
 /** These take their arguments unevaluated, so they have no definition. */
 const SPECIAL_FORMS: Readonly<Record<string, Signature>> = {
   can: { params: [value("expression")], returns: BOOL },
+  convert: { params: [value("value"), value("type")], returns: DYNAMIC },
   reduce: { params: [value("list"), value("total"), value("function")], returns: DYNAMIC },
   try: { params: [], rest: value("expressions"), returns: DYNAMIC },
 };
