@@ -101,6 +101,31 @@ const expectPass = (text) => expect(tested(text).cairn("test").text).toMatch(/^S
 
 /** What each configuration must do. */
 const CHECKS = {
+  "encryption.md#with-a-passphrase"(text) {
+    const folder = imageWith(`${text}resource "host_file" "a" {\npath = "/etc/motd"\ncontent = "new"\n}`);
+    folder.write({ "image/etc/motd": "defaced" });
+    folder.env = { TF_VAR_passphrase: "correct horse battery staple" };
+    const [fromEnvironment, restoring] = blocksOf("docs/encryption.md", "sh");
+    folder.apply();
+    shell(folder, [{ text: "export TF_VAR_passphrase=unused" }, fromEnvironment, restoring]);
+    expect([folder.read("motd"), folder.read("terraform.tfstate").includes("motd")]).toEqual(["defaced", false]);
+  },
+  "encryption.md#encrypting-an-existing-state"(text) {
+    const folder = new Folder('output "o" { value = "legible" }');
+    folder.apply();
+    folder.write({ "encryption.tf": text });
+    folder.apply();
+    expect(folder.read("terraform.tfstate") + folder.read("terraform.tfstate.backup")).not.toContain("legible");
+  },
+  "encryption.md#reading-another-state"(text) {
+    const folder = new Folder({
+      "main.tf": `${text}output "o" { value = data.terraform_remote_state.network.outputs.id }`,
+      "network/main.tf": `${blocksOf("docs/encryption.md", "hcl")[0].text}output "id" { value = "vpc-1" }`,
+    });
+    folder.cairn("-chdir=network", "apply", "-auto-approve", "-var=passphrase=correct horse battery staple");
+    folder.apply();
+    expect(folder.output("o")).toBe("vpc-1");
+  },
   "getting-started.md#describe-what-you-want": (text) => {
     const folder = new Folder(text);
     const said = shell(folder, blocksOf("docs/getting-started.md", "sh"));
