@@ -1,19 +1,19 @@
 import { CreateKeyCommand, KMSClient } from "@aws-sdk/client-kms";
 import { expect, onTestFinished, test } from "vitest";
-import { encryption, withKeys } from "../../testdata/encryption/settings.js";
+import { encryption, passphrase, target, withKeys } from "../../testdata/encryption/settings.js";
 import { takeTurns } from "../../testdata/encryption/turns.js";
 import { Folder, serverProgram } from "../../testdata/harness.js";
+import { startCloud } from "../../testdata/state/cloud-folder.js";
 import { freePort, serve } from "../../testdata/state/processes.ts";
-import { must, startMoto } from "../../testdata/state/servers.js";
+import { remoteBackends } from "../../testdata/state/remote.js";
+import { must } from "../../testdata/state/servers.js";
+import { STORES } from "../../testdata/state/stores.js";
+
+const servers = remoteBackends();
 
 test("with a key from AWS KMS", async () => {
-  const { url: endpoint, environment, stop } = await startMoto();
-  onTestFinished(stop);
-  const kms = new KMSClient({
-    endpoint,
-    region: "us-east-1",
-    credentials: { accessKeyId: "test", secretAccessKey: "test" },
-  });
+  const { url: endpoint, environment } = servers.moto;
+  const kms = new KMSClient(servers.aws);
   const { KeyMetadata } = await kms.send(new CreateKeyCommand({}));
   const lines = [`kms_key_id = "${KeyMetadata.KeyId}"`, 'key_spec = "AES_256"', `endpoints { sts = "${endpoint}" }`];
   const folder = new Folder(encryption(withKeys("aws_kms", ...lines)));
@@ -53,4 +53,31 @@ test("with a key from the transit engine of Vault, whose API OpenBao has", async
   );
   folder.env = { BAO_ADDR: `http://${address}`, BAO_TOKEN: token };
   await takeTurns(folder);
+});
+
+async function inBackend(folder) {
+  folder.write(encryption(passphrase("main"), target("state", "main")));
+  for (const engine of ["cairn", "tofu"]) await must(folder, engine, "init");
+  await takeTurns(folder);
+}
+
+test.each(["pg", "s3"])("in the %s backend", async (type) => {
+  const folder = new Folder(servers.newState(type).file());
+  folder.env = servers.moto.environment;
+  await inBackend(folder);
+});
+
+test.each(Object.keys(STORES))("in the %s backend", async (type) => {
+  const store = await STORES[type]();
+  onTestFinished(store.stop);
+  const backend = JSON.stringify({ terraform: { backend: { [type]: store.config("encrypted") } } });
+  const folder = new Folder({ ...store.files, "backend.tf.json": backend });
+  folder.env = store.environment;
+  await inBackend(folder);
+});
+
+test("in a cloud workspace", async () => {
+  const api = await startCloud();
+  api.add("app");
+  await inBackend(api.folder({ "backend.tf": api.cloudBlock('name = "app"') }));
 });

@@ -77,7 +77,7 @@ export function init(run: Run, settings: InitSettings): Promise<boolean | undefi
 
 async function setUpBackend(run: Run, folder: Folder, settings: InitSettings): Promise<State | undefined> {
   const { context, state, interruption, hooks, diagnostics } = run;
-  const encryption = await encryptionOf(run, folder);
+  const encryption = await encryptionOf(run, folder, hooks.ask);
   if (!encryption) return undefined;
   if (state.storage) return (await readState(run))?.state;
   const { stop } = interruption;

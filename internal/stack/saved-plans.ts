@@ -6,9 +6,11 @@ import type { Plan } from "../plan/plan.ts";
 import { textsIn } from "../values/secrets.ts";
 import { encryptionOf } from "./encryption/current.ts";
 import type { Encryption, Run } from "./run.ts";
+import type { Ask } from "./variables.ts";
 
-export async function openPlan(run: Run, path: string): Promise<Plan | undefined> {
-  const encryption = await encryptionOf(run);
+/** `ask` is for a passphrase that no variable gives. */
+export async function openPlan(run: Run, path: string, ask?: Ask): Promise<Plan | undefined> {
+  const encryption = await encryptionOf(run, undefined, ask);
   return encryption && readPlanFile(run.context.directory, path, run.diagnostics, encryption.plan);
 }
 

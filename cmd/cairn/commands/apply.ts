@@ -122,7 +122,9 @@ const NOT_MEANT_AS_PLAN = /(\.(tf|tofu|tfvars)|[./])$/;
 async function applySaved(path: string, invocation: Invocation): Promise<Applied | undefined> {
   const { args, stack, diagnostics } = invocation;
   const reading = new Diagnostics();
-  const plan = await stack.perform({ ...invocation.call, diagnostics: reading }, (run) => openPlan(run, path));
+  const plan = await stack.perform({ ...invocation.call, diagnostics: reading }, (run) =>
+    openPlan(run, path, invocation.ask),
+  );
   if (!plan && NOT_MEANT_AS_PLAN.test(path)) return diagnostics.error(`${path} is not a saved plan`, WHAT_IS_READ);
   diagnostics.addAll(reading.all);
   if (args.text("state-out") !== undefined)

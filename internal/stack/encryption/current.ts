@@ -3,16 +3,20 @@ import { configurationFiles } from "../../config/load.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { loadFolder, skipModule, type Folder } from "../load.ts";
 import type { Encryption, Run } from "../run.ts";
+import type { Ask } from "../variables.ts";
 
 const MAY_BE_THE_BLOCK = /\bencryption\s*(["{]|\/\*)/;
 
-/** Nothing after an error. A caller that has loaded the folder gives it. */
-export async function encryptionOf(run: Run, loaded?: Folder): Promise<Encryption | undefined> {
+/**
+ * Nothing after an error. A caller that has loaded the folder gives it. Only with `ask` is a missing variable asked
+ * for: a question would end up in what `state pull` or `output` prints.
+ */
+export async function encryptionOf(run: Run, loaded?: Folder, ask?: Ask): Promise<Encryption | undefined> {
   const { encryption } = run.context;
-  return (encryption.settled ??= await settle(run, loaded));
+  return (encryption.settled ??= await settle(run, loaded, ask));
 }
 
-async function settle(run: Run, loaded: Folder | undefined): Promise<Encryption | undefined> {
+async function settle(run: Run, loaded: Folder | undefined, ask: Ask | undefined): Promise<Encryption | undefined> {
   const { codec } = run.state;
   if (codec) return { state: codec, plan: codec };
   const inEnvironment = Boolean(run.context.environment.TF_ENCRYPTION?.trim());
@@ -22,7 +26,7 @@ async function settle(run: Run, loaded: Folder | undefined): Promise<Encryption 
   if (!folder) return undefined;
   const inputs = loaded ? undefined : folder.inputs;
   if (!folder.config.module.encryption && !inEnvironment) return { inputs };
-  const encryption = await (await import("./settings.ts")).evaluateEncryption(run, folder);
+  const encryption = await (await import("./settings.ts")).evaluateEncryption(run, folder, ask);
   return encryption && { ...encryption, inputs };
 }
 

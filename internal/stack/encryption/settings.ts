@@ -23,14 +23,19 @@ import { isWhollyKnown, SENSITIVE, stringValue } from "../../values/value.ts";
 import { unknownKey, withoutUnset } from "../backend/settings.ts";
 import type { Folder } from "../load.ts";
 import type { Encryption, Run, RunContext } from "../run.ts";
+import type { Ask } from "../variables.ts";
 
 const IN_THE_CLEAR: Method = { address: "method.unencrypted" };
 
 /** Nothing after an error. A line of these settings may hold a passphrase, so no error shows one. */
-export async function evaluateEncryption(run: Run, { config, inputs }: Folder): Promise<Encryption | undefined> {
+export async function evaluateEncryption(
+  run: Run,
+  { config, inputs }: Folder,
+  ask: Ask | undefined,
+): Promise<Encryption | undefined> {
   const found = new Diagnostics();
   const block = withEnvironment(config.module.encryption, run.context, found);
-  if (block && !found.hasErrors) await inputs.complete(variablesIn(block, config.module), run.hooks.ask, found);
+  if (block && !found.hasErrors) await inputs.complete(variablesIn(block, config.module), ask, found);
   const encryption =
     block && !found.hasErrors ? new Settings(block, config.staticScope, run.context, found).encryption() : undefined;
   run.diagnostics.addAll(found.all.map(withoutLine));
