@@ -55,10 +55,11 @@ class Inference {
   readonly #drift: ReadonlyMap<ObjectId, Item>;
   readonly #blocks = new Map<string, { readonly scope: Scope; readonly block: JsonObject }>();
   readonly #readings = new Map<string, Reading>();
+  readonly #modules = new Set<string>();
   readonly #isFirst: boolean;
 
   constructor(
-    json: JsonObject,
+    private readonly json: JsonObject,
     items: readonly Item[],
     drift: readonly Item[],
     private readonly links: ReadonlyMap<string, ReadonlySet<string>>,
@@ -75,6 +76,7 @@ class Inference {
     }
     const scopes = [rootScope(json)];
     for (const scope of scopes) {
+      this.#modules.add(scope.prefix);
       for (const block of itemsOf(scope.module.resources).map(fieldsOf))
         this.#blocks.set(scope.prefix + (textOf(block.address) ?? ""), { scope, block });
       for (const name of Object.keys(fieldsOf(scope.module.module_calls))) scopes.push(childOf(scope, name));
@@ -94,7 +96,13 @@ class Inference {
       if (reason === undefined && action === "delete") return own("destroy", "");
       if (reason === "delete_because_no_module" && block)
         return own("instances", formatModulePath(blockOf(address).module));
-      return own(block ? "instances" : "removed");
+      const calls = blockOf(address).module.map((_, depth, path) => formatModulePath(path.slice(0, depth + 1)));
+      return block
+        ? own("instances")
+        : own(
+            "removed",
+            calls.find((call) => !this.#modules.has(`${call}.`)),
+          );
     }
 
     const isNew = action === "create" || action === "read";
@@ -112,7 +120,7 @@ class Inference {
     const isOrdered = reason === "replace_by_triggers" || reason === "read_because_dependency_pending";
     const main = union(isOrdered ? [this.#storedCauses(name)] : deciding.map(({ changes }) => changes));
     const causedBy = union([main, ...all.map(({ changes }) => changes)]);
-    const differences = all.flatMap(({ attribute, names, changes }): Difference[] =>
+    const differences = deciding.flatMap(({ attribute, names, changes }): Difference[] =>
       isNew || changes.length > 0 ? [] : [{ attribute, fedBy: names }],
     );
     const drifted = this.#drift.get(id)?.sides;
@@ -127,9 +135,16 @@ class Inference {
       if (first !== undefined && !(action === "create" && isReplaced)) return {};
       if (isNew) return this.#isFirst ? own("first", "") : own("added");
       const variables = union(deciding.map(({ names }) => names)).filter((each) => each.startsWith("var."));
-      const [subject] = variables;
+      const isNewIn = (variable: string): boolean => {
+        const text = textOf(fieldsOf(fieldOf(this.json.variables, variable.slice("var.".length))).value) ?? "";
+        const holds = (side: Json | undefined): boolean =>
+          deciding.some(({ attribute }) => textAt(side, attribute).includes(text));
+        return holds(sides.after) && !holds(sides.before);
+      };
+      const proven = variables.find(isNewIn);
+      const subject = proven ?? variables[0];
       if (subject === undefined) return own(deciding.length > 0 ? "edit" : "provider");
-      return { rootCause: this.roots.add({ kind: "variable", subject, uncertain: variables.length > 1 || undefined }) };
+      return { rootCause: this.roots.add({ kind: "variable", subject, uncertain: proven === undefined || undefined }) };
     };
     return { causedBy, differences, ...root() };
   }

@@ -92,3 +92,42 @@ test("links lead through a module's variables and outputs", () => {
 test("a plan that ended in an error says that it is incomplete", () => {
   expect(details(Buffer.from(document({ errored: true })))[0]).toContain("changes are missing");
 });
+
+test("causes are worked out from the references, down to the variable", () => {
+  const replaced = (address: string, name: string, after: object, unknown = {}) => ({
+    address,
+    change: {
+      actions: ["delete", "create"],
+      before: { id: "1", [name]: "old" },
+      after,
+      after_unknown: { id: true, ...unknown },
+      replace_paths: [[name]],
+    },
+  });
+  const reads = (address: string) => replaced(address, "on", {}, { on: true });
+  const block = (address: string, name: string, ...references: string[]) => ({
+    address,
+    expressions: { [name]: { references } },
+  });
+  const text = document({
+    variables: { other: { value: "o" }, range: { value: "new" } },
+    resource_changes: [
+      replaced("a.net", "range", { range: "new" }),
+      reads("a.sub[0]"),
+      reads("a.sub[1]"),
+      reads("a.vm[1]"),
+    ],
+    configuration: {
+      root_module: {
+        resources: [
+          block("a.net", "range", "var.other", "var.range"),
+          block("a.sub", "on", "a.net.id", "a.net"),
+          block("a.vm", "on", "a.sub", "count.index"),
+        ],
+      },
+    },
+  });
+  const { plan } = subjectFromJson(Buffer.from(text), "plan.json", new Diagnostics())!;
+  expect(plan.rootCauses).toEqual([{ kind: "variable", subject: "var.range" }]);
+  expect(plan.changes.map(({ causedBy }) => causedBy)).toEqual([[], ["a.net"], ["a.net"], ["a.sub[1]"]]);
+});
