@@ -138,6 +138,14 @@ const CHECKS = {
     folder.write(folder.read("main.tf").replace('"motd"', '"banner"') + text);
     expect(folder.apply().stdout).toMatch(/motd has moved to host_file.banner[^]*0 added, 0 changed, 0 destroyed/);
   },
+  "plans.md#root-causes": (text) => {
+    const folder = new Folder(text);
+    folder.apply();
+    const [causes, rename] = blocksOf("docs/plans.md", "text");
+    expect(folder.cairn("plan", "-concise", "-var=address_range=10.1.0.0/16").stdout).toContain(causes.text);
+    folder.write(text.replace('"subnet"', '"part"'));
+    expect(folder.cairn("plan", "-concise").stdout).toContain(rename.text);
+  },
   "host.md#choosing-the-machine": (text) => {
     const folder = new Folder(`${text}resource "host_file" "motd" { path = "/etc/motd" }`);
     folder.apply();
