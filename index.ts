@@ -9,10 +9,18 @@ import {
   PLAN,
   planSettingsOf,
   STACK,
+  TEST,
   VALIDATE,
 } from "./internal/api/options.ts";
 import type { Rules } from "./internal/api/options.ts";
-import { plainApplied, plainDiagnostic, plainEvent, plainOutputs, plainPlan } from "./internal/api/results.ts";
+import {
+  plainApplied,
+  plainDiagnostic,
+  plainEvent,
+  plainOutputs,
+  plainPlan,
+  plainTestFile,
+} from "./internal/api/results.ts";
 import type { ApplyOptions, CallOptions, Plan, Result, Stack, StackOptions } from "./internal/api/types.ts";
 import { causeOf, Diagnostics } from "./internal/diagnostics/diagnostic.ts";
 import type { Event } from "./internal/plan/events.ts";
@@ -65,6 +73,15 @@ export async function openStack(options: StackOptions): Promise<Stack> {
       }),
 
     validate: (options = {}) => perform(options, VALIDATE, (call) => stack.validate(call)),
+
+    test: (options = {}) =>
+      perform(options, TEST, async (call) => {
+        const { runTests } = await import("./internal/testing/run-tests.ts");
+        const result = await stack.perform(call, (run) => runTests(run, {}));
+        const failed = result?.files.filter(({ status }) => status !== "pass") ?? [];
+        for (const { path } of failed) call.diagnostics.error(`${path} did not pass`, "Its result in files says why.");
+        return result && { files: result.files.map(plainTestFile) };
+      }),
 
     plan: (options = {}) =>
       perform(options, PLAN, async (call) => {

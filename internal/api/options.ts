@@ -10,7 +10,15 @@ import type { Call } from "../stack/stack.ts";
 import { MAX_NESTING } from "../syntax/limits.ts";
 import { ExactNumber, type Json } from "../values/encodings/json-text.ts";
 import { impliedValue } from "../values/encodings/json.ts";
-import type { ApplyOptions, CallOptions, InitOptions, PlanOptions, StackOptions, ValidateOptions } from "./types.ts";
+import type {
+  ApplyOptions,
+  CallOptions,
+  InitOptions,
+  PlanOptions,
+  StackOptions,
+  TestOptions,
+  ValidateOptions,
+} from "./types.ts";
 
 type Rule = readonly [expected: string, fits: (value: unknown) => boolean];
 export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
@@ -20,6 +28,7 @@ const isText = (value: unknown): value is string => typeof value === "string" &&
 
 const BOOLEAN: Rule = ["true or false", (value) => typeof value === "boolean"];
 const TEXTS: Rule = ["an array of strings", (value) => Array.isArray(value) && [...value].every(isText)];
+const PATH: Rule = ["a path", (value) => isText(value) && value !== ""];
 const SIGNAL: Rule = ["an AbortSignal", (value) => value instanceof AbortSignal];
 const wholeFrom = (least: number): Rule => [
   `a whole number from ${least} up`,
@@ -27,7 +36,7 @@ const wholeFrom = (least: number): Rule => [
 ];
 
 export const STACK: Rules<StackOptions> = {
-  directory: ["a path", (value) => isText(value) && value !== ""],
+  directory: PATH,
   env: [
     "an object of strings",
     (value) => isObject(value) && Object.entries(value).every((pair) => isText(pair[0]) && isText(pair[1] ?? "")),
@@ -37,10 +46,24 @@ export const STACK: Rules<StackOptions> = {
 
 export const CALL: Rules<CallOptions> = { variables: ["an object", isObject], varFiles: TEXTS, signal: SIGNAL };
 
-export const VALIDATE: Rules<ValidateOptions> = { ...CALL, policyDirectories: TEXTS };
+export const VALIDATE: Rules<ValidateOptions> = {
+  ...CALL,
+  policyDirectories: TEXTS,
+  testDirectory: PATH,
+  tests: BOOLEAN,
+};
+
+export const TEST: Rules<TestOptions> = {
+  ...CALL,
+  policyDirectories: TEXTS,
+  testDirectory: PATH,
+  filters: TEXTS,
+  parallelism: wholeFrom(1),
+};
 
 export const INIT: Rules<InitOptions> = {
   ...CALL,
+  testDirectory: PATH,
   upgrade: BOOLEAN,
   pluginDirectories: TEXTS,
   readonlyLockFile: BOOLEAN,
@@ -85,7 +108,10 @@ export function checkOptions<Options>(options: Options, rules: Rules<Options>, d
   }
 }
 
-export function callOf(options: CallOptions & ApplyOptions, diagnostics: Diagnostics): Call {
+export function callOf(
+  options: CallOptions & ApplyOptions & TestOptions & ValidateOptions,
+  diagnostics: Diagnostics,
+): Call {
   const {
     variables = {},
     varFiles = [],
@@ -106,6 +132,7 @@ export function callOf(options: CallOptions & ApplyOptions, diagnostics: Diagnos
     diagnostics,
     variables: [...files, ...given],
     policyFolders,
+    tests: { directory: options.testDirectory, filters: options.filters, skip: options.tests === false },
     stop: signal,
     parallelism,
     lockTimeoutMilliseconds,

@@ -17,18 +17,35 @@ import { CausesJson } from "../render/json/causes.ts";
 import { hideValues } from "../render/json/hidden-values.ts";
 import type { Applied } from "../stack/stack.ts";
 import type { StateOutput } from "../state/state.ts";
+import type { FileResult } from "../testing/results.ts";
 import { hasSensitive } from "../values/marks.ts";
 import { isWhole, toDouble, truncate } from "../values/numbers/number.ts";
 import { attributeOf, isMapping, isSequence, type Value } from "../values/value.ts";
 import type * as api from "./types.ts";
 
-export function plainDiagnostic({ severity, summary, detail, address, range }: Diagnostic): api.Diagnostic {
+export function plainDiagnostic({ severity, summary, detail, address, range, values }: Diagnostic): api.Diagnostic {
   const place = range && {
     filename: range.file.name,
     start: range.file.position(range.start),
     end: range.file.position(range.end),
   };
-  return { severity, summary, detail, ...(address && { address }), ...(place && { range: place }) };
+  return {
+    severity,
+    summary,
+    detail,
+    ...(address && { address }),
+    ...(place && { range: place }),
+    ...(values && { values }),
+  };
+}
+
+export function plainTestFile({ path, status, diagnostics, runs }: FileResult): api.TestFileResult {
+  const plainRuns = runs.map((run) => ({
+    name: run.name,
+    status: run.status,
+    diagnostics: run.diagnostics.map(plainDiagnostic),
+  }));
+  return { path, status, diagnostics: diagnostics.map(plainDiagnostic), runs: plainRuns };
 }
 
 export function plainEvent(event: Event): api.StackEvent {

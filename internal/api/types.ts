@@ -13,6 +13,8 @@ export interface Stack {
   init(options?: InitOptions): Promise<Result>;
   /** Checks the configuration without reading the state. */
   validate(options?: ValidateOptions): Promise<Result>;
+  /** Runs the test files, each on a state of its own. It is `ok` if every run passes. */
+  test(options?: TestOptions): Promise<Result<{ files: readonly TestFileResult[] }>>;
   /** Finds what would change, and changes nothing. */
   plan(options?: PlanOptions): Promise<Result<{ plan: Plan }>>;
   /** Carries out a plan of this stack, unless the state has changed since it was made. */
@@ -40,7 +42,12 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface InitOptions extends CallOptions {
+export interface TestFileOptions {
+  /** Where test files are, beside the stack's directory. The default is `tests`. */
+  readonly testDirectory?: string;
+}
+
+export interface InitOptions extends CallOptions, TestFileOptions {
   /** Choose the newest versions that the constraints allow. */
   readonly upgrade?: boolean;
   /** Take providers only from these folders. */
@@ -58,7 +65,29 @@ export interface PolicyOptions {
   readonly policyDirectories?: readonly string[];
 }
 
-export interface ValidateOptions extends CallOptions, PolicyOptions {}
+export interface ValidateOptions extends CallOptions, PolicyOptions, TestFileOptions {
+  /** With `false`, leave the test files unread. */
+  readonly tests?: boolean;
+}
+
+export interface TestOptions extends CallOptions, PolicyOptions, TestFileOptions {
+  /** Run only these test files. */
+  readonly filters?: readonly string[];
+  /** How many operations of a run, and how many files, go at once. The default is 10. */
+  readonly parallelism?: number;
+}
+
+export interface TestResult {
+  /** `fail` is for a false assertion, and `error` for all else that goes wrong. */
+  readonly status: "pass" | "fail" | "error" | "skip";
+  /** A file's are those of its cleanup. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface TestFileResult extends TestResult {
+  readonly path: string;
+  readonly runs: readonly (TestResult & { readonly name: string })[];
+}
 
 export interface ApplyOptions extends PolicyOptions {
   /** Stops the call as Ctrl-C stops the command. What was done is recorded, and the call fails. */
@@ -98,6 +127,8 @@ export interface Diagnostic {
   readonly detail: string;
   /** The resource instance that it is about. */
   readonly address?: string;
+  /** What a false assertion read: each part as it is written, and its value as the command shows it. */
+  readonly values?: readonly { readonly expression: string; readonly value: string }[];
   /** `filename` starts at the stack's directory, and `end` is just past the last character. */
   readonly range?: { readonly filename: string; readonly start: Position; readonly end: Position };
 }
