@@ -14,11 +14,12 @@ function "pick" {
 }
 `;
 
-const passing = (declaration, more = "") => `variable "in" {\n${declaration}\n}\noutput "out" {\nvalue = var.in\n${more}\n}`;
+const passing = (declaration, more = "") =>
+  `variable "in" {\n${declaration}\n}\noutput "out" {\nvalue = var.in\n${more}\n}`;
 
 export const MODULES = {
   "any/main.tf": passing(""),
-  "typed/main.tf": passing("type = map(object({ id = string, note = optional(string, \"\") }))"),
+  "typed/main.tf": passing('type = map(object({ id = string, note = optional(string, "") }))'),
   "untyped/main.tf": passing("type = map(any)"),
   "checked/main.tf": passing('validation {\ncondition = length(var.in) > 0\nerror_message = "Empty."\n}'),
   "guarded/main.tf": passing("", 'precondition {\ncondition = length(var.in) > 0\nerror_message = "Empty."\n}'),
@@ -37,7 +38,8 @@ const IDS = "{ for key, each in FROM : key => each.id }";
 const local = (value) => `locals { NAME = ${value} }`;
 const call = (source, value, more = "") => `module "NAME" {\nsource = "./${source}"\nin = ${value}\n${more}\n}`;
 const lookup = (mode) => `${mode} "cloud_plain" "NAME" {\nfor_each = local.keys\nname = FROM[each.key].id\n}`;
-const condition = (kind) => `lifecycle {\n${kind} {\ncondition = FROM[each.key].id != ""\nerror_message = "Empty."\n}\n}`;
+const condition = (kind) =>
+  `lifecycle {\n${kind} {\ncondition = FROM[each.key].id != ""\nerror_message = "Empty."\n}\n}`;
 
 /**
  * FROM is the block that is read, and NAME is free for the `helpers`. `ids` gives those of the instances that `gives`
@@ -69,8 +71,18 @@ export const LINKS = {
     gives: own,
     reads: own,
   },
-  "an object around it": { helpers: local(`{ ids = ${IDS}, n = 1 }`), ids: "[local.NAME.ids[each.key]]", gives: own, reads: own },
-  "a module's variable and output": { helpers: call("any", IDS), ids: "[module.NAME.out[each.key]]", gives: own, reads: own },
+  "an object around it": {
+    helpers: local(`{ ids = ${IDS}, n = 1 }`),
+    ids: "[local.NAME.ids[each.key]]",
+    gives: own,
+    reads: own,
+  },
+  "a module's variable and output": {
+    helpers: call("any", IDS),
+    ids: "[module.NAME.out[each.key]]",
+    gives: own,
+    reads: own,
+  },
   "a typed variable": { helpers: call("typed", "FROM"), ids: "[module.NAME.out[each.key].id]", gives: own, reads: own },
   "an instance of a module": {
     helpers: call("any", "each.value.id", "for_each = FROM"),
@@ -78,14 +90,22 @@ export const LINKS = {
     gives: own,
     reads: own,
   },
-  "a loop over some keys": { ids: "[for key in [each.key, local.next[each.key]] : FROM[key].id]", gives: both, reads: both },
+  "a loop over some keys": {
+    ids: "[for key in [each.key, local.next[each.key]] : FROM[key].id]",
+    gives: both,
+    reads: both,
+  },
   "a data source": { helpers: lookup("data"), ids: "[data.cloud_plain.NAME[each.key].name]", gives: own, reads: own },
   "the arm that is not taken": {
     ids: "[true ? FROM[each.key].id : FROM[local.next[each.key]].id]",
     gives: own,
     reads: both,
   },
-  "a later argument of try": { ids: '[try(FROM[each.key].id, FROM[local.next[each.key]].id)]', gives: own, reads: both },
+  "a later argument of try": {
+    ids: "[try(FROM[each.key].id, FROM[local.next[each.key]].id)]",
+    gives: own,
+    reads: both,
+  },
   "a key that names nothing": { ids: '[try(FROM["none"].id, FROM[each.key].id)]', gives: own, reads: all },
   "a key that is known after apply": {
     ids: '[FROM[timestamp() == "" ? "a" : each.key].id]',
@@ -102,7 +122,12 @@ export const LINKS = {
     gives: own,
     reads: all,
   },
-  "a conditional between collections": { helpers: local(`true ? ${IDS} : {}`), ids: "[local.NAME[each.key]]", gives: own, reads: all },
+  "a conditional between collections": {
+    helpers: local(`true ? ${IDS} : {}`),
+    ids: "[local.NAME[each.key]]",
+    gives: own,
+    reads: all,
+  },
   "an item that is not picked": {
     helpers: local(`{ ids = ${IDS}, after = FROM["c"].id }`),
     ids: "[local.NAME.ids[each.key]]",
@@ -117,7 +142,12 @@ export const LINKS = {
   },
   "a collection of any": { helpers: call("untyped", IDS), ids: "[module.NAME.out[each.key]]", gives: own, reads: all },
   "a validation": { helpers: call("checked", IDS), ids: "[module.NAME.out[each.key]]", gives: own, reads: all },
-  "an output's precondition": { helpers: call("guarded", IDS), ids: "[module.NAME.out[each.key]]", gives: own, reads: all },
+  "an output's precondition": {
+    helpers: call("guarded", IDS),
+    ids: "[module.NAME.out[each.key]]",
+    gives: own,
+    reads: all,
+  },
   depends_on: { line: "depends_on = [FROM[each.key]]", reads: own },
   "depends_on the block": { line: "depends_on = [FROM]", reads: all },
   subscribe: { line: "lifecycle { subscribe = [FROM[local.next[each.key]]] }", reads: next },
@@ -127,5 +157,9 @@ export const LINKS = {
     line: 'dynamic "rule" {\nfor_each = [local.next[each.key]]\ncontent { port = length(FROM[rule.value].id) > 0 }\n}',
     reads: next,
   },
-  "an ephemeral resource": { helpers: lookup("ephemeral"), line: "password = ephemeral.cloud_plain.NAME[each.key].name", reads: own },
+  "an ephemeral resource": {
+    helpers: lookup("ephemeral"),
+    line: "password = ephemeral.cloud_plain.NAME[each.key].name",
+    reads: own,
+  },
 };

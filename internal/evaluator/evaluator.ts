@@ -16,9 +16,10 @@ import type { EvaluatorContext, EvaluatorOptions } from "./context.ts";
 import { collect, expand, expandForValidation, type Each } from "./expansion.ts";
 import { failure, isFailure, worseOf, worstOf, type Failure } from "./failure.ts";
 import { hasInstances, localName, nodeNamed, nodesIn } from "./graph/graph.ts";
-import type { ExpansionNode, Node, ProviderNode, ResourceNode, VariableNode } from "./graph/graph.ts";
+import type { CallNode, ExpansionNode, Node, ProviderNode, ResourceNode, VariableNode } from "./graph/graph.ts";
 import { nodeNames } from "./graph/referent.ts";
 import { validationName } from "./graph/validations.ts";
+import { mapInTurns } from "./in-turns.ts";
 import { InstanceCount } from "./instance-count.ts";
 import { InstanceTables } from "./instance-tables.ts";
 import { MissingInstances } from "./missing-instances.ts";
@@ -38,6 +39,7 @@ import { Ephemerals } from "./providers/ephemerals.ts";
 import { answered, ProviderFunctions } from "./providers/functions.ts";
 import { ProvisionalValues } from "./provisional.ts";
 import { Reads } from "./reads/reads.ts";
+import { NodeMap } from "./reads/source.ts";
 import type { ExpandedBlock, ResourceInstance } from "./resource-instance.ts";
 import { Waits } from "./waits.ts";
 
@@ -74,19 +76,11 @@ interface Member {
   readonly each: Each;
 }
 
-type Memo<T> = Map<ModuleScope, Map<Node, T>>;
-
-const emptyMap = <T>(): Map<Node, T> => new Map();
-
-function remember<T>(memo: Memo<T>, node: Node, module: ModuleScope, compute: () => T): T {
-  return getOrAdd(getOrAdd(memo, module, emptyMap<T>), node, compute);
-}
-
 /** A module tree's values, each computed once and only when asked for. The graph must be free of cycles. */
 export class Evaluator implements EvaluatorContext {
   readonly root: ModuleScope;
-  readonly #settled: Memo<Promise<Failure | undefined>> = new Map();
-  readonly #blocks: Memo<Promise<ExpandedBlock | Failure>> = new Map();
+  readonly #settled = new NodeMap<Promise<Failure | undefined>>();
+  readonly #blocks = new NodeMap<Promise<ExpandedBlock | Failure>>();
   readonly #providers = new Map<string, Promise<Provider | Failure>>();
   readonly ephemerals: Ephemerals;
   readonly missing = new MissingInstances();
@@ -133,7 +127,7 @@ export class Evaluator implements EvaluatorContext {
   async visit(wanted: (node: Node) => boolean = () => true, module: ModuleScope = this.root): Promise<void> {
     const visits: Promise<unknown>[] = [];
     const visitBelow = ({ call }: ExpansionNode): Promise<unknown> =>
-      Promise.all(Array.from(module.children.get(call.name)?.values() ?? [], (child) => this.visit(wanted, child)));
+      mapInTurns([...(module.children.get(call.name)?.values() ?? [])], (child) => this.visit(wanted, child));
     for (const node of nodesIn(this.options.graph, module.config)) {
       if (node.kind === "provider" || node.kind === "call" || !wanted(node)) continue;
       const settled = this.settle(node, module);
@@ -143,16 +137,18 @@ export class Evaluator implements EvaluatorContext {
   }
 
   settle(node: Node, module: ModuleScope): Promise<Failure | undefined> {
-    return remember(this.#settled, node, module, async () => {
-      const result = await this.#compute(node, module);
-      this.#hasFailure ||= result.kind === "failure";
-      if (result.kind === "failure" && !this.phase.validating) return result;
-      if (result.kind !== "failure") this.options.expressionContext.functions.secrets?.learn(result);
-      const value = result.kind === "failure" ? UNKNOWN : result;
-      this.provisional.settle(node, module, value);
-      module.values.set(node.name, value);
-      return undefined;
-    });
+    return this.#settled.get(node, module) ?? this.#settled.set(node, module, this.#settle(node, module));
+  }
+
+  async #settle(node: Node, module: ModuleScope): Promise<Failure | undefined> {
+    const result = await this.#compute(node, module);
+    this.#hasFailure ||= result.kind === "failure";
+    if (result.kind === "failure" && !this.phase.validating) return result;
+    if (result.kind !== "failure") this.options.expressionContext.functions.secrets?.learn(result);
+    const value = result.kind === "failure" ? UNKNOWN : result;
+    this.provisional.settle(node, module, value);
+    module.values.set(node.name, value);
+    return undefined;
   }
 
   /** Waits for what one instance of an expanded block reads. */
@@ -179,34 +175,45 @@ export class Evaluator implements EvaluatorContext {
   }
 
   /** Waits for what a node reads. For a block, that is what all its instances read alike. */
-  async #inputs(node: Node, module: ModuleScope): Promise<Failure | undefined> {
-    const failed = this.phase.instances?.finish ? undefined : await this.#settleEdges(node, module);
-    if (!this.#followsReads) return failed;
+  #inputs(node: Node, module: ModuleScope): Promise<Failure | undefined> {
+    return this.phase.instances?.finish ? this.#waitForReads(node, module) : this.#settleEdges(node, module);
+  }
+
+  #waitForReads(node: Node, module: ModuleScope): Promise<Failure | undefined> {
     return this.#waits.behind(hasInstances(node) ? this.reads.expansion(node, module) : this.reads.whole(node, module));
   }
 
   async #settleEdges(node: Node, module: ModuleScope): Promise<Failure | undefined> {
     // Yields first, so that a long chain of references grows the heap and not the stack.
     await Promise.resolve();
-    if (node.kind === "call") {
-      const failed = await this.settle(this.#expansion(module, node.call.name), module);
-      if (failed) return failed;
+    let failed = node.kind === "call" ? await this.#settleContents(node, module) : undefined;
+    if (node.kind !== "call") {
+      const waits: Promise<Failure | undefined>[] = [];
+      for (const { to } of node.edges) for (const scope of module.instancesOf(to)) waits.push(this.settle(to, scope));
+      for (const wait of waits) failed = worseOf(failed, await wait);
     }
-    const waits: Promise<Failure | undefined>[] = [];
-    for (const { to } of node.edges) for (const scope of module.instancesOf(to)) waits.push(this.settle(to, scope));
-    let failed: Failure | undefined;
-    for (const wait of waits) failed = worseOf(failed, await wait);
-    return failed;
+    return this.#followsReads ? this.#waitForReads(node, module) : failed;
+  }
+
+  async #settleContents({ call, edges }: CallNode, module: ModuleScope): Promise<Failure | undefined> {
+    const failed = await this.settle(this.#expansion(module, call.name), module);
+    if (failed) return failed;
+    const contents = edges.filter(({ origin }) => origin === "its contents");
+    const settleIn = async (child: ModuleScope): Promise<Failure | undefined> =>
+      worstOf(await Promise.all(contents.map(({ to }) => this.settle(to, child))));
+    return worstOf(await mapInTurns([...(module.children.get(call.name)?.values() ?? [])], settleIn));
   }
 
   /** The instances of a resource block, ready to be evaluated. */
   block(node: ResourceNode, module: ModuleScope): Promise<ExpandedBlock | Failure> {
-    return remember(this.#blocks, node, module, async (): Promise<ExpandedBlock | Failure> => {
-      const failed = await this.#expand(node, node.resource.repetition, module);
-      if (failed) return failed;
-      this.options.checks.reached(node);
-      return { kind: "block", node, module, instances: this.tables.ofResource(node, module) ?? new Map() };
-    });
+    return this.#blocks.get(node, module) ?? this.#blocks.set(node, module, this.#expandBlock(node, module));
+  }
+
+  async #expandBlock(node: ResourceNode, module: ModuleScope): Promise<ExpandedBlock | Failure> {
+    const failed = await this.#expand(node, node.resource.repetition, module);
+    if (failed) return failed;
+    this.options.checks.reached(node);
+    return { kind: "block", node, module, instances: this.tables.ofResource(node, module) ?? new Map() };
   }
 
   async moduleAt(address: ModuleInstance): Promise<ModuleScope | Failure | undefined> {
@@ -429,7 +436,7 @@ export async function everyInstance(
   valueOf: (instance: ResourceInstance) => Promise<Value | Failure>,
 ): Promise<Value | Failure> {
   const all = [...instances.values()];
-  const results = await Promise.all(all.map(valueOf));
+  const results = await mapInTurns(all, valueOf);
   for (const [at, instance] of all.entries()) {
     const result = results[at];
     if (isFailure(result)) instance.failure = result;

@@ -21,6 +21,7 @@ export class InstanceTables {
   readonly #providers = new NodeMap<Table>();
   readonly #final = new NodeMap<true>();
   readonly #guessed: InstanceCount;
+  #hasGuessed = false;
 
   constructor(private readonly evaluator: EvaluatorContext) {
     this.#guessed = new InstanceCount(evaluator.options.graph, new Diagnostics());
@@ -47,7 +48,7 @@ export class InstanceTables {
       keysOnly ? guessed?.has(each.key) === true : isSame(guessed?.get(each.key)?.each, each);
     const differs = guessed?.size !== all.length || !all.every(holds);
     if (differs) this.#put(node, module, all);
-    this.#final.set(node, module, true);
+    if (this.#hasGuessed) this.#final.set(node, module, true);
     return differs;
   }
 
@@ -55,6 +56,7 @@ export class InstanceTables {
   guess(node: BlockNode, module: ModuleScope, withValues: boolean): void {
     const [earlier, isFinal] = [this.#existing(node, module), this.#final.get(node, module)];
     const repetition = repetitionOf(node);
+    this.#hasGuessed ||= node.kind !== "provider";
     if ((isFinal && !withValues) || (earlier && !repetition) || this.#guessed.exceeded) return;
     const all = expand(repetition, module.scope(), true, new Diagnostics());
     if (!Array.isArray(all)) return;

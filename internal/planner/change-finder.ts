@@ -139,12 +139,16 @@ export class ChangeFinder {
   }
 
   /** Why an instance that may take part in the run does not, if so. */
-  async #heldUp(instance: ResourceInstance): Promise<Failure | undefined> {
+  #heldUp(instance: ResourceInstance): Promise<Failure | undefined> | undefined {
     const { evaluator, targeting, request } = this.pass;
-    const failed = await evaluator.waitFor(instance);
-    if (request.targets.length > 0) return failed?.leftOut ? failure(failed.because) : failed;
-    if (!failed?.leftOut && targeting.follows(instance.node)) targeting.instancesAlong?.add(instance.id);
-    return failed;
+    const judge = (failed: Failure | undefined): Failure | undefined => {
+      // A target is never dropped in silence.
+      if (request.targets.length > 0) return failed?.leftOut ? failure(failed.because) : failed;
+      if (!failed?.leftOut && targeting.follows(instance.node)) targeting.instancesAlong?.add(instance.id);
+      return failed;
+    };
+    const waiting = evaluator.waitFor(instance);
+    return waiting ? waiting.then(judge) : void judge(undefined);
   }
 
   /** What an ephemeral resource depends on may be what makes it possible to open, so it waits as a data source does. */
@@ -170,8 +174,9 @@ export class ChangeFinder {
       return stored ?? instance.unknown;
     }
     this.#actions.note(instance);
+    const heldUp = this.#heldUp(instance);
     const value =
-      (await this.#heldUp(instance)) ??
+      (heldUp && (await heldUp)) ??
       (await (address.mode === "data" ? planData(instance, this.pass) : this.#managed.plan(instance)));
     if (isFailure(value)) results.skip({ module: address.module, resource: address }, value, node.resource.range);
     return value;

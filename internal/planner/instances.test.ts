@@ -19,7 +19,9 @@ class Chain {
 
   /** The instances that one reads directly, or whose ids it is given. */
   linked([at, key], what: "reads" | "gives") {
-    return this.blocks[at].links.flatMap(({ from, way }) => LINKS[way][what]?.(key).map((each) => `${from}${each}`) ?? []);
+    return this.blocks[at].links.flatMap(
+      ({ from, way }) => LINKS[way][what]?.(key).map((each) => `${from}${each}`) ?? [],
+    );
   }
 
   behind(name) {
@@ -30,8 +32,9 @@ class Chain {
   files(moved = []) {
     const texts = this.blocks.map(({ links, isModule, place }, at) => {
       const parts = (field) =>
-        links.flatMap(({ from, way }, position) =>
-          LINKS[way][field]?.replaceAll("FROM", this.blockAt(from)).replaceAll("NAME", `h${at}${position}`) ?? [],
+        links.flatMap(
+          ({ from, way }, position) =>
+            LINKS[way][field]?.replaceAll("FROM", this.blockAt(from)).replaceAll("NAME", `h${at}${position}`) ?? [],
         );
       const text = `${parts("helpers").join("\n")}
         ${isModule ? `module "b${at}" {\nsource = "./thing"` : `resource "cloud_thing" "b${at}" {`}
@@ -43,7 +46,15 @@ class Chain {
         }\n`;
       return { text, place };
     });
-    return { ...MODULES, "main.tf": PRELUDE + texts.toSorted((a, b) => a.place - b.place).map(({ text }) => text).join("") };
+    return {
+      ...MODULES,
+      "main.tf":
+        PRELUDE +
+        texts
+          .toSorted((a, b) => a.place - b.place)
+          .map(({ text }) => text)
+          .join(""),
+    };
   }
 }
 
@@ -52,7 +63,10 @@ const isValue = (way) => !LINKS[way].line && !LINKS[way].forEach;
 const chains = fc
   .array(
     fc.record({
-      links: fc.array(fc.record({ from: fc.nat(), way: fc.constantFrom(...Object.keys(LINKS)) }), { minLength: 1, maxLength: 2 }),
+      links: fc.array(fc.record({ from: fc.nat(), way: fc.constantFrom(...Object.keys(LINKS)) }), {
+        minLength: 1,
+        maxLength: 2,
+      }),
       isModule: fc.boolean(),
       place: fc.nat(9),
     }),
@@ -91,7 +105,9 @@ function worldFor(chain: Chain, delays: number[]) {
     await world.tryApply(files, options);
     const written = chain.names().filter((name) => log.includes(`start ${name}`));
     for (const name of written) {
-      const early = chain.behind(name).filter((read) => read !== name && log.indexOf(`end ${read}`) > log.indexOf(`start ${name}`));
+      const early = chain
+        .behind(name)
+        .filter((read) => read !== name && log.indexOf(`end ${read}`) > log.indexOf(`start ${name}`));
       expect(early, `${name} began too early`).toEqual([]);
     }
     return written;
@@ -104,10 +120,16 @@ function expectComplete(chain: Chain, world) {
   expect(world.errors).toBe("");
   expect([...world.cloud.things.values()].map(({ name }) => name).sort()).toEqual(chain.names());
   for (const name of chain.names())
-    expect(world.cloud.named(name).uses, name).toEqual(chain.linked(name, "gives").map((each) => world.cloud.named(each).id));
+    expect(world.cloud.named(name).uses, name).toEqual(
+      chain.linked(name, "gives").map((each) => world.cloud.named(each).id),
+    );
 }
 
-const pair = (way) => new Chain([{ links: [], place: 1 }, { links: [{ from: 0, way }], place: 0 }]);
+const pair = (way) =>
+  new Chain([
+    { links: [], place: 1 },
+    { links: [{ from: 0, way }], place: 0 },
+  ]);
 
 test.each(Object.keys(LINKS))("a failure skips just the instances that read it through %s", async (way) => {
   const chain = pair(way);
@@ -127,31 +149,37 @@ const trials = fc.record({
   moved: fc.array(fc.nat(), { minLength: 1, maxLength: 3 }),
 });
 
-test("no instance starts before what it reads is final, and a part followed by the rest gives the whole", async () => {
-  const property = fc.asyncProperty(trials, async ({ blocks, delays, parallelism, part, ...picks }) => {
-    const chain = new Chain(blocks);
-    const names = chain.names();
-    const [chosen, ...moved] = [picks.chosen, ...picks.moved].map((pick) => names[pick % names.length]);
-    const { world, apply } = worldFor(chain, delays);
-    const takesPart = (name) =>
-      part === "target" ? chain.behind(chosen).includes(name) : !chain.behind(name).includes(chosen);
-    const options = part === "failure" ? { parallelism } : { parallelism, [part]: [chain.addressOf(chosen)] };
+test(
+  "no instance starts before what it reads is final, and a part followed by the rest gives the whole",
+  async () => {
+    const property = fc.asyncProperty(trials, async ({ blocks, delays, parallelism, part, ...picks }) => {
+      const chain = new Chain(blocks);
+      const names = chain.names();
+      const [chosen, ...moved] = [picks.chosen, ...picks.moved].map((pick) => names[pick % names.length]);
+      const { world, apply } = worldFor(chain, delays);
+      const takesPart = (name) =>
+        part === "target" ? chain.behind(chosen).includes(name) : !chain.behind(name).includes(chosen);
+      const options = part === "failure" ? { parallelism } : { parallelism, [part]: [chain.addressOf(chosen)] };
 
-    if (part === "failure") world.cloud.faults[`create ${chosen}`] = () => ({ error: "Refused" });
-    const created = await apply(chain.files(), options);
-    expect(created).toEqual(names.filter((name) => takesPart(name) || (part === "failure" && name === chosen)));
-    if (part !== "failure") expect(world.errors).toBe("");
-    world.cloud.faults = {};
-    await apply(chain.files(), { parallelism });
-    expectComplete(chain, world);
+      if (part === "failure") world.cloud.faults[`create ${chosen}`] = () => ({ error: "Refused" });
+      const created = await apply(chain.files(), options);
+      expect(created).toEqual(names.filter((name) => takesPart(name) || (part === "failure" && name === chosen)));
+      if (part !== "failure") expect(world.errors).toBe("");
+      world.cloud.faults = {};
+      await apply(chain.files(), { parallelism });
+      expectComplete(chain, world);
 
-    // Now there are old values, which a reader must not be given.
-    const changed = await apply(chain.files(moved), options);
-    if (part !== "failure") expect(changed.filter((name) => !takesPart(name))).toEqual([]);
-    expect(world.errors).toBe("");
-    await apply(chain.files(moved), { parallelism });
-    expectComplete(chain, world);
-    expect(names.filter((name) => world.cloud.named(name).zone === "new")).toEqual(names.filter((name) => moved.includes(name)));
-  });
-  await fc.assert(property, { seed: SEED, numRuns: 30 * RUNS });
-}, 60_000 * RUNS);
+      // Now there are old values, which a reader must not be given.
+      const changed = await apply(chain.files(moved), options);
+      if (part !== "failure") expect(changed.filter((name) => !takesPart(name))).toEqual([]);
+      expect(world.errors).toBe("");
+      await apply(chain.files(moved), { parallelism });
+      expectComplete(chain, world);
+      expect(names.filter((name) => world.cloud.named(name).zone === "new")).toEqual(
+        names.filter((name) => moved.includes(name)),
+      );
+    });
+    await fc.assert(property, { seed: SEED, numRuns: 30 * RUNS });
+  },
+  60_000 * RUNS,
+);

@@ -130,9 +130,13 @@ export class ExpressionReads {
   }
 
   #ofAll(expressions: readonly (Expression | undefined)[], place: Place): Source[] {
-    return expressions
-      .flatMap((expression) => (expression ? getOrAdd(knownUses, expression, usesIn) : []))
-      .flatMap((use) => (place.bound?.includes(use.reference.root) ? [] : this.ofUse(use, place)));
+    const found: Source[] = [];
+    for (const expression of expressions) {
+      for (const use of expression ? getOrAdd(knownUses, expression, usesIn) : []) {
+        if (!place.bound?.includes(use.reference.root)) for (const source of this.ofUse(use, place)) found.push(source);
+      }
+    }
+    return found;
   }
 
   /** Nothing for an expression that may mix its elements, as a function or a conditional does. */
@@ -147,8 +151,8 @@ export class ExpressionReads {
       case "reference":
       case "access": {
         if (expression.kind === "access" && expression.source.kind !== "reference") return undefined;
-        const uses = getOrAdd(knownUses, expression, usesIn);
-        return uses.flatMap((use, at) => this.ofUse(use, place, at === 0 ? path : []));
+        const [first, ...inKeys] = getOrAdd(knownUses, expression, usesIn);
+        return first && this.ofUse(first, place, path).concat(...inKeys.map((use) => this.ofUse(use, place)));
       }
       case "splat":
         return this.#followSplat(expression, path, place);

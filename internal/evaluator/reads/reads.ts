@@ -118,12 +118,15 @@ export class Reads extends Sources {
   }
 
   #throughAll(edges: readonly Edge[], node: Node, module: ModuleScope, each: Each | undefined): Source[] {
-    return edges.flatMap((edge) => this.#through(edge, node, module, each));
+    const found: Source[] = [];
+    for (const edge of edges) for (const source of this.#through(edge, node, module, each)) found.push(source);
+    return found;
   }
 
   /** Without `each`, every key that depends on it is unknown. */
   #through(edge: Edge, node: Node, module: ModuleScope, each: Each | undefined): Source[] {
     const { to, use, relationship, origin } = edge;
+    if (use && !isDivisible(to, this.graph)) return [this.whole(to, module.enclosing(to.config))];
     if (use) return this.#expressions.ofUse(use, placeOf(node, module, module.enclosing(to.config), each ?? ONLY));
     if (relationship) return this.#relationships.of(relationship, module, each);
     if (origin === "its module" && module.parent?.config === to.config) {
@@ -140,10 +143,9 @@ export class Reads extends Sources {
   /** What a call gives of one instance of its module. */
   #contents(node: CallNode, { module, key }: Source): Source[] {
     const child = module.children.get(node.call.name)?.get(key);
-    return node.edges.flatMap((edge) => {
-      if (edge.origin === "its module") return [this.instance(edge.to, module, key)];
-      return child ? [this.whole(edge.to, child)] : [];
-    });
+    return node.edges.map(({ origin, to }) =>
+      origin === "its module" || !child ? this.instance(this.#expansionOf(node), module, key) : this.whole(to, child),
+    );
   }
 
   /** What one element of a node's value rests on. A key that names nothing reads everything. */
@@ -158,17 +160,19 @@ export class Reads extends Sources {
   }
 
   #pickInCall(node: CallNode, module: ModuleScope, path: ElementPath): Source | undefined {
-    const { call, config, output } = node;
+    const { call, output } = node;
     const keyed = isKeyed(node);
     const [first] = path;
-    if (keyed && first === KEYS) {
-      return this.expansion(nodeNamed(this.graph, config, nodeNames.expansion(call.name)), module);
-    }
+    if (keyed && first === KEYS) return this.expansion(this.#expansionOf(node), module);
     const key = keyed && typeof first === "string" ? this.#existing(node, module, first) : undefined;
     const child = module.children.get(call.name)?.get(key);
     if (!child) return undefined;
     if (output === undefined) return this.instance(node, module, key);
     return this.#pick(nodeNamed(this.graph, child.config, nodeNames.output(output)), child, path.slice(keyed ? 2 : 1));
+  }
+
+  #expansionOf({ config, call }: CallNode): Node {
+    return nodeNamed(this.graph, config, nodeNames.expansion(call.name));
   }
 
   #pickInNamed(node: Node, module: ModuleScope, asked: ElementPath): Source | undefined {

@@ -10,6 +10,8 @@ export interface Step {
   readonly kind: Operation["kind"];
   readonly planned?: Planned;
   readonly after: Set<Step>;
+  /** Of the steps that are ready, the lowest starts first. */
+  place: number;
   priorProvider?: boolean;
   ordersOnly?: true;
 }
@@ -49,7 +51,7 @@ export class Draft {
   readonly deletes = new Map<Planned, Step>();
 
   add(kind: Step["kind"], planned?: Planned, after: Iterable<Step> = []): Step {
-    const step = { kind, planned, after: new Set(after) };
+    const step = { kind, planned, after: new Set(after), place: this.steps.length };
     this.steps.push(step);
     if (kind === "delete") this.deletes.set(planned!, step);
     if (kind === "write" || kind === "recheck") this.writes.set(planned!, step);
@@ -57,10 +59,9 @@ export class Draft {
   }
 
   /** One step that is done when all of these are. It keeps the edges between two blocks at N+M. */
-  join(steps: Iterable<Step | undefined>): Step | undefined {
-    const distinct = new Set<Step>();
-    for (const step of steps) if (step) distinct.add(step);
-    return distinct.size > 1 ? this.add("barrier", undefined, distinct) : [...distinct][0];
+  join(steps: readonly (Step | undefined)[]): Step | undefined {
+    const found = steps.filter((step) => step !== undefined);
+    return found.every((step) => step === found[0]) ? found[0] : this.add("barrier", undefined, found);
   }
 
   /** One step that all of these wait for. */

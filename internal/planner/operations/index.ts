@@ -11,7 +11,7 @@ import { addAutomaticEdges, addPossibleSuccessorEdges, addRemovalEdges, addSucce
 import { addConfiguredEdges } from "./configured-edges.ts";
 import { addSoftEdges, Draft, type Step } from "./draft.ts";
 import { deletes } from "./late-deletes.ts";
-import { inStartingOrder } from "./starting-order.ts";
+import { putInStartingOrder } from "./starting-order.ts";
 import { addStoredEdges } from "./stored-edges.ts";
 
 export interface Work {
@@ -53,7 +53,7 @@ export function buildOperations(
   addSuccessionEdges(draft, withClaims, owners, work.successors);
   addPossibleSuccessorEdges(draft, withClaims, work.providers);
 
-  const byId = new Map(all.map((planned) => [planned.id, planned]));
+  const byId = new Map(channels.length > 0 ? all.map((planned) => [planned.id, planned]) : []);
   const notifications = channels.flatMap(({ sources, targets }): Notification[] => {
     const active = sources.filter((source) => draft.writes.has(source) || draft.deletes.has(source));
     if (active.length === 0 || targets.size === 0) return [];
@@ -73,10 +73,9 @@ export function buildOperations(
   checkLast(draft);
   addSoftEdges(draft, diagnostics);
 
-  const steps = inStartingOrder(draft.steps, root);
-  const positions = new Map(steps.map((step, at) => [step, at]));
-  const operations = steps.map(({ kind, planned, after: earlier, priorProvider, ordersOnly }): Operation => {
-    const after = Array.from(earlier, (step) => positions.get(step)!);
+  putInStartingOrder(draft.steps, root);
+  const operations = draft.steps.map(({ kind, planned, after: earlier, priorProvider, ordersOnly }): Operation => {
+    const after = Array.from(earlier, ({ place }) => place);
     return kind === "barrier" || !planned
       ? { kind: "barrier", after, ordersOnly }
       : { kind, object: planned.id, after, priorProvider };

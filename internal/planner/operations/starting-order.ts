@@ -15,18 +15,15 @@ const isWrite = ({ kind }: Step): boolean => kind === "write" || kind === "reche
  * Moves a block's writes behind those of the blocks that it refers to, so that it starts only when those have nothing
  * left to start. Were the two to take turns, every value between them would be evaluated again for each instance.
  */
-export function inStartingOrder(steps: readonly Step[], root: ModuleScope): readonly Step[] {
+export function putInStartingOrder(steps: Step[], root: ModuleScope): void {
   const writes = groupBy(steps.filter(isWrite), ({ planned }): Node | undefined => planned?.node);
   const several = [...writes].flatMap(([node, own]) =>
     node && own.length > 1 && dependenciesOf(node).length > 0 ? [node] : [],
   );
-  if (several.length === 0) return steps;
+  if (several.length === 0) return;
 
   const scopes = groupBy(root.descendants(), ({ config }) => config);
-  const places = new Map(steps.map((step, at) => [step, at]));
-  const placeOf = (step: Step): number => places.get(step) ?? 0;
   const lastPlaces = new NodeMap<number>();
-  let hasMoved = false;
   for (const node of leavesFirst<Node>(several, awaited)) {
     if (node.kind !== "resource" && dependenciesOf(node).length === 0) continue;
     const all = writes.get(node) ?? [];
@@ -37,14 +34,13 @@ export function inStartingOrder(steps: readonly Step[], root: ModuleScope): read
         for (const at of scope.instancesOf(source)) earliest = Math.max(earliest, lastPlaces.get(source, at) ?? 0);
       let last = earliest;
       for (const step of own.get(scope) ?? []) {
-        const place = Math.max(placeOf(step), earliest + JUST_AFTER);
+        const place = Math.max(step.place, earliest + JUST_AFTER);
         last = Math.max(last, place);
-        if (all.length === 1 || earliest <= placeOf(step)) continue;
-        places.set(step, place);
-        hasMoved = true;
+        if (all.length > 1 && earliest > step.place) step.place = place;
       }
       lastPlaces.set(node, scope, last);
     }
   }
-  return hasMoved ? steps.toSorted((a, b) => placeOf(a) - placeOf(b)) : steps;
+  steps.sort((a, b) => a.place - b.place);
+  steps.forEach((step, at) => (step.place = at));
 }
