@@ -13,7 +13,7 @@ import type { Selection } from "./selection.ts";
 
 export function confirmation(
   all: readonly ChangeEntry[],
-  invoked: Plan["invoked"],
+  { invoked, deferred }: Pick<Plan, "invoked" | "deferred">,
   { leftOut }: Selection,
   broken: readonly Breakage[],
 ): Line[] {
@@ -38,6 +38,9 @@ export function confirmation(
     ...(replaces ? [[span("A replacement counts as one to add and one to destroy.", "faint")]] : []),
     ...(destroys ? [] : [[span("Nothing is deleted or replaced.", "added")]]),
     ...(left > 0 ? [[span(`Left out: ${formatCount(left)}. The next plan proposes them again.`, "info")]] : []),
+    ...(deferred.length > 0
+      ? [[span(`Deferred: ${formatCount(deferred.length)}, not counted here. A later plan has them.`, "info")]]
+      : []),
     ...listing("delete", "Deleted"),
     ...listing("replace", "Deleted and created anew"),
     ...section(`No longer managed, and left as they are (${formatCount(forgotten.length)})`, forgotten.map(lineOf)),

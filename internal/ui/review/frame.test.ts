@@ -93,6 +93,12 @@ test("a large group ends in a row for its rest, so that it hides no other", () =
   expect(press("G", "enter", "G")).toMatch(/> +~ a\.b299/);
 });
 
+test("folded instances show their edit only where it is the same in all", () => {
+  const sized = (after) => open(planOf(many(3, (at) => updated(`a.b[${at}]`, { after: { size: after(at) } })))).press();
+  expect(sized(() => 2)).toMatch(/×3 +size = 1 -> 2$/m);
+  expect(sized((at) => at + 2)).toMatch(/×3 +size$/m);
+});
+
 test("instances unfold, each with what follows from it alone", () => {
   const { press } = open(NETWORK);
   expect(press("j", "enter")).toMatch(

@@ -16,8 +16,6 @@ const MARGIN = CURSOR + 4;
 /** Below this width, a replacement's remark is only the names of the attributes. */
 const ROOMY = 100;
 const COLUMNS_PER_LEVEL = 14;
-/** A name gives way to a remark only down to this share of the line. */
-const NAME_SHARE = 0.7;
 
 interface Context {
   readonly review: Review;
@@ -33,7 +31,8 @@ export function listLines(review: Review, state: State, top: number, count: numb
   const widths = rows
     .filter(({ node }) => node.type !== "group" && !isLabelled(node.entries[0]))
     .map((row) => widthOf([span(guidesOf(row, columns) + nameOf(row.node.entries) + times(row.node.entries.length))]));
-  const fitting = widths.filter((width) => width <= (columns - MARGIN) * NAME_SHARE);
+  // A name that would leave the remarks no room does not move their column.
+  const fitting = widths.filter((width) => width <= columns - MARGIN - (columns < ROOMY ? 16 : 28));
   const selection = review.selection(state.chosen);
   const context = { review, selection, query: state.query, columns, remarksAt: Math.max(0, ...fitting) + 2 };
   return rows.map((row, at) => {
@@ -181,7 +180,7 @@ function remarkIn(
   if (fold === "closed") return { text: `▸ ${formatCount(review.causes.below(entries).length)} follow`, tone: "info" };
   const excerpt = isSearch(query) ? review.search.excerpt(first, query) : undefined;
   if (excerpt !== undefined) return { text: aroundMatch(excerpt, query) };
-  const edit = entries.length === 1 && isChange(first) ? review.edit(first) : "";
+  const edit = review.edit(entries);
   if (edit) return { text: edit };
   const text = remarkOn(first, review.subject);
   return { text: columns < ROOMY ? text.replace(/^forced by /, "") : text, tone: "faint" };

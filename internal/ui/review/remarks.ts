@@ -4,9 +4,13 @@ import { changedAttributes } from "../../plan/changed-attributes.ts";
 import type { Change, Reason } from "../../plan/plan.ts";
 import { formatLocation } from "../../render/causes.ts";
 import { outputLines } from "../../render/diff/change.ts";
+import { isSecret } from "../../render/diff/pair.ts";
 import { KNOWN_AFTER_APPLY } from "../../render/diff/value.ts";
 import { forcedBy, remarksOn, warningsOn } from "../../render/headings.ts";
 import { listed, oneLine } from "../../render/prose.ts";
+import { sameContent } from "../../values/equality.ts";
+import { hasSensitive } from "../../values/marks.ts";
+import { attributeOf } from "../../values/value.ts";
 import { byWeight, diffOf } from "./attributes.ts";
 import type { ChangeEntry, Entry } from "./entries.ts";
 import type { Subject } from "./subject.ts";
@@ -46,17 +50,32 @@ export function remarkOn(entry: Entry, subject: Subject): string {
 
 const OPENS = /([[{(]|<<-EOT)$/;
 
-/** The old and the new value, where the attribute that matters most differs in one line. */
-export function editIn({ change, kind }: ChangeEntry, subject: Subject): string | undefined {
-  const isPlain = kind === "replace" ? change.replacePaths.length > 0 : kind === "update" && !change.preview;
-  if (!isPlain || (change.rootCause === undefined && change.causedBy?.length) || remarksIn(change).length > 0) return;
-  const weight = kind === "replace" ? "forces" : "differs";
-  const [first, ...others] = byWeight(diffOf(change, subject)).filter((each) => each.weight === weight);
+/** The old and the new value, where the attribute that matters most differs in one line, and alike in all instances. */
+export function editIn(instances: readonly ChangeEntry[], subject: Subject): string | undefined {
+  const [entry] = instances;
+  if (!entry || !isEdited(entry)) return undefined;
+  const weight = entry.kind === "replace" ? "forces" : "differs";
+  const [first, ...others] = byWeight(diffOf(entry.change, subject)).filter((each) => each.weight === weight);
   const [edit, another] = first?.lines.filter(({ symbol, text }) => symbol !== " " && !OPENS.test(text)) ?? [];
   if (!first || !edit || another || edit.text.endsWith(KNOWN_AFTER_APPLY)) return undefined;
-  // One key of a map, as a rule.
-  const within = edit === first.lines[0] ? "" : `${first.lines[0].text.split(" ")[0]}: ${edit.symbol} `;
+  const [name = ""] = first.lines[0].text.split(" ", 1);
+  if (instances.length > 1 && !instances.every(({ change }) => haveAlike(name, change, entry.change))) return undefined;
+  const within = edit === first.lines[0] ? "" : `${name}: ${edit.symbol} `;
   return within + edit.text + (others.length > 0 ? `, and ${others.length} more` : "");
+}
+
+/** It follows from no other change, and its attributes tell all. */
+function isEdited({ change, kind }: ChangeEntry): boolean {
+  const isPlain = kind === "replace" ? change.replacePaths.length > 0 : kind === "update" && !change.preview;
+  return isPlain && (change.rootCause !== undefined || !change.causedBy?.length) && remarksIn(change).length === 0;
+}
+
+/** That two secrets are equal is a secret too. */
+function haveAlike(attribute: string, a: Change, b: Change): boolean {
+  return (["before", "after"] as const).every((side) => {
+    const [one, other] = [attributeOf(a[side], attribute), attributeOf(b[side], attribute)];
+    return one && other && !isSecret(a[side]) && !hasSensitive(one) && sameContent(one, other);
+  });
 }
 
 function summaryOf({ change, kind }: ChangeEntry): string {

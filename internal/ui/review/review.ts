@@ -51,7 +51,7 @@ export class Review {
   readonly search: Search;
   readonly #trees = new Map<View, readonly Node[]>();
   readonly #allRows = new WeakMap<readonly Node[], readonly Row[]>();
-  readonly #edits = new WeakMap<Entry, string>();
+  readonly #edits = new WeakMap<readonly Entry[], string>();
 
   constructor(
     readonly subject: Subject,
@@ -94,8 +94,8 @@ export class Review {
   }
 
   /** It takes a whole diff to find, and each frame asks again. */
-  edit(entry: ChangeEntry): string {
-    return getOrAdd(this.#edits, entry, () => editIn(entry, this.subject) ?? "");
+  edit(entries: readonly Entry[]): string {
+    return getOrAdd(this.#edits, entries, () => editIn(entries.filter(isChange), this.subject) ?? "");
   }
 
   readonly detail = memoized((row: Row, columns: number, brief: boolean): readonly Line[] =>
@@ -104,12 +104,7 @@ export class Review {
 
   readonly confirmation = memoized((chosen: readonly ObjectId[], columns: number): readonly Line[] =>
     fitted(
-      confirmation(
-        [...this.changes.values()],
-        this.subject.plan.invoked,
-        this.selection(chosen),
-        this.breakages(chosen),
-      ),
+      confirmation([...this.changes.values()], this.subject.plan, this.selection(chosen), this.breakages(chosen)),
       columns,
     ),
   );
