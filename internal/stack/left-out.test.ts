@@ -46,7 +46,7 @@ test("whatever is left out, the apply does what the remaining plan shows", async
       await stack.applyInRounds({}, call());
       folder.write(AFTER);
       const whole = await stack.plan({}, call());
-      const plan = { ...whole, leftOut: new Set(new OperationGraph(whole.operations).leftOut(chosen).keys()) };
+      const plan = { ...whole, leftOut: new OperationGraph(whole.operations).leftOut(chosen) };
       const shown = remainingPlan(plan);
       const { result, state } = await stack.apply(plan, call());
 

@@ -79,13 +79,13 @@ export function shortened(text: string, width: number): string {
 }
 
 /** How far from the edge a space may be, for a line to break there. */
-const RAGGED_COLUMNS = 36;
+const RAGGED_COLUMNS = 40;
 
 function splitAtSpace(line: Line, width: number): [head: Line, rest: Line] {
   const [head, rest] = split(line, width);
   const text = head.map((each) => each.text).join("");
   const end = widthOfText(text.slice(0, text.lastIndexOf(" ") + 1));
-  return rest.length > 0 && end > Math.max(width - RAGGED_COLUMNS, width / 2) ? split(line, end) : [head, rest];
+  return rest.length > 0 && end > Math.max(width - RAGGED_COLUMNS, width / 4) ? split(line, end) : [head, rest];
 }
 
 /** Drops nothing, not even a space. Later lines are indented. */

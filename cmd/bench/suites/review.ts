@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -31,7 +31,7 @@ const SESSIONS: Readonly<Record<string, readonly string[]>> = {
   view: [...times(12, "\t"), ...times(2, "r", "u", "r", "u")],
   search: times(2, "/", ..."item-0042".split(""), ESCAPE),
   "leave out": [...times(5, " ", " "), "j", ...times(3, " ", " "), "k"],
-  confirm: times(3, "a", "j", PAGE_DOWN, ESCAPE),
+  confirm: [...times(3, "a", "j", PAGE_DOWN, ESCAPE), "j", "j", " ", "a", ESCAPE, " ", ESCAPE],
 };
 
 /** Opens the review in a pseudo-terminal, which `script` provides, and takes the CPU time that each key costs. */
@@ -39,7 +39,7 @@ export async function review(): Promise<void> {
   const folder = scratch({ "main.tf": CASCADE });
   await run([...CAIRN, ...APPLY], folder);
   await run([...CAIRN, ...PLAN, "-var=release=2", "-out=saved"], folder);
-  const open = async (...words: string[]) => {
+  const open = async (...words: string[]): Promise<{ terminal: ChildProcessWithoutNullStreams; pid: number }> => {
     const line = `stty cols 200 rows 50; echo $$ >pid; exec ${[...CAIRN, ...words].map(quote).join(" ")}`;
     const terminal = spawn("script", ["-qec", line, "/dev/null"], {
       cwd: folder,
@@ -49,9 +49,8 @@ export async function review(): Promise<void> {
     return { terminal, pid: Number(readFileSync(join(folder, "pid"), "utf8")) };
   };
 
-  const began = performance.now();
   const saved = await open("review", "saved");
-  const first = (performance.now() - began) / 1000;
+  const first = cpuOf(saved.pid) / 1000;
   await cpuOnceIdle(saved.pid);
   const megabytes = peakMegabytes(saved.pid);
   saved.terminal.stdin.write("q");
@@ -68,18 +67,19 @@ export async function review(): Promise<void> {
       costs.push(after - before);
       before = after;
     }
-    if (process.env.DBG) console.log(costs.map((c, i) => JSON.stringify(keys[i]) + c.toFixed(0)).join(" "));
     report(`review, ${name}`, `a key ${middle(costs).toFixed(0)} ms`, `at worst ${Math.max(...costs).toFixed(0)} ms`);
   }
   terminal.stdin.write("q");
   await once(terminal, "exit");
 }
 
-/** The milliseconds that the main thread has run for, once it has stopped running. */
+/** The milliseconds that the main thread has run for. */
+const cpuOf = (pid: number): number => Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
+
 async function cpuOnceIdle(pid: number): Promise<number> {
   for (let last = 0; ;) {
     await sleep(50);
-    const now = Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
+    const now = cpuOf(pid);
     // On a busy machine it may only be waiting for a core.
     if (now === last && readFileSync(`/proc/${pid}/stat`, "utf8").includes(") S ")) return now;
     last = now;

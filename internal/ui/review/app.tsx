@@ -39,7 +39,7 @@ export function ReviewApp({ review, carried, size, color, onEnd }: ReviewProps):
 function decisionIn(state: State, review: Review): Decision | undefined {
   const { outcome, chosen } = state;
   if (outcome === "move") return { renames: renamesAt(selected(review, state), review), chosen };
-  return outcome === "accept" ? { leftOut: new Set(review.selection(chosen).leftOut.keys()) } : undefined;
+  return outcome === "accept" ? { leftOut: review.leftOut(chosen) } : undefined;
 }
 
 const NAMES: readonly (readonly [keyof InkKey, Key])[] = [

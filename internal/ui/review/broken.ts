@@ -3,8 +3,9 @@
 import { blockId, blockOf, type ObjectId } from "../../addresses/resource.ts";
 import type { Cause } from "../../plan/causes.ts";
 import { textsIn } from "../../values/secrets.ts";
-import { attributeOf, NULL } from "../../values/value.ts";
+import { attributeOf } from "../../values/value.ts";
 import { isDangerous, type ChangeEntry } from "./entries.ts";
+import type { Selection } from "./selection.ts";
 import type { Subject } from "./subject.ts";
 
 export interface Breakage {
@@ -16,10 +17,10 @@ export interface Breakage {
 export function breakages(
   { plan }: Subject,
   changes: ReadonlyMap<ObjectId, ChangeEntry>,
-  leftOut: ReadonlyMap<ObjectId, unknown>,
+  selection: Selection,
 ): Breakage[] {
-  if (leftOut.size === 0) return [];
-  const going = [...changes.values()].filter((entry) => isDangerous(entry) && !leftOut.has(entry.id));
+  const all = [...changes.values()];
+  const going = all.filter((entry) => isDangerous(entry) && !selection.reasonFor(entry));
   if (going.length === 0) return [];
 
   // A data source or a group of causes passes on the replacement behind it.
@@ -29,28 +30,36 @@ export function breakages(
   const replacedBehind = (cause: Cause): ChangeEntry | undefined => {
     if (behind.has(cause) || typeof cause === "number") return behind.get(cause);
     const entry = changes.get(cause);
-    behind.set(cause, entry?.kind === "replace" && !leftOut.has(cause) ? entry : undefined);
+    behind.set(cause, entry?.kind === "replace" && !selection.reasonFor(entry) ? entry : undefined);
     if (entry?.change.action === "read") behind.set(cause, replacedAmong(entry.change.causedBy));
     return behind.get(cause);
   };
   for (const [at, causes] of (plan.causeGroups ?? []).entries()) behind.set(at, replacedAmong(causes));
 
-  // What is deleted causes nothing, since the configuration no longer reads it. Its id tells who still uses it.
+  const kept = all.filter((entry) => selection.reasonFor(entry) && entry.kind !== "create" && entry.kind !== "other");
+  let named: ReturnType<typeof finderById> | undefined;
+  return kept
+    .map((entry) => ({
+      kept: entry,
+      gone: replacedAmong(entry.change.causedBy) ?? (named ??= finderById(going, plan))(entry),
+    }))
+    .filter((each): each is Breakage => each.gone !== undefined);
+}
+
+/** What is deleted causes nothing, since the configuration no longer reads it. Its id tells who still uses it. */
+function finderById(
+  going: readonly ChangeEntry[],
+  { priorState }: Subject["plan"],
+): (user: ChangeEntry) => ChangeEntry | undefined {
   const byId = new Map<string, ChangeEntry>();
   for (const entry of going) {
-    const id = attributeOf(entry.change.before, "id") ?? NULL;
-    if (id.kind === "string" && id.value !== "") byId.set(id.value, entry);
+    const id = attributeOf(entry.change.before, "id");
+    if (id?.kind === "string" && id.value !== "") byId.set(id.value, entry);
   }
-  const named = ({ id, change }: ChangeEntry): ChangeEntry | undefined => {
-    const stored = plan.priorState?.objects.get(id)?.dependencies ?? [];
-    return textsIn(change.before)
+  return ({ id, change }) => {
+    const stored = priorState?.objects.get(id)?.dependencies ?? [];
+    return (stored.length > 0 ? textsIn(change.before) : [])
       .map((text) => byId.get(text))
       .find((entry) => entry && stored.includes(blockId(blockOf(entry.change.address))));
   };
-
-  return [...changes.values()].flatMap((kept) => {
-    if (!leftOut.has(kept.id) || kept.change.before.kind === "null" || kept.change.action === "read") return [];
-    const gone = replacedAmong(kept.change.causedBy) ?? named(kept);
-    return gone ? [{ kept, gone }] : [];
-  });
 }

@@ -14,10 +14,10 @@ import type { Selection } from "./selection.ts";
 export function confirmation(
   all: readonly ChangeEntry[],
   { invoked, deferred }: Pick<Plan, "invoked" | "deferred">,
-  { leftOut }: Selection,
+  selection: Selection,
   broken: readonly Breakage[],
 ): Line[] {
-  const remaining = all.filter(({ id }) => !leftOut.has(id));
+  const remaining = all.filter((entry) => !selection.reasonFor(entry));
   const changes = remaining.map(({ change }) => change);
   const actions = invocationsOf({ changes, invoked }).map(({ address, by }) => [
     span("    * ", "info"),
@@ -53,15 +53,20 @@ const lineOf = ({ symbol, tone, address }: ChangeEntry): Line => [
   span(address),
 ];
 
+/** More would only bury the list of what is deleted. */
+const MOST_BROKEN = 50;
+
 function warningOf(broken: readonly Breakage[]): Line[] {
   if (broken.length === 0) return [];
+  const more = broken.length - MOST_BROKEN;
   const count = `${formatCount(broken.length)} object${broken.length === 1 ? "" : "s"}`;
   return [
     [span(` This part would leave ${count} broken `, "alarm")],
-    ...broken.flatMap(({ kept, gone }) => [
+    ...broken.slice(0, MOST_BROKEN).flatMap(({ kept, gone }) => [
       [span("  "), span(kept.address, "strong"), span(" is left out, and goes on using")],
       [span(`    ${gone.address}, `), span(`which is ${gone.kind === "delete" ? "deleted" : "replaced"}`, "danger")],
     ]),
+    ...(more > 0 ? [[span(`  and ${formatCount(more)} more`, "faint")]] : []),
     [],
   ];
 }

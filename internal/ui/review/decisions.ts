@@ -1,10 +1,9 @@
 // The keys that decide something: leaving out, writing a `moved` block, and accepting the plan.
-import type { ObjectId } from "../../addresses/resource.ts";
 import { counted } from "../../lang/wording.ts";
 import type { Rename } from "../../plan/causes.ts";
 import { oneLine } from "../../render/prose.ts";
 import { formatCount } from "../line.ts";
-import type { Entry } from "./entries.ts";
+import { isChange, type ChangeEntry, type Entry } from "./entries.ts";
 import { select } from "./navigation.ts";
 import type { Review } from "./review.ts";
 import { entriesIn, Folds, type Row } from "./rows.ts";
@@ -18,18 +17,18 @@ const MOST_NAMED = 5;
 export function toggle(draft: Draft, { review, state, row }: Context): void {
   if (review.purpose === "read") return void (draft.notice = READ_ONLY);
   if (!row) return;
-  const own = new Set<ObjectId>();
-  for (const { id } of entriesIn(row)) if (id && review.subject.operations?.has(id)) own.add(id);
-  const ids = [...own];
-  if (ids.length === 0) return void (draft.notice = "This changes no object, so it cannot be left out.");
+  const own = changesIn(row, review);
+  if (own.length === 0) return void (draft.notice = "This changes no object, so it cannot be left out.");
 
   const before = review.selection(state.chosen);
-  const needed = ({ leftOut }: Selection): string | undefined => {
-    const id = ids.find((each) => leftOut.has(each));
-    return id && oneLine(leftOut.get(id) ?? id);
+  const needed = (selection: Selection): string | undefined => {
+    const entry = own.find((each) => selection.reasonFor(each));
+    return entry && oneLine(selection.reasonFor(entry) ?? "");
   };
-  const putsBack = ids.every((id) => before.leftOut.has(id));
-  const others = state.chosen.filter((id) => !own.has(id));
+  const putsBack = own.every((entry) => before.reasonFor(entry));
+  const ids = own.map(({ id }) => id);
+  const isOwn = new Set(state.chosen.length > 0 ? ids : []);
+  const others = state.chosen.filter((id) => !isOwn.has(id));
   if (putsBack && others.length === state.chosen.length)
     return void (draft.notice = `It needs ${needed(before)}. Put that back first.`);
   // Frozen, so that immer does not look at each of its items.
@@ -41,20 +40,24 @@ export function toggle(draft: Draft, { review, state, row }: Context): void {
   const done = `${putsBack ? "Put back" : "Left out"}${ids.length > 1 ? ` ${formatCount(ids.length)}` : ""}`;
   draft.notice = still
     ? `It still needs ${still}, which is left out.`
-    : done + (putsBack ? takenAlong(own, after, before, review) : takenAlong(own, before, after, review));
+    : done + (putsBack ? takenAlong(after, before, review) : takenAlong(before, after, review));
 }
 
-/** Ends a sentence with the changes that only `more` leaves out, apart from the row's own. */
-function takenAlong(own: ReadonlySet<ObjectId>, fewer: Selection, more: Selection, review: Review): string {
-  const leftOut = (selection: Selection): number => selection.countsOf(review.entries)["left out"];
-  let count = leftOut(more) - leftOut(fewer);
-  for (const id of own) if (!fewer.leftOut.has(id)) count--;
-  if (count <= 0) return ".";
-  const named: ObjectId[] = [];
-  for (const id of more.leftOut.keys()) {
-    if (!own.has(id) && !fewer.leftOut.has(id) && review.changes.has(id) && named.push(id) === MOST_NAMED) break;
-  }
-  return `, with ${formatCount(count)} more: ${oneLine(named.join(", "))}`;
+/** Those that can be left out. A policy's result stands for its change. */
+function changesIn(row: Row, { changes }: Review): ChangeEntry[] {
+  const entries = entriesIn(row);
+  const judged = entries.filter(({ type }) => type === "policy").flatMap(({ id }) => (id && changes.get(id)) ?? []);
+  const own = judged.length > 0 ? [...new Set([...entries.filter(isChange), ...judged])] : entries.filter(isChange);
+  return own.filter(({ operation, change }) => operation !== undefined && change.action !== "no-op");
+}
+
+/** Ends a sentence with the changes that only `more` leaves out, for the sake of others. */
+function takenAlong(fewer: Selection, more: Selection, { entries }: Review): string {
+  const along = entries.filter(
+    (entry) => isChange(entry) && !fewer.reasonFor(entry) && (more.reasonFor(entry) ?? entry.id) !== entry.id,
+  );
+  const named = along.slice(0, MOST_NAMED).map(({ address }) => address);
+  return along.length === 0 ? "." : `, with ${formatCount(along.length)} more: ${named.join(", ")}`;
 }
 
 /** The renames that a row stands for, or that its changes are a part of. */
@@ -89,9 +92,8 @@ export function accept(draft: Draft, context: Context): void {
   if (review.purpose === "read") {
     draft.notice = READ_ONLY;
   } else if (policyErrors.length > 0) {
-    const note = review.entries.find((entry) => entry.type === "policy" && entry.result === policyErrors[0]);
     const count = counted(policyErrors.length, "policy error");
-    point(draft, note, `Refused: ${count}. Space leaves the change out, which clears its error.`, context);
+    point(draft, policyErrors[0], `Refused: ${count}. Space leaves the change out, which clears its error.`, context);
   } else if (review.purpose === "save" && review.breakages(state.chosen).length === 0) {
     draft.outcome = "accept";
   } else {

@@ -37,6 +37,8 @@ interface Listed {
   readonly address: string;
   /** The object that Space leaves out. */
   readonly id?: ObjectId;
+  /** The position of one of that object's operations. Looking 10,000 objects up by their ids would slow a key. */
+  readonly operation?: number;
 }
 
 export interface ChangeEntry extends Listed {
@@ -92,18 +94,33 @@ function symbolOf({ action, importing, previousAddress }: Change): string {
   return SYMBOLS[action] || (importing ? "<-" : previousAddress ? "->" : "*");
 }
 
-function changeEntry(change: Change): ChangeEntry {
+function changeEntry(change: Change, { operations }: Subject): ChangeEntry {
   const [id, kind, symbol] = [objectId(change.address), kindOf(change), symbolOf(change)];
   const fold = `${symbol} ${blockId(blockOf(change.address))}`;
-  return { type: "change", change, id, kind, symbol, tone: TONES[kind], address: oneLine(id), fold };
+  return {
+    type: "change",
+    change,
+    id,
+    kind,
+    symbol,
+    tone: TONES[kind],
+    address: oneLine(id),
+    fold,
+    operation: operations?.positionOf(id),
+  };
 }
 
 function note(content: Content, heading: Heading, symbol: string, tone: Tone, address: string): Note {
   return { ...content, kind: "other", heading, symbol, tone, address: oneLine(address) };
 }
 
-function policyNote(result: PolicyResult): Note {
-  const content = { type: "policy", result, id: result.object } as const;
+function policyNote(result: PolicyResult, { operations }: Subject): Note {
+  const content = {
+    type: "policy",
+    result,
+    id: result.object,
+    operation: operations?.positionOf(result.object),
+  } as const;
   if (result.status === "unknown")
     return note(content, "policies decided during the apply", "?", "info", result.object);
   return result.severity === "error"
@@ -112,9 +129,10 @@ function policyNote(result: PolicyResult): Note {
 }
 
 /** The changes first, in the plan's order. */
-export function entriesOf(plan: Subject["plan"]): Entry[] {
+export function entriesOf(subject: Subject): Entry[] {
+  const { plan } = subject;
   const shown = shownParts(plan);
-  const changes = shown.changes.map(changeEntry);
+  const changes = shown.changes.map((change) => changeEntry(change, subject));
   // Drift matters if something reads it, and also if the plan undoes it.
   const affected = new Set([...changes.map(({ id }) => id), ...shown.drift.map(({ address }) => objectId(address))]);
   const drift =
@@ -126,7 +144,7 @@ export function entriesOf(plan: Subject["plan"]): Entry[] {
     ...plan.unplanned.map((unplanned) =>
       note({ type: "unplanned", unplanned }, "could not be planned", "!", "danger", unplanned.address),
     ),
-    ...(plan.policies?.results ?? []).map(policyNote),
+    ...(plan.policies?.results ?? []).map((result) => policyNote(result, subject)),
     ...failedChecks(plan).map(({ address, messages }) =>
       note({ type: "check", messages }, "failed checks", "!", "changed", address),
     ),

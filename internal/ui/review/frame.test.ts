@@ -16,7 +16,7 @@ function open(given, { columns = 80, rows = 24, purpose = "apply", carried = {} 
     review,
     state: initialState(review, size, carried),
     lines: () => frameOf(review, session.state, size),
-    leftOut: () => [...review.selection(session.state.chosen).leftOut.keys()].sort(),
+    leftOut: () => [...review.leftOut(session.state.chosen)].sort(),
     /** Gives the screen after the keys. */
     press: (...keys) => {
       for (const key of keys) session.state = press(session.state, key, review, size);

@@ -115,7 +115,7 @@ function status(review: Review, state: State, { columns }: Size): Line {
 
 function question(review: Review, state: State): Line[] {
   const count = numberToType(review, state);
-  const isPart = review.selection(state.chosen).leftOut.size > 0;
+  const isPart = state.chosen.length > 0;
   const asked = `${review.purpose === "save" ? "Save" : "Apply"} ${isPart ? "this part of the" : "the"} plan?`;
   if (count === 0)
     return [

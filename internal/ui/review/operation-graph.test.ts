@@ -24,7 +24,8 @@ test("what is left out is exactly what was chosen and what waits for something l
         expected.has(operations[at].object) || operations[at].after.some(isBlocked);
       for (const _pass of operations)
         operations.forEach(({ object }, at) => object && isBlocked(at) && expected.add(object));
-      expect(new Set(new OperationGraph(operations).leftOut(chosen).keys())).toEqual(expected);
+      const present = [...expected].filter((id) => operations.some(({ object }) => object === id));
+      expect(new OperationGraph(operations).leftOut(chosen)).toEqual(new Set(present));
     }),
     { seed: 1, numRuns: 1000 },
   );
@@ -35,11 +36,8 @@ test("an object that is kept holds on to what it depends on", () => {
     { kind: "delete", object: "instance", after: [] },
     { kind: "delete", object: "subnet", after: [0] },
   ]);
-  expect([...graph.leftOut(["instance"])]).toEqual([
-    ["instance", "instance"],
-    ["subnet", "instance"],
-  ]);
-  expect([...graph.leftOut(["subnet"]).keys()]).toEqual(["subnet"]);
+  expect(graph.reasons(["instance"])).toEqual(["instance", "instance"]);
+  expect([...graph.leftOut(["subnet"])]).toEqual(["subnet"]);
   expect(graph.dependentsOf("subnet")).toEqual(["instance"]);
 });
 
@@ -50,6 +48,6 @@ test("a barrier that only orders two blocks takes nothing along", () => {
     { kind: "delete", object: "store[0]", after: [0, 1] },
     { kind: "delete", object: "store[1]", after: [1] },
   ]);
-  expect([...graph.leftOut(["reader[0]"]).keys()]).toEqual(["reader[0]", "store[0]"]);
+  expect([...graph.leftOut(["reader[0]"])]).toEqual(["reader[0]", "store[0]"]);
   expect(graph.dependentsOf("store[1]")).toEqual([]);
 });

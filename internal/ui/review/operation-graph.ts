@@ -33,35 +33,36 @@ export class OperationGraph {
     return this.#changing.has(object);
   }
 
+  /** The position of one of its operations, if it has any. */
+  positionOf(object: ObjectId): number | undefined {
+    return this.#ofObject.get(object)?.[0];
+  }
+
   /**
-   * The chosen objects and all that need them, each with the chosen one that took it along. Whatever remains waits
-   * for nothing that is left out, and no replacement is left half done.
+   * For each operation that is left out, the chosen object that took it along. Whatever remains waits for nothing that
+   * is left out, and no replacement is left half done.
    */
-  leftOut(chosen: readonly ObjectId[]): Map<ObjectId, ObjectId> {
-    const causes = new Map<ObjectId, ObjectId>();
-    const reached = new Uint8Array(this.#operations.length);
+  reasons(chosen: readonly ObjectId[]): readonly (ObjectId | undefined)[] {
+    const reasons = this.#operations.map((): ObjectId | undefined => undefined);
     const pending: number[] = [];
-    const reach = (all: readonly number[]): void => {
+    const reach = (all: readonly number[], reason: ObjectId | undefined): void => {
       for (const at of all) {
-        reached[at] = 1;
+        reasons[at] = reason;
         pending.push(at);
       }
     };
-    const starts = chosen.map((object) => this.#ofObject.get(object) ?? []);
-    for (const own of starts) for (const at of own) reached[at] = 1;
-    chosen.forEach((cause, position) => {
-      causes.set(cause, cause);
-      reach(starts[position]!);
-      for (let at = pending.pop(); at !== undefined; at = pending.pop()) {
-        for (const follower of this.#followers[at]!) {
-          if (reached[follower]) continue;
-          reach(this.#siblings[follower]!);
-          const { object } = this.#operations[follower]!;
-          if (object !== undefined) causes.set(object, cause);
-        }
-      }
-    });
-    return causes;
+    for (const object of chosen) reach(this.#ofObject.get(object) ?? [], object);
+    for (const at of pending) {
+      for (const follower of this.#followers[at]!)
+        if (!reasons[follower]) reach(this.#siblings[follower]!, reasons[at]);
+    }
+    return reasons;
+  }
+
+  /** The chosen objects, and all that need them. */
+  leftOut(chosen: readonly ObjectId[]): Set<ObjectId> {
+    const reasons = this.reasons(chosen);
+    return new Set(this.#operations.flatMap(({ object }, at) => (object && reasons[at] ? [object] : [])));
   }
 
   /** The nearest changes that the object depends on. Deletes run the other way round. */

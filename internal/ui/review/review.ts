@@ -57,7 +57,7 @@ export class Review {
     readonly subject: Subject,
     readonly purpose: Purpose,
   ) {
-    this.entries = entriesOf(subject.plan);
+    this.entries = entriesOf(subject);
     const changes = this.entries.filter(isChange);
     this.changes = new Map(changes.map((entry) => [entry.id, entry]));
     this.causes = new Causes(subject.plan, changes);
@@ -76,10 +76,10 @@ export class Review {
     while (this.search.advance()) yield;
   }
 
-  readonly selection = memoized((chosen: readonly ObjectId[]) => new Selection(this.subject, chosen));
+  readonly selection = memoized((chosen: readonly ObjectId[]) => new Selection(this.subject, this.entries, chosen));
 
   readonly breakages = memoized((chosen: readonly ObjectId[]): readonly Breakage[] =>
-    breakages(this.subject, this.changes, this.selection(chosen).leftOut),
+    chosen.length === 0 ? [] : breakages(this.subject, this.changes, this.selection(chosen)),
   );
 
   rows(listing: Listing): readonly Row[] {
@@ -91,6 +91,10 @@ export class Review {
   /** As if nothing were folded. */
   allRows(listing: Listing): readonly Row[] {
     return getOrAdd(this.#allRows, this.#tree(listing), allRows);
+  }
+
+  leftOut(chosen: readonly ObjectId[]): Set<ObjectId> {
+    return this.subject.operations?.leftOut(chosen) ?? new Set();
   }
 
   /** It takes a whole diff to find, and each frame asks again. */
