@@ -9,9 +9,9 @@ import { CausesJson } from "../../render/json/causes.ts";
 async function edited(files, options = {}, between = (_world) => {}) {
   const at = (version: string) =>
     Object.fromEntries(
-      Object.entries(typeof files === "string" ? { "main.tf": files } : files).map(([name, text]: any) => [
+      Object.entries(typeof files === "string" ? { "main.tf": files } : files).map(([name, text]) => [
         name,
-        text.replaceAll("@", version),
+        String(text).replaceAll("@", version),
       ]),
     );
   const world = new World();
@@ -218,6 +218,20 @@ test("a long chain of locals does not overflow the stack", async () => {
     `${thing("a")}locals {\nl0 = cloud_thing.a\n${chain}\n}\n${thing("b", "name = local.l5000.id")}`,
   );
   expect(causesIn(plan).b).toEqual(["a"]);
+});
+
+test("nested loops are traced without doubling the work at each", async () => {
+  const loops = Array.from({ length: 30 }).reduce<string>(
+    (inner) => `[for x in ${inner} : coalesce(x, x) if x != "" || true]`,
+    "[cloud_thing.a.name]",
+  );
+  expect(causesIn(await edited(thing("a", 'name = "n@"') + thing("b", `uses = ${loops}`))).b).toEqual(["a"]);
+});
+
+test("a configuration in JSON has causes too", async () => {
+  const things = { a: { zone: "z@" }, b: { rule: [{ port: "${cloud_thing.a.id}" }], tags: { k: "v" } } };
+  const plan = await edited({ "main.tf.json": JSON.stringify({ resource: { cloud_thing: things } }) });
+  expect([causesIn(plan), rootsIn(plan)]).toEqual([{ a: [], b: ["a"] }, ["edit a: 2"]]);
 });
 
 test("in any graph, a change is caused by exactly the replaced objects that it uses", async () => {

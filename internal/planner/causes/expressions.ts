@@ -8,9 +8,9 @@ import { asTemplate } from "../../syntax/json/forms.ts";
 import type { Body, Call, Expression, For, ObjectLiteral, Step, TupleLiteral } from "../../syntax/tree.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { isMapping, isSequence, UNKNOWN, type Value } from "../../values/value.ts";
-import { ANY, KEYS, textOf, WHOLE, type Frame, type Part } from "./frame.ts";
+import { ANY, KEYS, partKey, textOf, WHOLE, type Frame, type Part } from "./frame.ts";
 import { argumentParts, readsFile } from "./functions.ts";
-import type { Found, Suspect } from "./sources.ts";
+import type { Found, Shared, Suspect } from "./sources.ts";
 
 const SPLAT_ITEM = "*";
 
@@ -75,12 +75,19 @@ export function traceBody(
       continue;
     }
     const { forEach, iterator, content } = dynamic;
-    trace(forEach, frame, [KEYS], found.selector);
+    traceOnce(forEach, frame, [KEYS], found.selector);
     if (sizeOfCollection(frame.known(forEach)) === 0) continue;
     const element = ([field, ...rest]: Part, into: Found): void =>
-      trace(forEach, frame, field === "key" ? [KEYS] : [ANY, ...rest], into);
+      traceOnce(forEach, frame, field === "key" ? [KEYS] : [ANY, ...rest], into);
     traceBody(content, frame.bind(iterator, element, UNKNOWN), found);
   }
+}
+
+/** For a collection that a loop reads at each use of its element. Nested loops would otherwise multiply the work. */
+function traceOnce(collection: Expression, frame: Frame, part: Part, found: Found): void {
+  const parts = frame.once(collection.range, () => new Map<string, Shared>());
+  const explore = (into: Found): void => trace(collection, frame, part, into);
+  found.shared.push(getOrAdd(parts, partKey(part), () => ({ explore })));
 }
 
 const constants = new WeakMap<Expression, boolean>();
@@ -162,7 +169,7 @@ function traceLoop(loop: For, frame: Frame, part: Part, found: Found): void {
   // Where the keys pass through, the element can be told even if it is gone.
   const keepsKeys = loop.key?.kind === "reference" && loop.key.root === loop.keyName && loop.key.steps.length === 0;
   const element = keepsKeys && typeof key === "string" ? key : ANY;
-  trace(loop.collection, frame, element === ANY ? [KEYS] : [element, KEYS], found);
+  traceOnce(loop.collection, frame, element === ANY ? [KEYS] : [element, KEYS], found);
   const all = key === ANY && turns && frame.surroundings.affords(turns.size) ? [...turns.values()].flat() : undefined;
   if (all) return all.forEach((inner) => visit(inner, true));
   const isAbsent = turns !== undefined && typeof key === "string";
@@ -172,7 +179,7 @@ function traceLoop(loop: For, frame: Frame, part: Part, found: Found): void {
 function bindElement(loop: For, frame: Frame, step: Part[number], key: Value, element: Value): Frame {
   const { collection, keyName, valueName } = loop;
   const outer = keyName === undefined ? frame : frame.bind(keyName, () => {}, key);
-  return outer.bind(valueName, (part, found) => trace(collection, frame, [step, ...part], found), element);
+  return outer.bind(valueName, (part, found) => traceOnce(collection, frame, [step, ...part], found), element);
 }
 
 /** By each key of a loop's result, the turns that give it. Nothing if that cannot be told, or costs too much. */

@@ -21,6 +21,8 @@ export type Part = readonly (string | typeof ANY | typeof KEYS | typeof TRIGGERS
 
 export const WHOLE: Part = [];
 
+export const partKey = (part: Part): string => part.map(String).join("\0");
+
 /** Adds the sources of a part of some value. */
 export type Trace = (part: Part, found: Found) => void;
 

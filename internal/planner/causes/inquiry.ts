@@ -131,7 +131,7 @@ export class Inquiry {
     const isKeyed = repetition.kind === "for_each" && typeof key === "string";
     const find = (): Sources =>
       this.table.resolve((found) => trace(repetition.expression, frame, isKeyed ? [key, KEYS] : WHOLE, found));
-    const sources = isKeyed ? find() : frame.once(repetition.expression.range, find);
+    const sources = isKeyed ? find() : frame.once(range, find);
     if (sources.changes.length > 0) return { causedBy: sources.changes };
     const clue = { before: NULL, after: isKeyed && isNew ? stringValue(key) : NULL, sources };
     return {

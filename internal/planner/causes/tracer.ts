@@ -23,7 +23,18 @@ import { attributeOf, NULL, numberValue, stringValue } from "../../values/value.
 import type { Pass } from "../pass.ts";
 import { differs, differsAt } from "./differences.ts";
 import { trace, traceBody } from "./expressions.ts";
-import { ANY, elementOf, Frame, KEYS, partOf, TRIGGERS, WHOLE, type Part, type Surroundings } from "./frame.ts";
+import {
+  ANY,
+  elementOf,
+  Frame,
+  KEYS,
+  partKey,
+  partOf,
+  TRIGGERS,
+  WHOLE,
+  type Part,
+  type Surroundings,
+} from "./frame.ts";
 import type { Found, Shared } from "./sources.ts";
 
 /** What may be spent on telling one element's sources from another's: so much in all, and so much for each object. */
@@ -136,7 +147,7 @@ export class Tracer implements Surroundings {
     name?: string,
   ): Shared {
     const shared = getOrAdd(this.#shared, module, () => new Map());
-    const keyOf = (part: Part): string => `${key}\0${part.map(String).join("\0")}`;
+    const keyOf = (part: Part): string => `${key}\0${partKey(part)}`;
     const part = wanted.length === 0 || shared.has(keyOf(wanted)) || this.#parts-- > 0 ? wanted : WHOLE;
     return getOrAdd(shared, keyOf(part), () => ({ name, explore: (found: Found) => explore(part, found) }));
   }
