@@ -1,5 +1,10 @@
 import { expect, test } from "vitest";
+import { load } from "../../../testdata/config.js";
+import { World } from "../../../testdata/world.js";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { causeItems } from "../../render/causes.ts";
+import { planToJson } from "../../render/json/plan.ts";
+import { stringifyJson } from "../../values/encodings/json-text.ts";
 import { Review } from "../review/review.ts";
 import { subjectFromJson } from "./plan.ts";
 
@@ -130,4 +135,17 @@ test("causes are worked out from the references, down to the variable", () => {
   const { plan } = subjectFromJson(Buffer.from(text), "plan.json", new Diagnostics())!;
   expect(plan.rootCauses).toEqual([{ kind: "variable", subject: "var.range" }]);
   expect(plan.changes.map(({ causedBy }) => causedBy)).toEqual([[], ["a.net"], ["a.net"], ["a.sub[1]"]]);
+});
+
+test("cairn's own JSON gives back its causes and renames", async () => {
+  const site = (zone: string, name: string) => `resource "cloud_thing" "a" { zone = "${zone}" }
+    resource "cloud_thing" "b" { name = cloud_thing.a.id }
+    resource "cloud_plain" "${name}" {}`;
+  const world = new World();
+  await world.apply(site("x", "old"));
+  const own = await world.plan(site("y", "new"));
+  const json = stringifyJson(planToJson(own, await load(site("y", "new"), new Diagnostics())));
+  const { plan } = subjectFromJson(Buffer.from(json), "plan.json", new Diagnostics())!;
+  expect(causeItems(own)).toHaveLength(3);
+  expect([causeItems(plan), plan.renames]).toEqual([causeItems(own), own.renames]);
 });
