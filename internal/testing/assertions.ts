@@ -162,6 +162,9 @@ function valuesRead(condition: Expression, scope: Scope): Diagnostic["values"] {
     const value = valueOf(part);
     if (!value) return [];
     const lines = renderValue(value).split("\n");
+    // Beside the sides of a comparison, a whole resource would only bury them.
+    if (lines.length > MOST_LINES && operands.length > 0 && !operands.some((each) => writtenAs(each) === expression))
+      return [];
     const rest = lines.length > MOST_LINES ? [`  ... (${lines.length - MOST_LINES} more lines)`] : [];
     return [{ expression, value: [...lines.slice(0, MOST_LINES), ...rest].join("\n") }];
   });

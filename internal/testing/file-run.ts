@@ -103,8 +103,7 @@ export class FileRun {
     try {
       if (changesRealThings) await destroyAll(this.#applied, { ...run, diagnostics });
     } finally {
-      const left = { severity: "error", summary: "The test has left objects behind" } as const;
-      for (const each of this.#files) await closeStateFile(run, each, left, diagnostics);
+      for (const each of this.#files) await closeStateFile(run, each, "own", diagnostics);
     }
     const runs = await Promise.all(results);
     const status = diagnostics.hasErrors ? "error" : worstStatus(runs);

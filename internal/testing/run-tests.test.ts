@@ -100,6 +100,13 @@ describe("what a test made", () => {
     expect(cloud.calls).toEqual(["create a", "delete a"]);
   });
 
+  test("is named until a cleanup, if its create never answered", async () => {
+    const { cloud, test, cleanUp, states } = bench({ "main.tf": THING, "a.tftest.hcl": run("a") });
+    cloud.faults["create a"] = () => ({ error: "Crashed", lost: true });
+    for (const { said } of [await test(), await cleanUp()]) expect(said).toMatch(/delete any by hand: cloud_thing.a/);
+    expect(states()).toEqual([]);
+  });
+
   test("fails the file if it cannot be destroyed, is named by the next test, and goes with the cleanup", async () => {
     const { cloud, test, cleanUp, states } = bench({
       "main.tf": THING,

@@ -1,7 +1,6 @@
 // `cairn test`, and `cairn test -cleanup`.
 import { whileWatching } from "../stack/interruption.ts";
 import type { Run } from "../stack/run.ts";
-import { warnOfUnsettled } from "../stack/state-access.ts";
 import { destroyAll, FileRun } from "./file-run.ts";
 import { worstStatus, type FileResult, type SuiteResult, type TestListener } from "./results.ts";
 import { closeStateFile, openLeftovers, originOf, type Origin, type StateFile } from "./state-files.ts";
@@ -14,9 +13,7 @@ export interface TestSettings {
   readonly verbose?: boolean;
 }
 
-const LEFT_EARLIER = "An earlier test has left objects behind";
-
-const STOPPING = "Stopping, and destroying what the test has made. Interrupt again to leave it behind.";
+const STOPPING = "Waiting for what is under way, and then destroying what the test made. Interrupt again to leave it.";
 
 /** Never reads or writes the folder's own state. */
 export async function runTests(
@@ -25,8 +22,7 @@ export async function runTests(
   listener: TestListener = {},
 ): Promise<SuiteResult | undefined> {
   const { interruption, hooks, diagnostics } = run;
-  for (const file of await openLeftovers(run))
-    await closeStateFile(run, file, { severity: "warning", summary: LEFT_EARLIER }, diagnostics);
+  for (const file of await openLeftovers(run)) await closeStateFile(run, file, "later", diagnostics);
   return withSuite(run, async (suite) => {
     listener.found?.(suite.files.map(({ file }) => file));
     const tell = (): void => hooks.onNotice?.(STOPPING);
@@ -81,8 +77,7 @@ export async function cleanUp(run: Run): Promise<number> {
     try {
       if (left.length > 0) await withSuite(run, (suite) => destroyLeftovers(run, suite, left));
     } finally {
-      const summary = "Some objects are still left";
-      for (const file of files) await closeStateFile(run, file, { severity: "error", summary }, diagnostics);
+      for (const file of files) await closeStateFile(run, file, "cleanup", diagnostics);
     }
   });
   return left.length;
@@ -100,7 +95,6 @@ async function destroyLeftovers(
       const detail = `It was "${origin.runs.at(-1)}" of ${origin.file}. Put that back, or run: cairn destroy -state=${JSON.stringify(path)}`;
       return run.diagnostics.error("The run that made these objects is gone", detail) ?? [];
     }
-    warnOfUnsettled(store.stored, true, run.diagnostics);
     const [state, surroundings] = [new TestState(store), suite.surroundingsOf({ ...file, changesRealThings: true })];
     for (const [name, outputs] of origin.outputs) surroundings.variables.outputs.set(name, outputs);
     return runs.map((compiled) => ({

@@ -77,12 +77,13 @@ class SharedPlugin {
     );
   }
 
-  /** It starts a process only once it is configured. An interruption spares the first, which the cleanup needs. */
+  /** It starts a process only once it is configured. */
   #ownProvider(): Provider {
     let own: Provider | undefined;
     return delegate(() => own ?? this.#first, {
       configure: (config) => (own = this.plugin.create()).configure(config),
-      interrupt: async () => own?.interrupt(),
+      // A create that is cancelled may leave an object that nobody has recorded. One that ends can be destroyed.
+      interrupt: async () => {},
       close: async () => own?.close(),
     });
   }

@@ -7,7 +7,7 @@ import { namesIn } from "../install/files.ts";
 import { listed } from "../render/prose.ts";
 import type { Run } from "../stack/run.ts";
 import { locateState, stateFileSettings } from "../stack/state-access.ts";
-import type { StateStore, StoredState } from "../state/backend.ts";
+import type { StateStore } from "../state/backend.ts";
 import type { State, StateOutput } from "../state/state.ts";
 import { groupBy } from "../values/maps.ts";
 import { deepMarks, unmarkDeep, withMarks } from "../values/marks.ts";
@@ -66,34 +66,37 @@ export async function openLeftovers(run: Run): Promise<StateFile[]> {
   return files;
 }
 
+/** How what is left is reported: at the end of its own test, by a later test, and after a cleanup. */
+const OCCASIONS = {
+  own: { severity: "error", summary: "The test has left objects behind" },
+  later: { severity: "warning", summary: "An earlier test has left objects behind" },
+  cleanup: { severity: "error", summary: "Some objects are still left" },
+} as const;
+
 /** Removes a state that holds nothing, with its backup and its journal. Of any other it says what is left. */
 export async function closeStateFile(
   run: Run,
   { path, store }: StateFile,
-  left: { readonly severity: "error" | "warning"; readonly summary: string },
+  occasion: keyof typeof OCCASIONS,
   diagnostics: Diagnostics,
 ): Promise<void> {
   await store.close(diagnostics);
   const location = await locateState({ ...run, diagnostics }, stateFileSettings(path));
   const stored = await location?.backend.read(location.workspace, diagnostics);
   if (!stored) return;
-  const lines = describeRemains(stored);
-  if (lines.length === 0) return rmSync(dirname(path), { recursive: true, force: true });
-  const name = relative(run.context.directory, path);
-  const advice = `Their state is ${name}, and may hold secrets. To destroy them, run: cairn test -cleanup`;
-  diagnostics.add({ ...left, detail: [...lines, advice].join("\n") });
-}
-
-function describeRemains({ state, unsettled }: StoredState): string[] {
-  const made = [...state.objects].flatMap(([id, { address }]) => (address.mode === "managed" ? [id] : []));
-  const begun = unsettled.flatMap(({ address, action }) => (action === "create" ? [objectId(address)] : []));
-  const by = originOf(state)?.file ?? "A test";
-  return [
-    ...(made.length > 0 ? [`${by} made these: ${listed(made, 50)}.`] : []),
-    ...(begun.length > 0
-      ? [`${by} was creating these, which may exist without being in its state: ${listed(begun, 50)}.`]
-      : []),
-  ];
+  const made = [...stored.state.objects].flatMap(([id, { address }]) => (address.mode === "managed" ? [id] : []));
+  const begun = stored.unsettled.flatMap(({ address, action }) => (action === "create" ? [objectId(address)] : []));
+  // No cleanup can destroy what was never recorded, so it names that for the last time.
+  const isKept = made.length > 0 || (begun.length > 0 && occasion !== "cleanup");
+  if (!isKept) rmSync(dirname(path), { recursive: true, force: true });
+  const [by, name] = [originOf(stored.state)?.file ?? "A test", relative(run.context.directory, path)];
+  const lines = [
+    made.length > 0 && `${by} made these: ${listed(made, 50)}.`,
+    begun.length > 0 &&
+      `${by} was cut off while creating these. Look for them, and delete any by hand: ${listed(begun, 50)}.`,
+    isKept && `Its state is ${name}, and may hold secrets. To destroy what is in it, run: cairn test -cleanup`,
+  ].filter(Boolean);
+  if (lines.length > 0) diagnostics.add({ ...OCCASIONS[occasion], detail: lines.join("\n") });
 }
 
 export function recordOrigin({ writer }: StateStore, { file, runs, outputs }: Origin): void {

@@ -22,7 +22,7 @@ test("after kill -9 the next test names what is left, and -cleanup destroys it",
   const child = folder.start("test");
   await vi.waitUntil(() => folder.has("waiting"), { timeout: 20_000 });
   expect(folder.cairn("test", "-cleanup").stdout).toContain("No test has left anything");
-  process.kill(-child.pid, "SIGKILL");
+  process.kill(-Number(child.pid), "SIGKILL");
   await once(child, "exit");
 
   const [state] = readdirSync(folder.path(".data-cairn/test-states"));
