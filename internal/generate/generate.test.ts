@@ -68,7 +68,7 @@ function depot(boxes) {
     async plan({ proposed, config }) {
       calls.plan++;
       const [planned, given] = [valueToJson(proposed), valueToJson(config)];
-      const filled = { ...planned, retries: given.retries ?? 3, region: given.region ?? "north" };
+      const filled = Object.assign(planned, { retries: given.retries ?? 3, region: given.region ?? "north" });
       return { messages: [], planned: { value: value(filled) }, replacePaths: [] };
     },
   });

@@ -158,7 +158,7 @@ class FileWriter {
         (name) => `${name} is a secret, and is left as it is. To manage it, set it and take it off this list.`,
       ),
       ...(others.length > 0
-        ? [`The import does not tell ${others.join(", ")}. Take a name off this list to set it.`]
+        ? ["The provider would change these after the import. Take a name off the list to let it, or to set it."]
         : []),
     ];
     const names = [...others, ...secrets].join(", ");

@@ -22,7 +22,6 @@ export interface PlanPolicies {
   readonly files: readonly (readonly [path: string, text: string])[];
   /** Every policy that judged the plan. */
   readonly names: readonly string[];
-  /** In the order of the changes. */
   readonly results: readonly PolicyResult[];
 }
 
