@@ -144,7 +144,8 @@ export class ProvisionalValues {
     const verdicts: Parameters<CheckLog["record"]>[] = [];
     const diagnostics = new Diagnostics();
     const checks = { record: (...verdict: Parameters<CheckLog["record"]>): void => void verdicts.push(verdict) };
-    const value = this.evaluations.named(node, module, { variables: this.options.variables, checks, diagnostics });
+    const { variables, keptOutputs } = this.options;
+    const value = this.evaluations.named(node, module, { variables, keptOutputs, checks, diagnostics });
     entry.result = { value, said: diagnostics.all, verdicts };
     return diagnostics.hasErrors ? undefined : value;
   }
