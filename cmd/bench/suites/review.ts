@@ -58,7 +58,8 @@ export async function review(): Promise<void> {
   report("review, 10,000 changes", `first frame ${first.toFixed(2)} s`, `${megabytes.toFixed(0)} MB`);
 
   const { terminal, pid } = await open("apply", "-var=release=2");
-  let before = await cpuOnceIdle(pid);
+  // The search is indexed after the first frame, and the collector may pause that work for a while.
+  let before = await cpuOnceIdle(pid, 1000);
   for (const [name, keys] of Object.entries(SESSIONS)) {
     const costs: number[] = [];
     for (const key of keys) {
@@ -76,9 +77,9 @@ export async function review(): Promise<void> {
 /** The milliseconds that the main thread has run for. */
 const cpuOf = (pid: number): number => Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
 
-async function cpuOnceIdle(pid: number): Promise<number> {
+async function cpuOnceIdle(pid: number, quietMilliseconds = 50): Promise<number> {
   for (let last = 0; ;) {
-    await sleep(50);
+    await sleep(quietMilliseconds);
     const now = cpuOf(pid);
     // On a busy machine it may only be waiting for a core.
     if (now === last && readFileSync(`/proc/${pid}/stat`, "utf8").includes(") S ")) return now;
