@@ -1,4 +1,3 @@
-import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import { leavesFirst } from "../../evaluator/graph/digraph.ts";
 import { awaited, type Node } from "../../evaluator/graph/graph.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
@@ -12,31 +11,33 @@ const JUST_AFTER = 2 ** -24;
 const isWrite = ({ kind }: Step): boolean => kind === "write" || kind === "recheck";
 
 /**
- * Moves a block's writes behind those of the blocks that it refers to, so that it starts only when those have nothing
- * left to start. Were the two to take turns, every value between them would be evaluated again for each instance.
+ * Moves what refers to a block with several writes behind all of those, so that it starts only when that block has
+ * nothing left to start. Were the two to take turns, every value between them would be evaluated again each time.
  */
 export function putInStartingOrder(steps: Step[], root: ModuleScope): void {
   const writes = groupBy(steps.filter(isWrite), ({ planned }): Node | undefined => planned?.node);
-  const several = [...writes].flatMap(([node, own]) =>
-    node && own.length > 1 && dependenciesOf(node).length > 0 ? [node] : [],
+  const nodes = leavesFirst<Node>(
+    [...writes.keys()].filter((node) => node !== undefined),
+    awaited,
   );
-  if (several.length === 0) return;
+  const hasSeveral = (node: Node): boolean => (writes.get(node)?.length ?? 0) > 1;
+  const following = new Set<Node>();
+  for (const node of nodes) if (node.edges.some(({ to }) => hasSeveral(to) || following.has(to))) following.add(node);
+  if (following.size === 0) return;
 
   const scopes = groupBy(root.descendants(), ({ config }) => config);
   const lastPlaces = new NodeMap<number>();
-  for (const node of leavesFirst<Node>(several, awaited)) {
-    if (node.kind !== "resource" && dependenciesOf(node).length === 0) continue;
-    const all = writes.get(node) ?? [];
-    const [own, sources] = [groupBy(all, ({ planned }) => planned?.module), new Set(awaited(node))];
+  for (const node of nodes.filter((each) => writes.has(each) || following.has(each))) {
+    const own = groupBy(writes.get(node) ?? [], ({ planned }) => planned?.module);
+    const sources = new Set(following.has(node) ? awaited(node) : []);
     for (const scope of scopes.get(node.config) ?? []) {
-      let earliest = 0;
+      let earliest = -1;
       for (const source of sources)
-        for (const at of scope.instancesOf(source)) earliest = Math.max(earliest, lastPlaces.get(source, at) ?? 0);
+        for (const at of scope.instancesOf(source)) earliest = Math.max(earliest, lastPlaces.get(source, at) ?? -1);
       let last = earliest;
       for (const step of own.get(scope) ?? []) {
-        const place = Math.max(step.place, earliest + JUST_AFTER);
-        last = Math.max(last, place);
-        if (all.length > 1 && earliest > step.place) step.place = place;
+        step.place = Math.max(step.place, earliest + JUST_AFTER);
+        last = Math.max(last, step.place);
       }
       lastPlaces.set(node, scope, last);
     }
