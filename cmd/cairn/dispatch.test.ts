@@ -11,7 +11,7 @@ test.each([
   ["providers shema", 'Did you mean "providers schema"?'],
   ["unlock", 'Did you mean "force-unlock"?'],
   ["mv a b", 'Did you mean "state mv"?'],
-  ["test", '"test" is not supported'],
+  ["env", '"env" is not supported'],
   ["-json plan", "A command must come before -json"],
   ["plan -ot=x", "Did you mean -out?"],
   ["apply --auto", "Did you mean -auto-approve?"],

@@ -166,6 +166,16 @@ describe("order", () => {
   });
 });
 
+test("a provider with for_each that only the test file has serves each instance", async () => {
+  const { cloud, test } = bench({
+    "main.tf":
+      'resource "cloud_thing" "a" {\nfor_each = toset(["x"])\nprovider = cloud.by[each.key]\nname = each.key\n}',
+    "a.tftest.hcl": `provider "cloud" {\nalias = "by"\nfor_each = { x = "east" }\nendpoint = each.value\n}\n${run("a")}`,
+  });
+  expect((await test()).said).toBe("");
+  expect(cloud.calls).toEqual(["create x at east", "delete x at east"]);
+});
+
 describe("mocks", () => {
   test("a mocked host touches no machine, under any alias, and still refuses two owners of one path", async () => {
     const { folder, test, states } = bench({
