@@ -44,7 +44,13 @@ function checkSelection(folder, flag, addresses, mode) {
     const expected = Object.entries(actionsIn(theirs)).filter(
       ([name, actions]) => flag !== "target" || mode.length > 0 || actions !== "delete" || isNamed(name, addresses),
     );
-    expect(actionsIn(ours), flags.join(" ")).toEqual(Object.fromEntries(expected));
+    const [own, other] = [actionsIn(ours), Object.fromEntries(expected)];
+    // OpenTofu takes whole blocks along, so it plans more siblings with a target, and fewer with an exclusion.
+    const [fewer, more] = flag === "target" ? [own, other] : [other, own];
+    const isSibling = (name) =>
+      mode.length === 0 && name.includes("[") && !(name in fewer) && !isNamed(name, addresses);
+    const common = Object.entries(more).filter(([name]) => !isSibling(name));
+    expect(fewer, flags.join(" ")).toEqual(Object.fromEntries(common));
   }
   const { resources, outputs } = tryOut(folder);
   const alive = resources.flatMap(({ instances }) => instances.map(({ attributes }) => attributes.id));
@@ -80,4 +86,15 @@ test.each(SEEDS)("a partial run does what OpenTofu's does and leaves true output
     folder.apply();
     checkSelection(folder, step % 2 === 0 ? "target" : "exclude", addresses, ["-destroy"]);
   }
+});
+
+test("a target brings fewer siblings than in OpenTofu, and an exclusion takes fewer", () => {
+  const block = (name, input) => `resource "terraform_data" "${name}" {\ncount = 2\ninput = ${input}\n}\n`;
+  const folder = new Folder(block("a", "1") + block("b", "terraform_data.a[count.index].id"));
+  const plannedWith = (flag) =>
+    Object.values(planBoth(folder, [flag])).map((changes) =>
+      Object.keys(actionsIn(changes)).join("").trim().replaceAll("terraform_data.", ""),
+    );
+  expect(plannedWith("-target=terraform_data.b[1]")).toEqual(["a[1] b[1]", "a[0] a[1] b[1]"]);
+  expect(plannedWith("-exclude=terraform_data.a[1]")).toEqual(["a[0] b[0]", "a[0]"]);
 });
