@@ -31,13 +31,15 @@ export class AppliedValues implements Phase {
   readonly #results = new Map<ObjectId, Value>();
   /** The instances that have had a stand-in. */
   readonly #provisionals = new Map<ObjectId, ResourceInstance>();
+  readonly #hasActions: boolean;
 
   constructor(
     private readonly plan: Plan,
     private readonly run: { changes: ReadonlyMap<ObjectId, Change>; records: Records; targeting: Targeting },
-    private readonly options: EvaluatorOptions,
+    private readonly options: EvaluatorOptions & { readonly changedFiles: ReadonlySet<string> },
   ) {
     this.evaluator = new Evaluator(this, options);
+    this.#hasActions = plan.changes.some(({ invocations }) => invocations !== undefined);
     for (const { kind, object } of plan.operations) {
       const change = object && run.changes.get(object);
       if (!change || (kind !== "write" && kind !== "recheck") || plan.leftOut.has(object)) continue;
@@ -92,6 +94,13 @@ export class AppliedValues implements Phase {
   }
 
   #finish(instance: ResourceInstance): Promise<Value | Failure> {
+    const { changedFiles, diagnostics } = this.options;
+    // Only an action may wait for an operation. Another operation would hold the place that this one needs to start.
+    if (changedFiles.size > 0 && this.#resolvers.has(instance.id) && !this.#hasActions) {
+      const detail = `Something now reads ${instance.id}, and was not planned to wait for it. These files have changed since the plan: ${[...changedFiles].join(", ")}. Plan again.`;
+      diagnostics.error("The order is no longer the one that was planned", detail, instance.node.resource.range);
+      return Promise.resolve(failure(instance.id));
+    }
     return getOrAdd(this.#outcomes, instance.id, () => this.#withoutOperation(instance));
   }
 

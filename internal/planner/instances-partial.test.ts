@@ -1,5 +1,6 @@
 // What a target brings, an exclusion takes and a reviewer leaves out, instance by instance.
 import { describe, expect, test } from "vitest";
+import { Folder } from "../../testdata/harness.js";
 import { World } from "../../testdata/world.js";
 import { formatPattern } from "../addresses/resource.ts";
 import { OperationGraph } from "../ui/review/operation-graph.ts";
@@ -179,4 +180,16 @@ test.each([
   const world = new World();
   await world.tryPlan(keyed("a") + keyed("b", `depends_on = [cloud_thing.a[${key}]]`));
   expect(world.errors).toContain(message);
+});
+
+test("a key from a file that has changed since the plan ends the apply with an error", async () => {
+  const [world, folder] = [new World(), new Folder({ key: "x" })];
+  const text = (tag) => `locals { key = file("${folder.path("key")}") }
+    ${thing("b", `tags = { t = ${tag} }`, "zone = cloud_thing.a[local.key].id")}
+    ${keyed("a", `tags = { t = each.key == "y" ? ${tag} : 0 }`)}`;
+  await world.apply(text(1));
+  const plan = await world.plan(text(2));
+  folder.write({ key: "y" });
+  await world.execute(plan);
+  expect(world.errors).toContain("These files have changed since the plan");
 });
