@@ -34,19 +34,44 @@ export function fullScreen(): Screen {
   return inkScreen(paint, () => stdout.write(WRAP + SHOW_CURSOR + USUAL_SCREEN));
 }
 
-/** A few lines that stay below whatever `print` adds above them. */
-export function footer(): Screen & { print(text: string): void } {
+/** A program that keeps the terminal open may not be asking anything, so lines wait for it only this long. */
+const LONGEST_WAIT_MILLISECONDS = 15_000;
+
+/**
+ * A few lines that stay below whatever `print` adds above them. While another program asks a question they are gone, and
+ * what is printed waits, unless it is `urgent`.
+ */
+export function footer(isAsking: () => boolean): Screen & { print(text: string, urgent?: "urgent"): void } {
   const { stdout } = process;
-  let current = "";
+  let [current, waiting] = ["", ""];
+  let waitsUntil: number | undefined;
+  const makeWay = (): void => {
+    // The question is on the first line, which is otherwise empty, and the cursor stands after it.
+    if (waitsUntil === undefined) stdout.write(ERASE_BELOW + SHOW_CURSOR);
+    waitsUntil ??= performance.now() + LONGEST_WAIT_MILLISECONDS;
+    if (waiting === "" || performance.now() < waitsUntil) return;
+    stdout.write(`\n${waiting}`);
+    [waiting, waitsUntil] = ["", performance.now() + LONGEST_WAIT_MILLISECONDS];
+  };
   // The cursor rests on the first line, so that even a resize or a stray write cannot make it erase what is above.
-  const paint = (frame: string, above = ""): void => {
+  const paint = (frame: string): void => {
     current = frame;
+    if (isAsking()) return makeWay();
+    const above = (waitsUntil === undefined ? "" : HIDE_CURSOR) + waiting;
+    [waiting, waitsUntil] = ["", undefined];
     const height = frame.split("\n").length - 1;
     stdout.write(`\r${ERASE_BELOW}${above}${NO_WRAP}${frame}${WRAP}\r${height > 0 ? `${CSI}${height}A` : ""}`);
   };
   stdout.write(HIDE_CURSOR);
-  const screen = inkScreen(paint, () => stdout.write(`\r${ERASE_BELOW}${SHOW_CURSOR}`));
-  return { ...screen, print: (text) => paint(current, text) };
+  const screen = inkScreen(paint, () => stdout.write(`\r${ERASE_BELOW}${waiting}${SHOW_CURSOR}`));
+  return {
+    ...screen,
+    print(text, urgent) {
+      waiting += text;
+      if (urgent) waitsUntil &&= 0;
+      paint(current);
+    },
+  };
 }
 
 function inkScreen(paint: (frame: string) => void, restore: () => void): Screen {

@@ -1,7 +1,9 @@
 // The real command in a real terminal.
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { CAIRN, Folder } from "../../testdata/harness.js";
+import { Notes, page } from "../../testdata/plugin/stories.js";
 
 const SITE = `
 resource "terraform_data" "database" { input = { size = "enormous", token = sensitive("hunter2-secret") } }
@@ -9,7 +11,7 @@ resource "terraform_data" "app" { input = terraform_data.database.id }
 resource "terraform_data" "docs" {}`;
 
 /** Afterwards it prints the exit code, and whether the terminal's settings are what they were. */
-const SCRIPT = `echo before; was=$(stty -g); sh -c 'echo $$ >pid; exec "$@"' sh "$@"; code=$?
+const SCRIPT = `trap : INT; echo before; was=$(stty -g); sh -c 'echo $$ >pid; exec "$@"' sh "$@"; code=$?
 [ "$was" = "$(stty -g)" ] && echo "exit=$code, restored"; exec sleep 100`;
 
 function inTerminal(folder: Folder, args: string[], variables: string[] = []) {
@@ -109,16 +111,69 @@ test("Ctrl-C under the progress bar ends the running command, saves the state, a
 provider "host" { root = "image" }
 resource "host_exec" "quick" { script = "true" }
 resource "host_exec" "slow" { script = "sleep 100" }`);
-  const { sees, tmux } = inTerminal(folder, ["apply", "-auto-approve"]);
+  const { sees, press, tmux } = inTerminal(folder, ["apply", "-auto-approve"]);
   await sees(/creating +host_exec\.slow/);
-  // As a key, it would end the script around cairn too.
-  process.kill(Number(folder.read("pid")), "SIGINT");
+  press("C-c");
   await sees(/exit=\d+/);
   expect(tmux("capture-pane", "-p")).toMatch(
     /Cancelling the operations[^]*Apply interrupted\. Resources: 1 added[^]*exit=1, restored/,
   );
   expect(tmux("display", "-p", "#{cursor_flag}")).toBe("1\n");
   expect(folder.read("terraform.tfstate")).toContain('"quick"');
+});
+
+const running = (script: string): Record<string, string> => ({
+  "main.tf": `resource "terraform_data" "a" {\n provisioner "local-exec" { command = "sh script" }\n}\n`,
+  script,
+});
+
+test("a provisioner's question stays on the screen, and gets every key", async () => {
+  const folder = new Folder(running("sleep 0.3; printf 'code? ' >/dev/tty; read code </dev/tty; echo $code >answer"));
+  const { sees, press } = inTerminal(folder, ["apply"]);
+  await sees(/1 create/);
+  press("a", "y");
+  await sees(/\ncode\?\s*$/);
+  press("12");
+  await sees(/\ncode\? 12\s*$/);
+  press("34", "Enter");
+  await sees(/code\? 1234\n[^]*1 added[^]*exit=0, restored/);
+  expect(folder.lines("answer")).toEqual(["1234"]);
+});
+
+/** An orphan, and a child that has no environment and ignores SIGTERM. */
+const STUBBORN = `(sleep 100 & echo $! >>pids); env -i sh -c "trap '' TERM; exec sleep 100" & echo $! >>pids; wait`;
+
+function isAlive(pid: string): boolean {
+  try {
+    return !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ");
+  } catch {
+    return false;
+  }
+}
+
+test.each(["C-c", "SIGKILL"])("%s ends all that a provisioner started, and nothing else of its group", async (way) => {
+  const folder = new Folder(running(STUBBORN));
+  const { sees, press } = inTerminal(folder, ["apply", "-auto-approve"]);
+  await expect.poll(() => folder.lines("pids"), { timeout: 30_000 }).toHaveLength(2);
+  if (way === "SIGKILL") process.kill(Number(folder.read("pid")), way);
+  else press(way);
+  await expect.poll(() => folder.lines("pids").filter(isAlive), { timeout: 30_000 }).toEqual([]);
+  await sees(way === "SIGKILL" ? /exit=137/ : /Interrupted[^]*exit=1, restored/);
+});
+
+test.each(["C-c", "SIGKILL"])("%s during a provider's call leaves no provider running", async (way) => {
+  // Node undoes an ignored signal, where Go keeps it.
+  const notes = new Notes(page('text = "wait for a stop"'), { before: 'export NODE_OPTIONS="-r ./as-go.cjs"' });
+  notes.write({ "as-go.cjs": 'process.on("SIGINT", () => {});' });
+  const variables = Object.entries({ ...notes.env, TF_DATA_DIR: ".data-cairn" }).map((pair) => pair.join("="));
+  const { sees, press } = inTerminal(notes, ["apply", "-auto-approve"], variables);
+  await expect.poll(() => notes.calls("create"), { timeout: 30_000 }).toHaveLength(1);
+  const cairn = Number(notes.read("pid"));
+  const children = readFileSync(`/proc/${cairn}/task/${cairn}/children`, "utf8").trim().split(" ");
+  if (way === "SIGKILL") process.kill(cairn, way);
+  else press(way);
+  await sees(way === "SIGKILL" ? /exit=137/ : /Stopped while writing[^]*exit=1, restored/);
+  await expect.poll(() => children.filter(isAlive), { timeout: 30_000 }).toEqual([]);
 });
 
 test("OpenTofu's plan opens without colour under NO_COLOR, even with CI set, and follows a resize", async () => {

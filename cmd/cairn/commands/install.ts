@@ -1,5 +1,6 @@
 // The commands that download, and their progress bar.
 import { printable } from "../../../internal/diagnostics/safe-text.ts";
+import { isPrompting } from "../../../internal/platform/processes/terminal.ts";
 import {
   getModules,
   lockPlatforms,
@@ -155,6 +156,8 @@ export class ProgressBar implements Reporter {
     if (!terminal.interactive || args.on("json") || context.environment.TERM === "dumb") return;
     this.#running.set(name, { bytes, total });
     if (performance.now() - (this.#drawnAt ?? -Infinity) < REDRAW_MILLISECONDS) return;
+    // git may be asking for a password.
+    if (isPrompting()) return;
     this.#drawnAt = performance.now();
     terminal.out(CLEAR_LINE + this.#line().slice(0, (process.stdout.columns || 80) - 1));
   }
@@ -174,7 +177,7 @@ export class ProgressBar implements Reporter {
   }
 
   #clear(): void {
-    if (this.#drawnAt !== undefined) this.invocation.terminal.out(CLEAR_LINE);
+    if (this.#drawnAt !== undefined && !isPrompting()) this.invocation.terminal.out(CLEAR_LINE);
     this.#drawnAt = undefined;
   }
 }

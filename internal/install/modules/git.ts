@@ -1,7 +1,9 @@
 import { execFile } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import PQueue from "p-queue";
 import { quote } from "shlex";
+import { foregroundGroup } from "../../platform/processes/terminal.ts";
 import { Refusal, systemCode } from "../failure.ts";
 import type { Installation } from "../installation.ts";
 import { invalidSource, optionLike, withoutSecrets, type RemoteSource } from "./source.ts";
@@ -11,6 +13,9 @@ const REPOSITORY_VARIABLES = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|
 
 /** Any other scheme makes git run a helper program of that name. */
 const SCHEME = /^(?:https?|ssh|git|git\+ssh|file):\/\//;
+
+/** At a terminal git may ask for a password, and two at once would share out the keys. */
+const oneAtATime = new PQueue({ concurrency: 1 });
 
 /** Puts a repository's files in `folder`, without its history. `scratch` is for a key. */
 export async function cloneRepository(
@@ -29,7 +34,10 @@ export async function cloneRepository(
   if (depth !== undefined && !/^\d+$/.test(depth)) throw invalidSource("depth must be a whole number.");
 
   const environment = gitEnvironment(context.environment, key && writeKey(key, scratch));
-  const git = (...args: string[]): Promise<void> => run(args, scratch, environment, signal);
+  const git = (...args: string[]): Promise<void> => {
+    const start = (): Promise<void> => run(args, scratch, environment, signal);
+    return foregroundGroup() === undefined ? start() : oneAtATime.add(start);
+  };
   if (!Number(depth)) {
     await git("clone", "--quiet", "--", url, folder);
     if (ref) await git("-C", folder, "checkout", "--quiet", ref, "--");
@@ -59,6 +67,7 @@ function gitEnvironment(outer: NodeJS.ProcessEnv, keyPath: string | undefined): 
 
 function run(args: readonly string[], cwd: string, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
     const child = execFile("git", args, { cwd, env }, (error, _stdout, stderr) => {
       signal.removeEventListener("abort", stop);
       if (signal.aborted) reject(signal.reason as Error);

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { Failure, systemWordsFor } from "../failure.ts";
+import type { Tree } from "./terminal.ts";
 
 export interface Launch {
   /** The program and its arguments. No shell reads them. */
@@ -21,8 +22,8 @@ export interface ShellProcess {
 }
 
 /**
- * Starts one of cairn's own scripts under `sh`, as the leader of a process group. Whatever comes from a user
- * travels in `args` and `environment`, never in the script.
+ * Starts one of cairn's own scripts under `sh`, as the leader of a process group or of a `Tree`.
+ * Whatever comes from a user travels in `args` and `environment`, never in the script.
  */
 export type Shell = (
   script: string,
@@ -59,14 +60,17 @@ export function hiddenScript(shell: readonly string[], script: string): Launch {
 
 export const isVariableName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
 
-/** Scripts start in `directory`, and inherit `inherited` and nothing of this process's own environment. */
+/**
+ * Scripts start in `directory`, and inherit `inherited` and nothing of this process's own environment. With a `tree`,
+ * they stay in cairn's process group.
+ */
 export const localShell =
-  (directory: string, inherited: NodeJS.ProcessEnv): Shell =>
+  (directory: string, inherited: NodeJS.ProcessEnv, tree?: Tree): Shell =>
   async (script, args, environment) => {
     const input = requestLine(script, args);
     try {
-      const env = { ...inherited, ...environment };
-      const child = spawn("/bin/sh", ["-c", BOOTSTRAP, "sh"], { cwd: directory, env, detached: true });
+      const env = { ...inherited, ...environment, ...(tree && { [tree.mark]: "1" }) };
+      const child = spawn("/bin/sh", ["-c", BOOTSTRAP, "sh"], { cwd: directory, env, detached: !tree });
       const exited = new Promise<number | undefined>((resolve) =>
         child.on("exit", (code) => resolve(code ?? undefined)),
       );

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../failure.ts";
 import { isVariableName, type Launch, type Shell } from "./shell.ts";
+import { END_TREE, IGNORE_TERMINAL_SIGNALS, type Tree } from "./terminal.ts";
 import { Transcript } from "./transcript.ts";
 
 export interface Command extends Launch {
@@ -14,6 +15,8 @@ export interface Command extends Launch {
   readonly onLine?: (line: string) => void;
   readonly seconds?: number;
   readonly signal?: AbortSignal;
+  /** The one that the shell was made with. */
+  readonly tree?: Tree;
 }
 
 export interface Finished {
@@ -34,10 +37,10 @@ export interface Finished {
 const SUPERVISOR = `
 cairn_marker=$1 cairn_output=$2 cairn_folder=$3 cairn_tools=/usr/bin:/bin:$PATH; shift 3
 exec 3<&0 </dev/null
-(PATH=$cairn_tools; trap '' TERM HUP; read -r _ <&3; kill -s TERM -- -$$; sleep 2; kill -s KILL -- -$$) >/dev/null 2>&1 &
+(PATH=$cairn_tools; trap '' TERM HUP; read -r _ <&3; cairn_stop) >/dev/null 2>&1 &
 cairn_watchdog=$!
 exec 3<&-
-trap 'kill -s KILL -- -$$' TERM
+trap cairn_die TERM
 {
   trap : TERM
   [ "$cairn_output" = answer ] || exec 2>&1
@@ -51,6 +54,14 @@ trap 'kill -s KILL -- -$$' TERM
 }
 kill -s KILL $cairn_watchdog; wait $cairn_watchdog 2>/dev/null`;
 
+/** Each defines how the supervisor stops the command, and dies once it has ended. A tree takes three arguments first. */
+const IN_OWN_GROUP = `cairn_die() { kill -s KILL -- -$$; }
+cairn_stop() { kill -s TERM -- -$$; sleep 2; cairn_die; }`;
+const IN_TREE = `${IGNORE_TERMINAL_SIGNALS}
+cairn_killer=$1 cairn_group=$2 cairn_mark=$3; shift 3
+cairn_die() { kill -s KILL $$; }
+cairn_stop() { /bin/sh -c "$cairn_killer" sh "$cairn_group" "$cairn_mark" $$; }`;
+
 const LONGEST_ANSWER = 16 * 2 ** 20;
 const LONGEST_LOG = 4000;
 /** How long to wait for word that a stopped command is gone. The watchdog needs two seconds at most. */
@@ -58,13 +69,14 @@ const STOP_TIMEOUT_MS = 5000;
 
 /** Runs a command in the same way on every kind of system. */
 export async function supervise(shell: Shell, command: Command): Promise<Finished> {
-  const { cwd = ".", output, onLine, seconds, signal } = command;
+  const { cwd = ".", output, onLine, seconds, signal, tree } = command;
   const interrupted = new Failure("Interrupted", "The command was stopped before it finished.");
   if (signal?.aborted) throw interrupted;
 
   const marker = `${randomUUID()}=`;
   const { argv, environment } = withOddVariables(command);
-  const child = await shell(SUPERVISOR, [marker, output, cwd, ...argv], environment);
+  const args = [...(tree ? [END_TREE, tree.group, tree.mark] : []), marker, output, cwd, ...argv];
+  const child = await shell((tree ? IN_TREE : IN_OWN_GROUP) + SUPERVISOR, args, environment);
   // Latin-1 keeps every byte of an answer.
   const out =
     output === "answer"
@@ -108,7 +120,7 @@ export async function supervise(shell: Shell, command: Command): Promise<Finishe
  * Every user can read a process's arguments. So each `name=value` travels as the value of a variable with a plain name,
  * which `env -S` expands and unsets. Where `env` has no `-S`, as in BusyBox, the shell expands them at the last moment.
  */
-function withOddVariables({ argv, environment = {} }: Launch): Launch {
+export function withOddVariables({ argv, environment = {} }: Launch): Launch {
   const variables = Object.entries(environment);
   const carriers = variables
     .filter(([name]) => !isVariableName(name))

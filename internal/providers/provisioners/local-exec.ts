@@ -2,6 +2,7 @@ import { basename, resolve } from "node:path";
 import { Failure } from "../../platform/failure.ts";
 import { hiddenScript, localShell, type Launch } from "../../platform/processes/shell.ts";
 import { supervise } from "../../platform/processes/supervise.ts";
+import { foregroundTree } from "../../platform/processes/terminal.ts";
 import { argumentsOf, invalidArguments, type ProvisionerRequest } from "./arguments.ts";
 
 interface LocalExec {
@@ -34,13 +35,15 @@ export async function localExec({ config, directory, environment, signal, onLine
       ? "local-exec: Executing: Suppressed by quiet=true"
       : `Executing: [${[...interpreter, command].map((word) => JSON.stringify(word)).join(" ")}]`,
   );
-  const { status, output } = await supervise(localShell(directory, environment), {
+  const tree = foregroundTree();
+  const { status, output } = await supervise(localShell(directory, environment, tree), {
     argv: launch.argv,
     cwd: resolve(directory, folder),
     environment: Object.fromEntries(variables.filter((pair): pair is [string, string] => typeof pair[1] === "string")),
     output: "stream",
     onLine,
     signal,
+    tree,
   });
   if (status === 0) return;
   throw new Failure(`Error running command${quiet ? "" : ` '${command}'`}`, `exit status ${status}.`).withOutput(

@@ -1,5 +1,6 @@
 import type { Event } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { isPrompting } from "../../platform/processes/terminal.ts";
 import { isQuiet } from "../../render/progress.ts";
 import { renderEvent } from "../../render/text/events.ts";
 import { footer, Lines, terminalSize } from "../screen.tsx";
@@ -18,7 +19,7 @@ const FRAME_MILLISECONDS = 100;
 /** Follows an apply, or without a plan a refresh. It reads no keys, so Ctrl-C stays a signal. */
 export function startProgress({ color, plan }: { readonly color: boolean; readonly plan?: Plan }): ProgressView {
   const [total, start] = [plan && operationCount(plan), performance.now()];
-  const screen = footer();
+  const screen = footer(isPrompting);
   // A fault in drawing must not end an apply.
   screen.failed.catch(() => undefined);
   const pending: TimedEvent[] = [];
@@ -40,7 +41,7 @@ export function startProgress({ color, plan }: { readonly color: boolean; readon
 
   return {
     event: (event) => void pending.push({ event, at: performance.now() }),
-    note: (text) => screen.print(`${text}\n`),
+    note: (text) => screen.print(`${text}\n`, "urgent"),
     async stop() {
       clearInterval(timer);
       flushEvents();

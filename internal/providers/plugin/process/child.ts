@@ -6,6 +6,9 @@ import { join } from "node:path";
 import type { ProviderSource } from "../../../addresses/provider.ts";
 import { causeOf } from "../../../diagnostics/diagnostic.ts";
 import { temporaryFolder } from "../../../platform/environment.ts";
+import { withOddVariables } from "../../../platform/processes/supervise.ts";
+import { foregroundTree, IGNORE_TERMINAL_SIGNALS, killTree } from "../../../platform/processes/terminal.ts";
+import { END_TREE, type Tree } from "../../../platform/processes/terminal.ts";
 import { Fault } from "../fault.ts";
 import { HANDSHAKE_VARIABLES, LONGEST_HANDSHAKE } from "./handshake.ts";
 import type { LogContext } from "./output.ts";
@@ -27,18 +30,22 @@ export class Child {
   /** How it ended, as in `exited with code 2`, once its output is read and its folder gone. */
   readonly ended: Promise<string>;
   readonly #process: ChildProcess;
+  readonly #tree = foregroundTree();
 
   /** `variables` are added to the environment. Throws a `Fault` when the system refuses at once to start it. */
   constructor(launch: Launch, variables: NodeJS.ProcessEnv, onOutput: (text: string) => void) {
-    const watchdog = new Watchdog(temporaryFolder(launch));
+    const tree = this.#tree;
+    const watchdog = new Watchdog(temporaryFolder(launch), tree);
     try {
       watchdog.makeFolder();
-      this.#process = spawn(launch.executable, [], {
+      const added = { ...variables, ...HANDSHAKE_VARIABLES, PLUGIN_UNIX_SOCKET_DIR: watchdog.folder };
+      const { program, args, env } = commandFor(launch.executable, { ...launch.environment, ...added }, tree);
+      this.#process = spawn(program, args, {
         cwd: launch.directory,
-        env: { ...launch.environment, ...variables, ...HANDSHAKE_VARIABLES, PLUGIN_UNIX_SOCKET_DIR: watchdog.folder },
+        env,
         stdio: ["ignore", "pipe", "pipe"],
-        // In a process group of its own, so that Ctrl-C does not kill it in the middle of a call.
-        detached: true,
+        // In a process group of its own, so that no signal to cairn's kills it in the middle of a call.
+        detached: !tree,
         windowsHide: true,
       });
     } catch (error) {
@@ -79,16 +86,32 @@ export class Child {
     const { pid, exitCode, signalCode } = this.#process;
     if (pid === undefined || exitCode !== null || signalCode !== null) return;
     try {
-      process.kill(-pid, "SIGKILL");
+      if (this.#tree) killTree(this.#tree);
+      else process.kill(-pid, "SIGKILL");
     } catch {
-      this.#process.kill("SIGKILL");
+      // The group is gone, or the system has none.
     }
+    this.#process.kill("SIGKILL");
   }
 }
 
+/** Only a shell can have a program start with signals ignored. */
+function commandFor(
+  executable: string,
+  env: NodeJS.ProcessEnv,
+  tree: Tree | undefined,
+): { program: string; args: string[]; env?: NodeJS.ProcessEnv } {
+  if (!tree) return { program: executable, args: [], env };
+  const set = Object.entries(env).filter((pair): pair is [string, string] => pair[1] !== undefined);
+  const marked = { ...Object.fromEntries(set), [tree.mark]: "1" };
+  const { argv, environment } = withOddVariables({ argv: [executable], environment: marked });
+  return { program: "/bin/sh", args: ["-c", `${IGNORE_TERMINAL_SIGNALS}; exec "$@"`, "sh", ...argv], env: environment };
+}
+
 /** The second `read` returns when its pipe closes, which the kernel does however cairn ends. */
-const WATCHDOG_SCRIPT =
-  'read -r group; read -r _; [ -z "$group" ] || kill -s KILL -- "-$group"; command -p rm -rf -- "$1"';
+const WATCHDOG_SCRIPT = `read -r pid; read -r _
+if [ -n "$2" ]; then /bin/sh -c "$2" sh "$3" "$4"; elif [ -n "$pid" ]; then kill -s KILL -- "-$pid"; fi
+command -p rm -rf -- "$1"`;
 
 /** A socket's whole path must fit in about 100 bytes. */
 const LONGEST_TEMPORARY_PATH = 55;
@@ -101,10 +124,11 @@ class Watchdog {
   readonly folder: string;
   readonly #shell: ChildProcess;
 
-  constructor(temporaryDirectory: string) {
+  constructor(temporaryDirectory: string, tree: Tree | undefined) {
     const fits = Buffer.byteLength(temporaryDirectory) <= LONGEST_TEMPORARY_PATH || process.platform === "win32";
     this.folder = join(fits ? temporaryDirectory : "/tmp", `cairn-plugin-${randomBytes(6).toString("hex")}`);
-    this.#shell = spawn("/bin/sh", ["-c", WATCHDOG_SCRIPT, "cairn-plugin-watcher", this.folder], {
+    const args = [this.folder, ...(tree ? [END_TREE, tree.group, tree.mark] : [])];
+    this.#shell = spawn("/bin/sh", ["-c", WATCHDOG_SCRIPT, "cairn-plugin-watcher", ...args], {
       stdio: ["pipe", "ignore", "ignore"],
       cwd: "/",
       env: {},
@@ -120,7 +144,7 @@ class Watchdog {
     mkdirSync(this.folder, { mode: 0o700 });
   }
 
-  /** `pid` leads a process group. */
+  /** `pid` leads a process group, or the tree. */
   watch(pid: number): void {
     this.#shell.stdin?.write(`${pid}\n`);
   }
