@@ -20,7 +20,7 @@ import { selectedWorkspace } from "./backend/current.ts";
 import { initialiseBackend, type BackendOptions } from "./backend/initialise.ts";
 import { encryptionOf } from "./encryption/current.ts";
 import type { Folder } from "./load.ts";
-import { requirementsOf } from "./providers.ts";
+import { requirementsOf, runningProviders } from "./providers.ts";
 import type { Run } from "./run.ts";
 import { readState } from "./state-access.ts";
 import { loadFolderWithTests, withTestedModules, type FolderWithTests } from "./test-files.ts";
@@ -69,7 +69,10 @@ export function init(run: Run, settings: InitSettings): Promise<boolean | undefi
     const wanted = new Map(
       [...requirementsOf(withTestedModules(folder), state)].filter(([source]) => !run.packages.has(source)),
     );
-    const options = { pluginDirectories, upgrade, readonly: readonlyLockFile };
+    const attached = await runningProviders(wanted, run.context, run.diagnostics);
+    if (!attached) return undefined;
+    const running = new Map([...wanted].filter(([source]) => attached.has(source)));
+    const options = { pluginDirectories, upgrade, readonly: readonlyLockFile, running };
     await installProviders(wanted, options, installation, run.diagnostics);
     return run.diagnostics.hasErrors || stop.aborted ? undefined : true;
   });

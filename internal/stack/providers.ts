@@ -6,12 +6,12 @@ import type { Range } from "../diagnostics/source.ts";
 import { findProviders, type InstalledProvider } from "../install/providers/find.ts";
 import { readLocks } from "../install/providers/lock-file.ts";
 import { terraformProvider } from "../providers/builtin/index.ts";
+import type { Endpoint } from "../providers/plugin/process/handshake.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { State } from "../state/state.ts";
 import { getOrAdd } from "../values/maps.ts";
 import type { Problem } from "../values/problem.ts";
 import { readRemoteState } from "./backend/remote-state.ts";
-import { refuseVariable } from "./refused-variables.ts";
 import { configuredName } from "./registry-names.ts";
 import type { Run, RunContext } from "./run.ts";
 
@@ -29,6 +29,20 @@ export function requirementsOf(config: Config | undefined, state?: State): Requi
     if (!all.has(source)) all.set(source, { constraints: [] });
   }
   return all;
+}
+
+/** Those of the required providers that TF_REATTACH_PROVIDERS names. Gives nothing after an error. */
+export async function runningProviders(
+  requirements: Requirements,
+  { environment }: RunContext,
+  diagnostics: Diagnostics,
+): Promise<ReadonlyMap<ProviderSource, Endpoint> | undefined> {
+  const text = environment.TF_REATTACH_PROVIDERS?.trim();
+  if (!text) return new Map();
+  const named = (await import("../providers/plugin/reattach.ts")).parseReattach(text, diagnostics);
+  // Most providers print their name in Terraform's registry.
+  const renamed = named && Array.from(named, ([source, at]) => [configuredName(source, requirements), at] as const);
+  return renamed && new Map(renamed.filter(([source]) => requirements.has(source)));
 }
 
 export async function withProviders<T>(run: Run, work: (providers: Providers) => Promise<T>): Promise<T> {
@@ -58,6 +72,7 @@ export class Providers {
    * one is for `open` to report, if the configuration turns out to need it.
    */
   async startLocked(): Promise<void> {
+    if (this.context.environment.TF_REATTACH_PROVIDERS) return;
     const unheard = new Diagnostics();
     const locked = (await readLocks(this.context.directory, unheard))?.keys() ?? [];
     const likely = new Map(Array.from(locked, (source) => [configuredName(source, new Map()), { constraints: [] }]));
@@ -86,20 +101,25 @@ export class Providers {
       );
     }
     if (wanted.size === 0) return true;
-    if (refuseVariable("TF_REATTACH_PROVIDERS", context, diagnostics)) return false;
+    const running = await runningProviders(wanted, context, diagnostics);
+    if (!running) return false;
     const errors = diagnostics.errorsSeen;
-    const found = await findProviders(wanted, context, diagnostics);
+    const found = await findProviders(
+      new Map([...wanted].filter(([source]) => !running.has(source))),
+      context,
+      diagnostics,
+    );
     const opening = Array.from(wanted, async ([source, { range }]) => {
-      const plugin = found.get(source);
-      if (!plugin) {
+      const [plugin, endpoint] = [found.get(source), running.get(source)];
+      const opened = await (endpoint ? this.#attach(source, endpoint) : plugin && this.#openPlugin(plugin));
+      if (!opened) {
         if (diagnostics.errorsSeen === errors)
           diagnostics.error("Unknown provider", `cairn has no built-in provider ${source}.`, range);
         return;
       }
-      const opened = await this.#openPlugin(plugin);
       if ("message" in opened) return diagnostics.error(`Cannot start the provider ${source}`, opened.message, range);
       packages.set(source, opened);
-      this.versions.set(source, plugin.version);
+      this.versions.set(source, plugin?.version ?? "0.0.0");
     });
     await Promise.all(opening);
     return diagnostics.errorsSeen === errors;
@@ -109,6 +129,10 @@ export class Providers {
     const all = new Set([...this.packages.values(), ...(await Promise.all(this.#plugins.values()))]);
     for (const given of this.given.values()) all.delete(given);
     await Promise.all(Array.from(all, async (opened) => "message" in opened || opened.close?.()));
+  }
+
+  async #attach(source: ProviderSource, endpoint: Endpoint): Promise<ProviderPackage | Problem> {
+    return (await import("../providers/plugin/package.ts")).attachPlugin(source, endpoint, this.context);
   }
 
   #openPlugin(plugin: InstalledProvider): Promise<ProviderPackage | Problem> {

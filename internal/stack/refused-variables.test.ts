@@ -4,7 +4,6 @@ import { Folder } from "../../testdata/harness.js";
 const refusal = (name) => ({ status: 1, stdout: "", stderr: expect.stringContaining(`${name} is not supported`) });
 
 test.each([
-  ["TF_REATTACH_PROVIDERS", "{}", `resource "random_pet" "a" {}`],
   ["TF_TEMPLATE_RECURSION_DEPTH", "2000", "locals {}"],
   ["TF_WARN_OUTPUT_ERRORS", "1", "locals {}"],
   ["OPENTOFU_STATEFILE_PROVIDER_ADDRESS_TRANSLATION", "0", "locals {}"],

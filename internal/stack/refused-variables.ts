@@ -3,26 +3,17 @@ import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { RunContext } from "./run.ts";
 
 const REFUSED = {
-  TF_REATTACH_PROVIDERS:
-    "It names providers that are already running, and cairn would start the installed ones in their place. Unset it to use those.",
   TF_TEMPLATE_RECURSION_DEPTH: "The limit on templates that call one another is fixed. Unset it.",
   TF_WARN_OUTPUT_ERRORS: "An output that fails is always an error. Unset it, and guard the output with try().",
   OPENTOFU_STATEFILE_PROVIDER_ADDRESS_TRANSLATION:
     "cairn always keeps the provider addresses that a state has, and matches them to the configuration. Unset it.",
 } as const;
 
-/** Reports the variable if it is set, and tells whether it is. */
-export function refuseVariable(
-  name: keyof typeof REFUSED,
-  { environment }: RunContext,
-  diagnostics: Diagnostics,
-): boolean {
-  if (!environment[name]?.trim()) return false;
-  diagnostics.error(`${name} is not supported`, REFUSED[name]);
-  return true;
+function refuseVariable(name: keyof typeof REFUSED, { environment }: RunContext, diagnostics: Diagnostics): void {
+  if (environment[name]?.trim()) diagnostics.error(`${name} is not supported`, REFUSED[name]);
 }
 
-/** The same for those that bear on how a configuration is evaluated. */
+/** Reports those that are set. */
 export function refuseEvaluationVariables(context: RunContext, diagnostics: Diagnostics): void {
   refuseVariable("TF_TEMPLATE_RECURSION_DEPTH", context, diagnostics);
   refuseVariable("TF_WARN_OUTPUT_ERRORS", context, diagnostics);

@@ -24,6 +24,8 @@ export interface ProviderOptions {
   readonly upgrade: boolean;
   /** The lock file must do as it is. */
   readonly readonly: boolean;
+  /** Those that are running already. They need no package, and keep what the lock file has for them. */
+  readonly running?: Requirements;
 }
 
 /** The lock file changes only if every provider is installed. */
@@ -41,9 +43,11 @@ export async function installProviders(
   );
   if (!locks || !folders) return;
 
+  const running = toInstall(options.running ?? new Map(), locks);
   const selected = new Map<ProviderSource, Lock>();
   const installOne = async (source: ProviderSource, requirement: Requirement): Promise<Lock | undefined> => {
     const [lock, override] = [locks.get(source), config.devOverrides.get(source)];
+    if (running.has(source)) return lock;
     if (override) {
       warnOfOverride(source, override, diagnostics);
       return lock;

@@ -7,7 +7,8 @@ import type { Provider, ProviderPackage } from "../provider.ts";
 import { messagesFromWire } from "./conversions.ts";
 import { Fault } from "./fault.ts";
 import type { Launch } from "./process/child.ts";
-import { Connection } from "./process/connection.ts";
+import { Connection, type Target } from "./process/connection.ts";
+import type { Endpoint } from "./process/handshake.ts";
 import type { LogContext } from "./process/output.ts";
 import { GET_IDENTITY_SCHEMAS, GET_SCHEMA } from "./protocol/methods.ts";
 import { NO_BYTES } from "./protocol/protobuf.ts";
@@ -48,14 +49,26 @@ export async function openPlugin(plugin: InstalledPlugin, context: PluginContext
   }
   const cached = cache.read();
   if (cached) return new PluginPackage(name, launch, new PluginSchema(cached));
+  return withSchema(name, launch, cache);
+}
 
-  const connection = new Connection(launch);
+/** For a provider that is running already. */
+export function attachPlugin(
+  source: ProviderSource,
+  running: Endpoint,
+  { directory, environment, secrets, log }: LogContext,
+): Promise<ProviderPackage | Problem> {
+  return withSchema(`${source} of TF_REATTACH_PROVIDERS`, { source, running, directory, environment, secrets, log });
+}
+
+async function withSchema(name: string, target: Target, cache?: SchemaCache): Promise<ProviderPackage | Problem> {
+  const connection = new Connection(target);
   try {
     const encoded = await fetchSchema(connection);
     const schema = new PluginSchema(encoded);
     schema.check();
-    cache.write(encoded);
-    return new PluginPackage(name, launch, schema, connection);
+    cache?.write(encoded);
+    return new PluginPackage(name, target, schema, connection);
   } catch (error) {
     await connection.close();
     const fault = error instanceof Fault ? error : new Fault("response", `sent an invalid schema: ${causeOf(error)}`);
@@ -82,19 +95,19 @@ async function fetchSchema(connection: Connection): Promise<EncodedSchema> {
 class PluginPackage implements ProviderPackage {
   readonly source: ProviderSource;
   readonly #name: string;
-  readonly #launch: Launch;
+  readonly #target: Target;
   /** A process that no provider has taken yet. */
   #spare: Connection | undefined;
 
   constructor(
     name: string,
-    launch: Launch,
+    target: Target,
     readonly schema: PluginSchema,
     spare?: Connection,
   ) {
-    this.source = launch.source;
+    this.source = target.source;
     this.#name = name;
-    this.#launch = launch;
+    this.#target = target;
     this.#spare = spare;
   }
 
@@ -117,7 +130,7 @@ class PluginPackage implements ProviderPackage {
   }
 
   #start(): Connection {
-    const connection = new Connection(this.#launch);
+    const connection = new Connection(this.#target);
     // Unless it says otherwise, a provider may rely on being asked for its schema first.
     if (!this.schema.capabilities.schemaOptional) connection.requestSchemaFirst();
     return connection;

@@ -6,11 +6,12 @@ import {
   type ClientHttp2Stream,
   type IncomingHttpHeaders,
 } from "node:http2";
+import { connect as connectPlain } from "node:net";
 import { connect as connectTls, createSecureContext } from "node:tls";
 import { causeOf } from "../../../diagnostics/diagnostic.ts";
 import { Fault } from "../fault.ts";
 import type { Credentials } from "./certificate.ts";
-import type { Handshake } from "./handshake.ts";
+import type { Endpoint } from "./handshake.ts";
 
 const MEGABYTE = 1 << 20;
 const LARGEST_MESSAGE = 256 * MEGABYTE;
@@ -54,11 +55,12 @@ export class Channel {
   /** Rejects when the connection cannot be made. */
   readonly connected: Promise<void>;
 
-  constructor({ address, certificate }: Handshake, credentials: Credentials) {
+  /** `tls` has our credentials, and the plugin's certificate as `ca`. A provider that was started by hand has none. */
+  constructor(address: Endpoint["address"], tls?: Credentials & { readonly ca: string }) {
     // Unless told, Node asks the process's environment whether to check the certificate.
-    const trust = { ca: certificate, servername: "localhost", rejectUnauthorized: true };
-    this.#session = connect("https://localhost", {
-      createConnection: () => connectTls({ ...address, ...credentials, ...trust, ALPNProtocols: ["h2"] }),
+    const trust = { servername: "localhost", rejectUnauthorized: true, ALPNProtocols: ["h2"] };
+    this.#session = connect(tls ? "https://localhost" : "http://localhost", {
+      createConnection: () => (tls ? connectTls({ ...address, ...tls, ...trust }) : connectPlain(address)),
       settings: { initialWindowSize: WINDOW, enablePush: false },
       // In megabytes. Past it Node resets streams, so it must never be reached.
       maxSessionMemory: 1 << 16,

@@ -6,7 +6,7 @@ import { asBuffer, NO_BYTES, type Content, type Fields } from "../protocol/proto
 import { selfSigned, type Credentials } from "./certificate.ts";
 import { Channel, Disconnected, eachMessage, prepareTls } from "./channel.ts";
 import { Child, type Launch } from "./child.ts";
-import { parseHandshake } from "./handshake.ts";
+import { parseHandshake, type Endpoint } from "./handshake.ts";
 import { loggingFor, Output } from "./output.ts";
 
 /** How long a plugin may give no sign of life, at its start or later. A call itself may take any time. */
@@ -28,6 +28,9 @@ interface Started {
   readonly channel: Channel;
 }
 
+/** A plugin to start, or one that someone else has started, and that is left running. */
+export type Target = Launch | (Omit<Launch, "executable"> & { readonly running: Endpoint });
+
 /** One running plugin, from its launch to its end. Whatever goes wrong with it becomes a `Fault`. */
 export class Connection {
   /** Rejects with the reason why the plugin cannot be used. */
@@ -43,10 +46,10 @@ export class Connection {
   #silentTicks = 0;
   #closed: Promise<void> | undefined;
 
-  constructor(launch: Launch) {
-    const { variables, write } = loggingFor(launch.source, launch);
+  constructor(target: Target) {
+    const { variables, write } = loggingFor(target.source, target);
     this.#output = new Output(write);
-    this.#started = this.#start(launch, variables);
+    this.#started = "running" in target ? this.#attach(target.running) : this.#start(target, variables);
     // A plugin that was started ahead of need may fail with nobody listening.
     this.#started.catch(() => {});
   }
@@ -126,13 +129,25 @@ export class Connection {
     const handshake = parseHandshake(await Promise.race([child.firstLine, died]));
     if (handshake instanceof Fault) throw this.#fail(handshake);
     try {
-      this.#channel = new Channel(handshake, credentials);
+      this.#channel = new Channel(handshake.address, { ...credentials, ca: handshake.certificate });
       await Promise.race([this.#channel.connected, died]);
       // After its handshake a Go plugin prints only through this stream, and blocks when nobody reads it.
       this.#channel.subscribe(STDIO_PATH, (message) => this.#logPrinted(message));
       return { protocol: handshake.protocol, channel: this.#channel };
     } catch (error) {
       throw this.#fail(new Fault("start", `refused the connection: ${causeOf(error)}`, this.#output.explanation()));
+    }
+  }
+
+  async #attach({ protocol, address }: Endpoint): Promise<Started> {
+    try {
+      this.#channel = new Channel(address);
+      await this.#channel.connected;
+      return { protocol, channel: this.#channel };
+    } catch (error) {
+      throw this.#fail(
+        new Fault("start", `cannot be reached: ${causeOf(error)}. Start it again, or unset the variable`),
+      );
     }
   }
 
@@ -155,7 +170,8 @@ export class Connection {
   }
 
   #checkAlive(): void {
-    if (this.#fault || this.#waiting === 0) return;
+    // A provider that cairn did not start may stand still in a debugger.
+    if (this.#fault || this.#waiting === 0 || !this.#child) return;
     if (this.#silentTicks === 0) this.#channel?.probe(() => (this.#silentTicks = 0));
     if (this.#silentTicks++ < SILENCE_TICKS) return;
     const time = `${SILENCE_MS / 1000} seconds`;
@@ -182,7 +198,7 @@ export class Connection {
   async #shutDown(): Promise<void> {
     const healthy = !this.#fault;
     this.#fault ??= new Fault("call", "was shut down before it had answered");
-    if (healthy && this.#channel) {
+    if (healthy && this.#child && this.#channel) {
       // The plugin exits without answering.
       this.#channel.call(SHUTDOWN_PATH, NO_BYTES, discard).catch(() => {});
       await this.#exitOrTimeout();

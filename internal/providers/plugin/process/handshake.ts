@@ -13,11 +13,21 @@ export const HANDSHAKE_VARIABLES = {
 
 export const LONGEST_HANDSHAKE = 16_384;
 
-export interface Handshake {
+export interface Endpoint {
   readonly protocol: Protocol;
   readonly address: { readonly path: string } | { readonly host: string; readonly port: number };
+}
+
+export interface Handshake extends Endpoint {
   /** In PEM. */
   readonly certificate: string;
+}
+
+/** Nothing unless it is a Unix socket or a loopback port. */
+export function listeningAt(network: string | undefined, place: string): Endpoint["address"] | undefined {
+  if (network === "unix" && place !== "") return { path: place };
+  const [, host, port] = /^(127\.0\.0\.1|localhost):(\d{1,5})$/.exec(place) ?? [];
+  return network === "tcp" && host !== undefined ? { host, port: Number(port) } : undefined;
 }
 
 export function parseHandshake(line: string): Handshake | Fault {
@@ -31,9 +41,7 @@ export function parseHandshake(line: string): Handshake | Fault {
       `speaks plugin protocol ${version}, and cairn speaks 5 and 6 over gRPC. Choose another version of it`,
     );
   }
-  const [, host, port] = /^(127\.0\.0\.1|localhost):(\d{1,5})$/.exec(endpoint) ?? [];
-  const loopback = network === "tcp" && host !== undefined ? { host, port: Number(port) } : undefined;
-  const address = network === "unix" && endpoint !== "" ? { path: endpoint } : loopback;
+  const address = listeningAt(network, endpoint);
   if (!address) return refusal("listens neither on a Unix socket nor on a loopback port");
   try {
     const certificate = new X509Certificate(Buffer.from(encoded, "base64")).toString();
