@@ -30,21 +30,13 @@ export type ClientConfig = Pick<
 const TIMEOUTS = { connectionTimeout: 10_000, socketTimeout: 20_000 };
 const ATTEMPTS = 5;
 
-const UNSUPPORTED = [
-  "ec2_metadata_service_endpoint",
-  "ec2_metadata_service_endpoint_mode",
-  "http_proxy",
-  "https_proxy",
-  "no_proxy",
-];
+const UNSUPPORTED = ["ec2_metadata_service_endpoint", "ec2_metadata_service_endpoint_mode"];
 
 /** Gives the configuration of each service's client. They share one set of credentials. */
 export async function awsClients(options: Options): Promise<(service: Service) => Promise<ClientConfig>> {
   const refused = UNSUPPORTED.find((name) => options.text(name));
-  if (refused) {
-    const variable = (refused.startsWith("ec2") ? `aws_${refused}` : refused).toUpperCase();
-    throw new Error(`cairn does not support ${refused} here. Set ${variable} in the environment`);
-  }
+  if (refused)
+    throw new Error(`cairn does not support ${refused} here. Set AWS_${refused.toUpperCase()} in the environment`);
   const region = options.required("region", "AWS_REGION", "AWS_DEFAULT_REGION");
   const profiles = await Profiles.read(options);
   const settings = new ClientSettings(options, profiles);
@@ -93,7 +85,10 @@ class ClientSettings {
       ca: bundle ? readFileSync(expandPath(bundle, options)) : trustedAuthorities(options),
       rejectUnauthorized: !options.flag("insecure"),
     };
-    const proxied = await proxyAgentFor(new URL(url), options.environment, { tls, timeout: TIMEOUTS.socketTimeout });
+    const proxied = await proxyAgentFor(new URL(url), proxyVariables(options), {
+      tls,
+      timeout: TIMEOUTS.socketTimeout,
+    });
     const agents = { httpAgent: proxied, httpsAgent: proxied ?? new HttpsAgent({ ...tls, keepAlive: true }) };
     return {
       profile: this.profiles.chosenName,
@@ -145,6 +140,17 @@ class ClientSettings {
   #setting(name: string): string | undefined {
     return this.profiles.setting(name, this.options.environment);
   }
+}
+
+/** An argument comes before its variable, and an empty one turns that off. `http_proxy` alone serves for HTTPS too. */
+function proxyVariables(options: Options): NodeJS.ProcessEnv {
+  const setting = (name: string): string | undefined =>
+    options.isEmpty(name) ? "" : options.text(name, name.toUpperCase(), name);
+  return {
+    HTTP_PROXY: setting("http_proxy"),
+    HTTPS_PROXY: setting("https_proxy") ?? options.text("http_proxy"),
+    NO_PROXY: options.text("no_proxy", "NO_PROXY", "no_proxy"),
+  };
 }
 
 function asUrl(given: string | undefined, service: string): string | undefined {

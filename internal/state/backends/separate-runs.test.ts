@@ -101,6 +101,20 @@ test.for(["http", "s3"])("each %s backend has its own proxy", async (type) => {
   await Promise.all(runs);
 });
 
+test.for(["https_proxy", "http_proxy"])("the %s of an s3 backend leads to its endpoint", async (name) => {
+  const { url, seen } = await startAws();
+  const config = {
+    ...S3,
+    endpoint: "https://a.test",
+    access_key: "A",
+    secret_key: "s",
+    no_proxy: "b.test",
+    [name]: url,
+  };
+  await read(new Folder(), "s3", config, {});
+  expect(new Set(seen)).toEqual(new Set(["tunnel to a.test:443"]));
+});
+
 /** Asks for a password in the clear, as PostgreSQL's protocol has it, and hangs up. Gives the words that it heard. */
 async function startPostgresLogin() {
   const words: string[] = [];
