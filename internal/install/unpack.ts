@@ -18,8 +18,8 @@ function leadsOutside(name: string): Refusal {
   return new Refusal("Unsafe archive", `Its entry "${name}" leads outside the folder that it is unpacked in.`);
 }
 
-/** The folder that an archive is unpacked in. Nothing is written outside it, or past the limits. */
-class Destination {
+/** The folder that an archive is unpacked in, or a bucket is copied to. Nothing is written outside it, or past the limits. */
+export class Destination {
   readonly #root: string;
   readonly #links = new Map<string, string>();
   #bytes = 0;
@@ -28,7 +28,7 @@ class Destination {
   constructor(
     folder: string,
     private readonly signal: AbortSignal,
-    private readonly limits: Limits,
+    private readonly limits: Limits = UNPACK_LIMITS,
   ) {
     mkdirSync(folder, { recursive: true });
     this.#root = realpathSync(folder);

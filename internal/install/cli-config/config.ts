@@ -7,6 +7,7 @@ import { homeFolder, type RunEnvironment } from "../../platform/environment.ts";
 import type { InstallContext } from "../context.ts";
 import { reporting } from "../failure.ts";
 import { namesIn, readText } from "../files.ts";
+import { decodeOci, type OciConfig } from "./oci.ts";
 import { invalidSetting, named, parseSettings, valuesOf, type Setting } from "./settings.ts";
 
 /** Each kind of method, and the argument that says where it looks. */
@@ -32,6 +33,7 @@ export interface CliConfig {
   readonly credentialsHelper?: { readonly name: string; readonly args: readonly string[] };
   /** By host, what stands in for its discovery document. */
   readonly services: ReadonlyMap<string, ReadonlyMap<string, string>>;
+  readonly oci: OciConfig;
 }
 
 export function readCliConfig(context: InstallContext, diagnostics: Diagnostics): Promise<CliConfig | undefined> {
@@ -72,6 +74,7 @@ function decode(settings: readonly Setting[], { directory, environment }: Instal
     ),
     credentialsHelper: helper && { name: helper.name, args: valuesOf(helper.children, "args") },
     services: new Map(labelled("host").map((host) => [canonicalHost(host.name), decodeServices(host)])),
+    oci: decodeOci(settings, directory),
   };
 }
 

@@ -5,13 +5,16 @@ import { fileURLToPath } from "node:url";
 import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
 import { inFull } from "../../config/version-constraint.ts";
 import { fileDigest } from "../../platform/files/digest.ts";
+import { publicUrl } from "../../platform/http/request.ts";
 import { listField, textField } from "../documents.ts";
 import { Refusal } from "../failure.ts";
 import { namesIn } from "../files.ts";
 import type { Installation } from "../installation.ts";
+import { pullModule } from "../oci/module.ts";
 import { invalidAnswer, resolveUrl, type Page, type Web } from "../registry/web.ts";
 import { unpack, type ArchiveFormat } from "../unpack.ts";
 import { describeVersions, matchingVersions } from "../versions.ts";
+import { copyObject, copyObjects, refusingFailures } from "./bucket.ts";
 import { cloneRepository } from "./git.ts";
 import { invalidSource, joinInside, parseModuleSource, type RegistrySource, type RemoteSource } from "./source.ts";
 
@@ -53,10 +56,11 @@ async function fetchOrForward(
 ): Promise<RemoteSource | void> {
   const method = source.method || source.url.slice(0, source.url.indexOf(":"));
   if (method === "git") return cloneRepository(source, folder, scratch, installation);
-  if (!["http", "https", "file"].includes(method)) {
+  if (method === "oci") return pullModule(source, folder, scratch, installation);
+  if (!["http", "https", "file", "s3", "gcs"].includes(method)) {
     throw new Refusal(
       "Unsupported module source",
-      `cairn does not support ${method} sources. Use a registry, git or HTTP.`,
+      `cairn does not support ${method} sources. Use a registry, git, HTTP, S3 or GCS.`,
     );
   }
   const parameters = new URLSearchParams(source.query);
@@ -67,16 +71,31 @@ async function fetchOrForward(
     .filter((part) => !/^(?:archive|checksum)=/.test(part))
     .join("&");
   const format = formatOf(parameters.get("archive") ?? ARCHIVE_NAME.exec(url.pathname)?.[1]);
+  const { web, signal } = installation;
+  const unpackChecked = async (archive: string, known: ArchiveFormat): Promise<void> => {
+    await expectChecksum(archive, parameters.get("checksum"));
+    await unpack(archive, known, folder, signal);
+  };
+  if (method === "s3" || method === "gcs") {
+    if (url.protocol === "s3:" || url.protocol === "gcs:")
+      throw invalidSource(`Write ${method}:: and then the object's https:// address.`);
+    return refusingFailures(publicUrl(url), signal, async () => {
+      const open = method === "s3" ? (await import("./s3.ts")).s3Bucket : (await import("./gcs.ts")).gcsBucket;
+      const bucket = await open(url, installation);
+      if (!format) return copyObjects(bucket, folder, signal);
+      await copyObject(bucket, scratch, "archive", signal);
+      await unpackChecked(join(scratch, "archive"), format);
+    });
+  }
   const local = url.protocol === "file:" ? localPath(url) : undefined;
   if (!format && local) return copyFolder(local, folder);
   if (!format) {
     url.searchParams.set("terraform-get", "1");
-    return forwardedBy(await installation.web.read(url));
+    return forwardedBy(await web.read(url));
   }
   const archive = local ?? join(scratch, "archive");
-  if (!local) await installation.web.download(url, archive, url.pathname.slice(url.pathname.lastIndexOf("/") + 1));
-  await expectChecksum(archive, parameters.get("checksum"));
-  await unpack(archive, format, folder, installation.signal);
+  if (!local) await web.download(url, archive, url.pathname.slice(url.pathname.lastIndexOf("/") + 1));
+  await unpackChecked(archive, format);
 }
 
 function formatOf(name: string | undefined): ArchiveFormat | undefined {

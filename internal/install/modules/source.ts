@@ -29,6 +29,8 @@ export type ModuleSource = RegistrySource | RemoteSource;
 const NAME = "[0-9A-Za-z](?:[\\w-]{0,62}[0-9A-Za-z])?";
 const REGISTRY = new RegExp(`^(?:([^/@\\s:]+\\.[^/@\\s:]+(?::\\d+)?)/)?(${NAME}/${NAME}/[0-9a-z]{1,64})$`);
 const HOSTED = /^((?:github\.com|bitbucket\.org)\/[^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/;
+/** OpenTofu records such an address with the bucket in the path. */
+const BUCKET_FIRST = /^([^/]+)\.(s3(?:[.-][\w-]+)?\.amazonaws\.com)(?=\/)/;
 const SCP_LIKE = /^([^@/:]+)@([^:/]+):\/?(.+)$/;
 
 export const invalidSource = (problem: string): Refusal => new Refusal("Invalid module source", problem);
@@ -52,7 +54,7 @@ export function parseModuleSource(text: string): ModuleSource {
   const [, user, server, path] = SCP_LIKE.exec(base) ?? [];
   if (user === "git" || (user && method === "git")) return remote("git", `ssh://${user}@${server}/${path}`);
   if (isAbsolute(base)) return remote("", pathToFileURL(base).href);
-  if (/\.amazonaws\.com\//.test(base)) return remote("s3", `https://${base}`);
+  if (/\.amazonaws\.com\//.test(base)) return remote("s3", `https://${base.replace(BUCKET_FIRST, "$2/$1")}`);
   if (/googleapis\.com\//.test(base)) return remote("gcs", `https://${base}`);
   throw invalidSource(
     `"${withoutSecrets(text)}" is not a registry address (NAMESPACE/NAME/SYSTEM), a URL or a local path. ` +
@@ -82,5 +84,5 @@ export function formatModuleSource(source: ModuleSource): string {
 export function withoutSecrets(text: string): string {
   return text
     .replace(/(?<=:\/\/)(?!git@)[^/\s]*@/g, "***@")
-    .replace(/(?<=[?&])(?!(?:ref|depth|archive|checksum)=)([^=&\s]+)=[^&\s]*/g, "$1=***");
+    .replace(/(?<=[?&])(?!(?:ref|depth|archive|checksum|tag|digest|region)=)([^=&\s]+)=[^&\s]*/g, "$1=***");
 }

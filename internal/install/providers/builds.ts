@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_REGISTRY, providerType, type ProviderSource } from "../../addresses/provider.ts";
+import type { Request } from "../../platform/http/request.ts";
 import { namesIn } from "../files.ts";
 
 /** One build of a provider. `platform` is in Go's words, as in `linux_amd64`. */
@@ -46,7 +47,7 @@ export function shortSource(source: string): string {
 export interface Offer {
   readonly location:
     | { readonly kind: "folder" | "zip"; readonly path: string }
-    | { readonly kind: "url"; readonly url: URL };
+    | { readonly kind: "url"; readonly url: URL | Request };
   /** The package must match one of these, if there are any. */
   readonly hashes: readonly string[];
   /** Hashes for the lock file, on the origin's word. A registry gives those of every platform. */

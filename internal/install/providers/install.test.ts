@@ -362,7 +362,7 @@ describe("mirrors and the cache", () => {
     ['credentials "a" { token = "hunter2 }', /\.tofurc:1/],
     ["provider_installation {\nfilesystem_miror {}\n}", /Did you mean "filesystem_mirror"/],
     ['provider_installation {\nnetwork_mirror { url = "http://mirror.test" }\n}', /must be an https/],
-    ['provider_installation {\noci_mirror { repository_template = "x" }\n}', /not support oci_mirror/],
+    ['provider_installation {\noci_mirror { repository_template = "x" }\n}', /must hold \$\{hostname\}/],
   ] as const)("the CLI configuration %j is refused", async ([text, message]) => {
     const scene = new Scene(server);
     scene.configure(text);

@@ -9,6 +9,7 @@ import { parseDocument } from "../documents.ts";
 import { Refusal } from "../failure.ts";
 import { readText, writeWhole } from "../files.ts";
 import type { Installation } from "../installation.ts";
+import { ociMirror } from "../oci/mirror.ts";
 import { describeVersions, matchingVersions, normalConstraints } from "../versions.ts";
 import { shortSource, VERSION, type Build, type Offer, type Origin } from "./builds.ts";
 import { folderMirror, networkMirror } from "./mirrors.ts";
@@ -40,11 +41,11 @@ export function originsOf(source: ProviderSource, folders: readonly string[], in
   return holders.length > 0 ? holders.map(folderMirror) : [originRegistry(installation)];
 }
 
-function originFor({ kind, location }: InstallMethod, installation: Installation): Origin {
+function originFor(method: InstallMethod, installation: Installation): Origin {
+  const { kind, location } = method;
   if (kind === "direct") return originRegistry(installation);
   if (kind === "filesystem_mirror") return folderMirror(resolve(installation.context.directory, location));
-  if (kind === "network_mirror") return networkMirror(location, installation.web);
-  throw new Refusal("Unsupported installation method", "cairn does not support oci_mirror. Use a network_mirror.");
+  return kind === "network_mirror" ? networkMirror(location, installation.web) : ociMirror(method, installation);
 }
 
 function searched(origins: readonly Origin[], source: ProviderSource): string {

@@ -26,7 +26,9 @@ async function pastedToken(host: string, { web, reporter }: Installation, ask: A
   reporter.note(`Create a token on this page:\n\n  https://${host}/app/settings/tokens\n`);
   const token = (await ask(`Token for ${host}: `))?.trim();
   if (!token) throw new Refusal("No token was given", "Paste it at the prompt, or pipe it in.");
-  const account = await web.askWith(new URL("account/details", await web.service(host, "tfe.v2")), token);
+  const account = await web.askWith(new URL("account/details", await web.service(host, "tfe.v2")), {
+    authorization: `Bearer ${token}`,
+  });
   const user = textField(field(field(account.json(), "data"), "attributes"), "username");
   reporter.note(`The token is that of ${user ?? "an unnamed user"}.`);
   return token;

@@ -69,10 +69,10 @@ export class Web {
     return getOrAdd(this.#tokens, host, () => tokenFor(host, this.config, this.run));
   }
 
-  /** Asks with a token that is not saved yet. */
-  askWith(url: URL, token: string): Promise<Page> {
-    const headers = (hop: URL): Headers => (hop.origin === url.origin ? { authorization: `Bearer ${token}` } : {});
-    return this.#exchange({ url, headers }, pageOf);
+  /** Asks with other credentials than the host's token. */
+  askWith(url: URL, authorization: Headers): Promise<Page> {
+    const headers = (hop: URL): Headers => (hop.origin === url.origin ? authorization : {});
+    return this.exchange({ url, headers }, pageOf);
   }
 
   post(url: URL, form: Readonly<Record<string, string>>): Promise<Page> {
@@ -80,26 +80,26 @@ export class Web {
       "content-type": "application/x-www-form-urlencoded",
       accept: "application/json",
     });
-    return this.#exchange({ url, method: "POST", body: new URLSearchParams(form).toString(), headers }, pageOf);
+    return this.exchange({ url, method: "POST", body: new URLSearchParams(form).toString(), headers }, pageOf);
   }
 
   /** Asks a registry or a mirror, with the token of the `host` that named the address. Nothing means 404. */
   ask(url: URL, host = url.host): Promise<Page | undefined> {
     const headers = (hop: URL): Promise<Headers> => this.#bearer(hop, hop.origin === url.origin ? host : hop.host);
-    return this.#exchange({ url, headers, compressed: true }, async (response) =>
+    return this.exchange({ url, headers, compressed: true }, async (response) =>
       response.status === 404 ? undefined : pageOf(response),
     );
   }
 
   /** Reads a small file from anywhere. No token goes with it. */
   read(url: URL): Promise<Page> {
-    return this.#exchange({ ...this.#plain(url), compressed: true }, pageOf);
+    return this.exchange({ ...this.#plain(url), compressed: true }, pageOf);
   }
 
   /** Streams a package to `path`. `name` is what the progress bar calls it. */
-  async download(url: URL, path: string, name: string, retries?: number): Promise<void> {
+  async download(from: URL | Request, path: string, name: string, retries?: number): Promise<void> {
     const { reporter } = this;
-    async function* counted({ body, headers }: Response): AsyncIterable<Buffer> {
+    async function* counted({ url, body, headers }: Response): AsyncIterable<Buffer> {
       let bytes = 0;
       for await (const chunk of body) {
         bytes += chunk.length;
@@ -110,8 +110,8 @@ export class Web {
       }
     }
     try {
-      await this.#exchange(
-        this.#plain(url),
+      await this.exchange(
+        from instanceof URL ? this.#plain(from) : from,
         (response) => pipeline(counted(successful(response)), createWriteStream(path)),
         retries,
       );
@@ -131,7 +131,7 @@ export class Web {
     return { url, headers: (hop) => (hop.username ? {} : netrcLogin(hop, this.run)) };
   }
 
-  async #exchange<T>(request: Request, read: (response: Response) => Promise<T>, retries?: number): Promise<T> {
+  async exchange<T>(request: Request, read: (response: Response) => Promise<T>, retries?: number): Promise<T> {
     try {
       return await this.#client.exchange(request, read, retries);
     } catch (error) {
@@ -140,14 +140,14 @@ export class Web {
   }
 }
 
-function successful(response: Response): Response {
+export function successful(response: Response): Response {
   const { status, url } = response;
   if (status >= 200 && status < 300) return response;
   const hint = status === 401 || status === 403 ? `. Check the credentials for ${url.host}` : "";
   throw new HttpFailure(url, describeStatus(status) + hint);
 }
 
-async function pageOf(response: Response): Promise<Page> {
+export async function pageOf(response: Response): Promise<Page> {
   const bytes = await bytesOf(successful(response), MAX_DOCUMENT_BYTES);
   return { url: response.url, headers: response.headers, bytes, json: () => parseDocument(bytes.toString()) };
 }
