@@ -99,13 +99,14 @@ jobs:
           echo "::error::Deferred work remains after $round rounds."
           exit 1
 
-      # Exit code 2 means that something has changed outside cairn.
+      # Exit code 2 means that the state is out of date. That alone, as with tags = {} for null, is not worth a comment.
       - name: Drift
         if: github.event_name == 'schedule'
         run: |
           cairn plan -refresh-only -lock=false -concise -detailed-exitcode -out=drift.plan || status=$?
           if [ "${status:-0}" != 2 ]; then exit "${status:-0}"; fi
           cairn show -format=markdown drift.plan | tee drift.md >>"$GITHUB_STEP_SUMMARY"
+          if grep -q '^### No drift' drift.md; then rm drift.md; fi
 
       - name: Report drift
         if: hashFiles('infrastructure/drift.md') != ''
