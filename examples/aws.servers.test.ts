@@ -56,7 +56,7 @@ const query = (service, parameters) => ask(service, { body: new URLSearchParams(
 
 async function call(service, target, body, region) {
   const headers = { "x-amz-target": target, "content-type": "application/x-amz-json-1.1" };
-  return JSON.parse(await ask(service, { region, headers, body: JSON.stringify(body) }));
+  return JSON.parse((await ask(service, { region, headers, body: JSON.stringify(body) })) || "{}");
 }
 
 const inside = (xml, tag) => Array.from(xml.matchAll(new RegExp(`<${tag}>(.*?)</${tag}>`, "g")), ([, text]) => text);
