@@ -106,7 +106,10 @@ export class Write {
       prior,
       config,
       before: change.before,
-      context: run.changeContext(this.#pendingCauses.length > 0),
+      context: {
+        ...run.changeContext(this.#pendingCauses.length > 0),
+        report: (label: string, line: string) => this.#start().output(label, line),
+      },
     };
     const proposal = await planAgain(this.#handle, options, change.after, this.#said);
     if (Array.isArray(proposal)) this.#said.add(run.planMismatch(instance.id, proposal, instance.node.resource.range));

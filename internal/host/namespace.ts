@@ -68,6 +68,11 @@ export class Namespace {
     return `the contents of ${full} on ${this.address.machine}`;
   }
 
+  /** Kept by those that edit a part of a file, and excluded by one that writes all of it. */
+  textClaim(full: string): Claim {
+    return `the text of ${full} on ${this.address.machine}`;
+  }
+
   /** The reverse of `keepClaim`: the full paths in those of the claims that it made. */
   keptPathsIn(claims: Iterable<Claim>): string[] {
     const [start = "", end = ""] = this.keepClaim("\0").split("\0");

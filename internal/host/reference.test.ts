@@ -12,8 +12,13 @@ type Attributes = [string, AttributeSchema][];
 const TYPES = Array.from(RESOURCE_TYPES, ([name, type]) => ({ name, type, block: schemaOf(type) }));
 
 function table(attributes: Attributes): string {
-  const rows = attributes.map(([name, { type, required, optional, sensitive, description }]) => {
-    const traits = [required && "required", !required && !optional && "read-only", sensitive && "sensitive"];
+  const rows = attributes.map(([name, { type, required, optional, sensitive, writeOnly, description }]) => {
+    const traits = [
+      required && "required",
+      !required && !optional && "read-only",
+      sensitive && "sensitive",
+      writeOnly && "write-only",
+    ];
     const kind = [`\`${formatType(type).replace(/\s+/g, " ")}\``, ...traits.filter(Boolean)].join(", ");
     return `| \`${name}\` | ${kind} | ${description!.replaceAll("|", "\\|")} |`;
   });

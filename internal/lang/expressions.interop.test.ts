@@ -29,5 +29,5 @@ test("generated expressions have OpenTofu's value, type, marks and refinements, 
 test("every function that OpenTofu lists is built in", () => {
   const { stdout } = new Folder().tofu("metadata", "functions", "-json");
   const listed = Object.keys(JSON.parse(stdout).function_signatures).filter((name) => !name.startsWith("core::"));
-  expect([...functionNames(), "can", "try"].sort()).toEqual(listed.sort());
+  expect([...functionNames(), "can", "try"].sort()).toEqual([...listed, "deepmerge"].sort());
 });

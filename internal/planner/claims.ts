@@ -1,7 +1,7 @@
 // What resources claim, such as paths, users and packages, and who owns each claim.
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { fileAndLine } from "../diagnostics/source.ts";
-import type { Claim } from "../providers/capabilities.ts";
+import type { Aliases, Claim } from "../providers/capabilities.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { secretsIn } from "../values/marks.ts";
 import type { Planned } from "./pass-results.ts";
@@ -42,21 +42,41 @@ export function ownersOf(all: readonly Planned[], diagnostics: Diagnostics): Map
   const owners = new Map<Claim, Planned>();
   const aliases = lastingAliases(all);
   for (const planned of all) {
-    for (const claim of [...(planned.footprints?.after?.claims ?? []), ...(aliases.get(planned) ?? [])]) {
+    for (const claim of [...(planned.footprints?.after?.claims ?? []), ...(aliases.get(planned)?.claims ?? [])]) {
       const owner = owners.get(claim) ?? planned;
       owners.set(claim, owner);
-      if (owner === planned) continue;
-      const secret = [owner, planned].some((each) => hasSecretName(each, claim));
-      const detail = `${planned.id} and ${owner.id}, at ${fileAndLine(owner.node!.resource.range)}, both manage ${secret ? "one thing" : claim}. Each would undo the other.`;
-      diagnostics.error("Two resources manage one thing", detail, planned.node!.resource.range);
+      if (owner !== planned) reportClash(planned, owner, claim, diagnostics);
     }
   }
+  checkExclusions(all, aliases, diagnostics);
   return owners;
 }
 
+/** Many resources may each manage a part of a thing, but not while another manages all of it. */
+function checkExclusions(
+  all: readonly Planned[],
+  aliases: ReadonlyMap<Planned, Aliases>,
+  diagnostics: Diagnostics,
+): void {
+  const listed = (planned: Planned, list: "keeps" | "excludes"): Claim[] =>
+    [planned.footprints?.after, aliases.get(planned)].flatMap((each) => each?.[list] ?? []);
+  const owners = new Map(all.flatMap((planned) => listed(planned, "excludes").map((claim) => [claim, planned])));
+  if (owners.size === 0) return;
+  for (const planned of all) {
+    const claim = listed(planned, "keeps").find((kept) => (owners.get(kept) ?? planned) !== planned);
+    if (claim !== undefined) reportClash(planned, owners.get(claim)!, claim, diagnostics);
+  }
+}
+
+function reportClash(planned: Planned, owner: Planned, claim: Claim, diagnostics: Diagnostics): void {
+  const secret = [owner, planned].some((each) => hasSecretName(each, claim));
+  const detail = `${planned.id} and ${owner.id}, at ${fileAndLine(owner.node!.resource.range)}, both manage ${secret ? "one thing" : claim}. Each would undo the other.`;
+  diagnostics.error("Two resources manage one thing", detail, planned.node!.resource.range);
+}
+
 /** The aliases that still hold after the apply. One that leads through a link which this plan changes does not. */
-function lastingAliases(all: readonly Planned[]): Map<Planned, readonly Claim[]> {
-  const lasting = new Map<Planned, readonly Claim[]>();
+function lastingAliases(all: readonly Planned[]): Map<Planned, Aliases> {
+  const lasting = new Map<Planned, Aliases>();
   if (!all.some(({ change }) => change.preview?.aliases)) return lasting;
   const changers = new Map<Claim, Planned[]>();
   for (const planned of all.filter(({ acts }) => acts)) {
@@ -65,9 +85,9 @@ function lastingAliases(all: readonly Planned[]): Map<Planned, readonly Claim[]>
       getOrAdd(changers, claim, () => []).push(planned);
   }
   for (const planned of all) {
-    const { claims = [], through = [] } = planned.change.preview?.aliases ?? {};
-    const changes = through.some((link) => changers.get(link)?.some((other) => other !== planned));
-    if (!changes) lasting.set(planned, claims);
+    const aliases = planned.change.preview?.aliases;
+    const changes = aliases?.through.some((link) => changers.get(link)?.some((other) => other !== planned));
+    if (aliases && !changes) lasting.set(planned, aliases);
   }
   return lasting;
 }
@@ -99,6 +119,7 @@ export function noteSuccessions(
 
 /** Whether showing the claim could give a secret away. An alias may repeat any part of one, so it always could. */
 function hasSecretName({ change }: Planned, claim: Claim): boolean {
-  const isAlias = change.preview?.aliases?.claims.includes(claim) ?? false;
+  const { claims = [], keeps = [], excludes = [] } = change.preview?.aliases ?? {};
+  const isAlias = [...claims, ...keeps, ...excludes].includes(claim);
   return secretsIn(change.after).some((secret) => isAlias || claim.includes(secret));
 }

@@ -43,6 +43,8 @@ export interface Footprint {
   readonly needs: readonly Need[];
   /** What must survive a purge for its sake, such as the folders above a file. */
   readonly keeps: readonly Claim[];
+  /** What no other resource may keep, as the text of a file that it writes whole. */
+  readonly excludes?: readonly Claim[];
   /** It is to be removed or stopped, so it goes before what it needs if that is absent too. */
   readonly absent: boolean;
 }
@@ -83,6 +85,8 @@ export interface ChangeContext {
   isManaged(claim: Claim): boolean;
   /** All that is claimed or kept, for a provider that has several names for one thing. */
   managed?(): ReadonlySet<Claim>;
+  /** During an apply: shows a line of progress under a short label. */
+  readonly report?: (label: string, line: string) => void;
 }
 
 /** A part of a resource that changes, such as a file that a directory generates or purges. */
@@ -97,8 +101,7 @@ export interface PartChange {
 }
 
 /** A resource's claims under other names that lead to the same things, as through a link. */
-export interface Aliases {
-  readonly claims: readonly Claim[];
+export interface Aliases extends Pick<Footprint, "claims" | "keeps" | "excludes"> {
   /** What makes them the same, such as that link. */
   readonly through: readonly Claim[];
 }

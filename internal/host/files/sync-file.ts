@@ -24,6 +24,8 @@ export interface WantedFile {
   /** Without it, an existing file keeps its content and a new one is empty. */
   readonly body?: Body;
   readonly access: WantedAccess;
+  /** Neither its digest nor what it replaces is kept, since that may be the same secret. */
+  readonly secret?: boolean;
   /** When to show its lines in the plan. */
   readonly diff?: "always" | "when changed";
   /** Checks the new file, given its path, before it takes the old one's place. */
@@ -31,6 +33,7 @@ export interface WantedFile {
 }
 
 const BACKUP_NOTE = "what cairn did not write will be backed up first";
+const NO_BACKUP_NOTE = "what it holds is not backed up, since that may be a secret";
 
 export function inTheWay(path: string, entry: Entry, wanted: Entry["kind"]): NotReady {
   const detail = `${path} is a ${entry.kind}, not a ${wanted}. Move it away, or correct the path.`;
@@ -58,7 +61,7 @@ export async function fileSteps(context: ResourceContext, target: Target, wanted
   const [reason, warning] = old
     ? await Promise.all([reasonToWriteInPlace(machine, path, old, access), accessWarning(system, path, old, access)])
     : [];
-  const step = replacement(context, target, digest, body.digest, (backUp) => {
+  const step = replacement(context, target, digest, wanted.secret ? undefined : body.digest, (backUp) => {
     const approve = async (staged: string): Promise<void> => {
       await validate?.(staged);
       await backUp();
@@ -88,14 +91,14 @@ export function checkHardLinks({ linkedFiles }: Machine, { path, entry }: Locate
 
 async function filePart(
   machine: Machine,
-  at: Located,
+  at: Target,
   name: string,
   body: Body,
   wanted: WantedFile,
 ): Promise<PartChange> {
-  const { path, entry } = at;
+  const { path, entry, history } = at;
   const shows = wanted.diff === "always" || (wanted.diff === "when changed" && entry !== undefined);
-  const after = shows ? await shownText(machine.local, body.content, body.size) : undefined;
+  const after = shows && !history.secret ? await shownText(machine.local, body.content, body.size) : undefined;
   if (!entry) return { action: "create", name, after };
   if (entry.kind !== "file") return { action: "update", name, after, note: `replaces a ${entry.kind}` };
   const before = after === undefined ? undefined : await shownText(machine.system, { file: path }, entry.size);
@@ -122,22 +125,25 @@ export async function linkSteps(context: ResourceContext, target: Target, destin
   return [{ ...replacement(context, target, digest, linkDigest(destination), make), part }];
 }
 
-/** `write` calls `backUp` at the last moment before the old entry is lost. */
+/** `write` calls `backUp` at the last moment before the old entry is lost. A secret has no `newDigest`. */
 function replacement(
   context: ResourceContext,
   { path, entry, history, hasParent }: Target,
   oldDigest: string | undefined,
-  newDigest: string,
+  newDigest: string | undefined,
   write: (backUp: () => Promise<void>) => Promise<void>,
 ): Step {
   const isForeign = entry !== undefined && oldDigest !== history.written;
+  const isSecret = entry?.kind === "file" && (history.secret || newDigest === undefined);
   const run = async (): Promise<void> => {
     if (!entry && !hasParent) await makeParents(context, path, history);
-    await write(async () => (isForeign ? context.backups.save(path, entry) : undefined));
+    await write(async () => (isForeign && !isSecret ? context.backups.save(path, entry) : undefined));
     history.written = newDigest;
+    history.secret = newDigest === undefined || undefined;
     if (!entry) history.created = true;
   };
-  return { note: isForeign ? BACKUP_NOTE : undefined, done: entry ? "rewritten" : "created", run };
+  const note = isSecret ? NO_BACKUP_NOTE : isForeign ? BACKUP_NOTE : undefined;
+  return { note, done: entry ? "rewritten" : "created", run };
 }
 
 /** Whether it holds what cairn last wrote there. */
@@ -150,11 +156,11 @@ export async function isAsWritten(machine: Machine, { path, entry, history }: Ta
 export async function removalSteps(context: ResourceContext, { path, entry, history, name }: Target): Promise<Step[]> {
   if (!entry) return [];
   if (entry.kind === "folder") throw inTheWay(path, entry, "file");
-  const isOurs = await isAsWritten(context.machine, { path, entry, history });
+  const isOurs = history.secret || (await isAsWritten(context.machine, { path, entry, history }));
   const run = async (): Promise<void> => {
     if (!isOurs) await context.backups.save(path, entry);
     await context.machine.system.remove(path);
-    history.created = history.written = undefined;
+    history.created = history.written = history.secret = undefined;
   };
   const part = name === undefined ? undefined : ({ action: "delete", name } as const);
   return [{ note: isOurs ? undefined : BACKUP_NOTE, part, done: "removed", run }];

@@ -29,7 +29,7 @@ export interface LineFile {
   prepare?(): Promise<void>;
 }
 
-interface Lines extends Located {
+export interface Lines extends Located {
   readonly bytes: Buffer;
   /** In Latin-1, which keeps any byte, each with its line ending. */
   readonly all: readonly string[];
@@ -39,7 +39,7 @@ interface Lines extends Located {
 
 const decoded = (line: string): string => Buffer.from(line, "latin1").toString().trim();
 
-async function readLines({ machine }: ResourceContext, file: LineFile): Promise<Lines> {
+export async function readLines({ machine }: ResourceContext, file: Pick<LineFile, "locate">): Promise<Lines> {
   const { path, entry } = await file.locate();
   if (entry && entry.kind !== "file") throw inTheWay(path, entry, "file");
   if (entry && entry.size > LARGEST_FILE) throw new Failure(`Cannot read ${path}`, "It is larger than 64 MiB.");

@@ -34,7 +34,7 @@ export async function openContext(type: ResourceType, machine: Machine, input: C
   if (!isNew) await checkMachine(type, machine, prior, privateData.machine_id);
   const postponed: NotReady[] = [];
   return {
-    args: decode(type.fields, wanted.kind === "null" ? prior : wanted),
+    args: decode(type.fields, wanted.kind === "null" ? prior : wanted, config),
     get before() {
       return isNew ? undefined : decode(type.fields, prior);
     },
@@ -49,6 +49,7 @@ export async function openContext(type: ResourceType, machine: Machine, input: C
     managed: () => request?.managed?.() ?? new Set(),
     postponed,
     postpone: (reason) => void postponed.push(reason),
+    report: (label, line) => request?.report?.(label, line),
   };
 }
 

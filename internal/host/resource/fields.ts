@@ -26,13 +26,14 @@ function optional<T>(type: Type): (description: string, check?: Check<T>) => Fie
 }
 
 export const text = optional<string>(STRING);
+export const number = optional<number>(NUMBER);
 export const flag = optional<boolean>(BOOL);
 export const texts = optional<readonly string[]>(listOf(STRING));
 export const textSet = optional<readonly string[]>(setOf(STRING));
 export const textMap = optional<Readonly<Record<string, string>>>(mapOf(STRING));
 
 export function whole(description: string, least: number, most: number): Field<number | undefined> {
-  return optional<number>(NUMBER)(description, (value) =>
+  return number(description, (value) =>
     Number.isInteger(value) && value >= least && value <= most
       ? undefined
       : `must be a whole number from ${least} to ${most}`,
@@ -65,6 +66,11 @@ export function secret<T>(field: Field<T>): Field<T> {
   return { ...field, schema: { ...field.schema, sensitive: true } };
 }
 
+/** It takes ephemeral values, and is null in plans and in state. */
+export function writeOnly<T>(field: Field<T>): Field<T> {
+  return { ...field, schema: { ...field.schema, writeOnly: true } };
+}
+
 /** Kept out of plans where the argument `flagName` is false. */
 export function hiddenUnless<T>(flagName: string, field: Field<T>): Field<T> {
   return { ...field, schema: { ...field.schema, hiddenUnless: flagName } };
@@ -77,11 +83,11 @@ export function attributesOf(fields: Fields): Record<string, AttributeSchema> {
 export const blockOf = (fields: Fields, description?: string): BlockSchema =>
   blockSchema(attributesOf(fields), {}, description);
 
-/** An argument that is not wholly known yet is left out, even a required one. */
-export function decode<F extends Fields>(fields: F, object: Value): Arguments<F> {
+/** An argument that is not wholly known yet is left out, even a required one. Only `config` has the write-only ones. */
+export function decode<F extends Fields>(fields: F, object: Value, config = object): Arguments<F> {
   const args: Record<string, unknown> = {};
   for (const name in fields) {
-    const value = attributeOf(object, name);
+    const value = attributeOf(fields[name]?.schema.writeOnly ? config : object, name);
     if (!value || value.kind === "null") args[name] = fields[name]!.fallback;
     else if (isWhollyKnown(value)) args[name] = valueToJson(value);
   }
@@ -120,6 +126,13 @@ export function atMostOne(object: Value, names: readonly string[]): Failure[] {
 export function exactlyOne(object: Value, names: readonly string[]): Failure[] {
   if (names.some((name) => isGiven(object, name))) return atMostOne(object, names);
   return [new Failure("Missing argument", `Set one of these: ${names.join(", ")}.`)];
+}
+
+/** For an argument that means nothing without another. */
+export function goesWith(object: Value, name: string, other: string): Failure[] {
+  const isSet = isGiven(object, name) && attributeOf(object, name)?.kind !== "unknown";
+  if (!isSet || isGiven(object, other)) return [];
+  return [new Failure("Missing argument", `With ${name}, set ${other} too.`, name)];
 }
 
 export const isGiven = (object: Value, name: string): boolean => attributeOf(object, name)?.kind !== "null";

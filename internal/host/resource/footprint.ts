@@ -10,9 +10,12 @@ const NOTHING: Footprint = { claims: [], needs: [], keeps: [], absent: false };
 export function footprintOf(type: ResourceType | undefined, value: Value, workingFolder: string): Footprint {
   const address = addressOf(value);
   if (!type || !address) return NOTHING;
-  const footprint = type.footprint(decode(type.fields, value), new Namespace(address, workingFolder));
-  const absent = footprint.absent ?? isAbsent(value);
-  return { ...definedIn(footprint), keeps: absent ? [] : (footprint.keeps ?? []), absent };
+  return completed(type.footprint(decode(type.fields, value), new Namespace(address, workingFolder)), value);
+}
+
+function completed(footprint: DeclaredFootprint, value: Value): Footprint {
+  const { keeps = [], excludes, absent = isAbsent(value) } = footprint;
+  return { ...definedIn(footprint), keeps: absent ? [] : keeps, excludes, absent };
 }
 
 export function definedIn({ claims = [], needs = [] }: DeclaredFootprint): Pick<Footprint, "claims" | "needs"> {
@@ -61,9 +64,12 @@ export async function withoutLinks(
   const { namespace } = context.machine;
   const plain = await plainPath(type, context);
   if (!plain) return {};
-  const { claims } = definedIn(type.footprint({ ...context.args, path: plain.path }, namespace));
+  const { claims, keeps, excludes } = completed(
+    type.footprint({ ...context.args, path: plain.path }, namespace),
+    value,
+  );
   return {
-    aliases: { claims, through: plain.links.map((link) => namespace.pathClaim(link)) },
+    aliases: { claims, keeps, excludes, through: plain.links.map((link) => namespace.pathClaim(link)) },
     resolved: withAttributes(value, { path: plain.path }),
   };
 }

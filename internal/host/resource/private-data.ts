@@ -7,6 +7,8 @@ export interface History {
   created?: boolean;
   /** The SHA-256 of what it last wrote there. Anything else is backed up before it is lost. */
   written?: string;
+  /** What it last wrote there is a secret, so it has no digest and gets no backup. */
+  secret?: boolean;
   /** How many folders above it were made for its sake. */
   parents?: number;
 }
@@ -25,6 +27,16 @@ export interface PrivateData extends History {
   enabled?: boolean;
   /** The group of a user's own name came with the user. */
   own_group?: boolean;
+  /** A slow, salted hash of the write-only value that was last put on the machine. */
+  secret_hash?: string;
+  /** The lines that a `host_line` took the place of, in Latin-1, each with its distance from the first. */
+  replaced?: (readonly [number, string])[];
+  /** The file's last line had no line end until cairn added lines after it. */
+  ended_line?: boolean;
+  /** The `extra_groups` that a user was not in before. */
+  joined?: string[];
+  /** The day on which an account was to expire before cairn locked it. */
+  expiry?: string;
   /** The package file that was installed last, and the version in it. */
   package?: { digest: string; version: string };
 }
@@ -34,6 +46,7 @@ export function inherit(own: PrivateData, predecessor: PrivateData): PrivateData
   const merged = (later: History = {}, earlier: History = {}): History => ({
     created: later.created || earlier.created,
     written: later.written ?? earlier.written,
+    secret: later.secret ?? (later.written === undefined ? earlier.secret : undefined),
     parents: later.parents ?? earlier.parents,
   });
   const paths = Object.keys({ ...predecessor.entries, ...own.entries });
@@ -44,6 +57,10 @@ export function inherit(own: PrivateData, predecessor: PrivateData): PrivateData
     entries: entries.length > 0 ? Object.fromEntries(entries) : undefined,
     adopted: predecessor.adopted,
     enabled: own.enabled ?? predecessor.enabled,
+    replaced: predecessor.created ? undefined : (predecessor.replaced ?? own.replaced),
+    ended_line: own.ended_line ?? predecessor.ended_line,
+    joined: own.joined ?? predecessor.joined,
+    expiry: own.expiry ?? predecessor.expiry,
     own_group: own.own_group ?? predecessor.own_group,
   };
 }

@@ -10,6 +10,7 @@ import type { PrivateData } from "./private-data.ts";
 
 /** What a type's methods get, for one refresh, plan or apply of one resource. */
 export interface ResourceContext<Args = unknown> {
+  /** A write-only one is missing in a refresh and a delete. */
   readonly args: Args;
   /** The arguments that state has, unless it is new. */
   readonly before: Args | undefined;
@@ -31,13 +32,15 @@ export interface ResourceContext<Args = unknown> {
   managed(): ReadonlySet<Claim>;
   /** Like throwing, but the comparison goes on, so that the plan still shows the rest. */
   postpone(reason: NotReady): void;
+  /** Shows a line of progress under a short label. It holds no value, since any may be sensitive. */
+  report(label: string, line: string): void;
 }
 
 /** One change to the machine. The plan describes it, and apply runs it. */
 export interface Step {
   /** For the plan, where the changed values do not say it all. It holds no value, since any may be sensitive. */
   readonly note?: string;
-  readonly part?: PartChange;
+  readonly part?: PartChange | readonly PartChange[];
   /** For the report, as in `restarted`. */
   readonly done: string;
   run(): Promise<unknown>;
@@ -51,6 +54,7 @@ export interface DeclaredFootprint {
   readonly claims?: readonly (Claim | undefined)[];
   readonly needs?: readonly (Need | undefined)[];
   readonly keeps?: readonly Claim[];
+  readonly excludes?: readonly Claim[];
   /** For a type that has another word for `ensure = "absent"`. */
   readonly absent?: boolean;
 }

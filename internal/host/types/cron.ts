@@ -1,7 +1,7 @@
 import { firstWord } from "../commands.ts";
 import { bodyOf } from "../files/contents.ts";
 import { fileSteps, removalSteps, undoFile } from "../files/sync-file.ts";
-import { accountName, ENSURE, matching, notEmpty, oneLine, required } from "../resource/fields.ts";
+import { accountName, atMostOne, choice, ENSURE, matching, notEmpty, oneLine, required } from "../resource/fields.ts";
 import { requiredUnlessAbsent, text, textMap, variables, withDefault, type Arguments } from "../resource/fields.ts";
 import type { Check, Field } from "../resource/fields.ts";
 import type { ResourceType } from "../resource/resource-type.ts";
@@ -50,6 +50,9 @@ function timeField(least: number, most: number, names: readonly string[] = []): 
   return withDefault("*", text(`${range}, as in crontab(5).`, check));
 }
 
+const TIMES = ["minute", "hour", "day", "month", "weekday"] as const;
+const SPECIAL_TIMES = ["reboot", "hourly", "daily", "midnight", "weekly", "monthly", "yearly", "annually"] as const;
+
 const FIELDS = {
   name: required(
     text(
@@ -64,6 +67,10 @@ const FIELDS = {
   day: timeField(1, 31),
   month: timeField(1, 12, "jan feb mar apr may jun jul aug sep oct nov dec".split(" ")),
   weekday: timeField(0, 7, "sun mon tue wed thu fri sat".split(" ")),
+  special: choice(
+    `Instead of the five times: ${SPECIAL_TIMES.map((word) => `\`${word}\``).join(", ")}.`,
+    SPECIAL_TIMES,
+  ),
   environment: textMap("Variables for the job and for cron, such as `MAILTO`.", variables(checkVariable)),
   ensure: ENSURE,
 };
@@ -71,11 +78,12 @@ const FIELDS = {
 const pathOf = (name: string): string => `/etc/cron.d/${name}`;
 
 function crontab(args: Arguments<typeof FIELDS>): string {
-  const { minute, hour, day, month, weekday, user, command, environment = {} } = args;
+  const { special, user, command, environment = {} } = args;
+  const times = special ? [`@${special}`] : TIMES.map((name) => args[name]);
   return [
     "# Managed by cairn. Edits here will be overwritten.",
     ...Object.entries(environment).map(([name, value]) => `${name}=${quoted(value)}`),
-    `${[minute, hour, day, month, weekday, user, escaped(command!)].join(" ")}\n`,
+    `${[...times, user, escaped(command!)].join(" ")}\n`,
   ].join("\n");
 }
 
@@ -84,7 +92,10 @@ export const cron: ResourceType<typeof FIELDS> = {
   fields: FIELDS,
   keys: ["name"],
   managesSameAs: "host_file",
-  validate: (config) => requiredUnlessAbsent(config, "command"),
+  validate: (config) => [
+    ...requiredUnlessAbsent(config, "command"),
+    ...TIMES.flatMap((name) => atMostOne(config, ["special", name])),
+  ],
 
   footprint({ name, user, command }, namespace) {
     const path = name && pathOf(name);
@@ -96,6 +107,7 @@ export const cron: ResourceType<typeof FIELDS> = {
         namespace.needsProgram(firstWord(command)),
       ],
       keeps: namespace.keepClaimsTo(path),
+      excludes: path ? [namespace.textClaim(namespace.full(path))] : [],
     };
   },
 

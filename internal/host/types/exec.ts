@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../../platform/failure.ts";
 import type { Launch } from "../../platform/processes/shell.ts";
 import type { Command } from "../../platform/processes/supervise.ts";
 import { explainNotFound, firstWord, NOT_FOUND, shellScript } from "../commands.ts";
 import { commandFailure, type Machine } from "../machine.ts";
 import { accountNameOrId, checkArgv, exactlyOne, flag, literalPath, notEmpty, text } from "../resource/fields.ts";
-import { textMap, texts, timeoutField, variables, withDefault, withoutNul } from "../resource/fields.ts";
+import { number, textMap, texts, timeoutField, variables, whole, withDefault, withoutNul } from "../resource/fields.ts";
 import type { Arguments } from "../resource/fields.ts";
 import type { ResourceContext, ResourceType } from "../resource/resource-type.ts";
 import { NotReady } from "../system/system.ts";
@@ -25,6 +27,13 @@ const FIELDS = {
   environment: textMap("Variables to add, for it and its guards.", variables(withoutNul)),
   user: text("The user that it and its guards run as.", accountNameOrId),
   timeout: timeoutField(300),
+  retries: withDefault(0, whole("How many more times to try after a failure or a timeout.", 0, 10_000)),
+  retry_wait: withDefault(
+    5,
+    number("Seconds between two tries.", (value) =>
+      value >= 0 && value <= 86_400 ? undefined : "must be from 0 to 86400",
+    ),
+  ),
 };
 
 type Exec = Arguments<typeof FIELDS>;
@@ -67,6 +76,26 @@ async function guardsAllow(context: ResourceContext<Exec>): Promise<boolean> {
   return args.unless === undefined || !(await succeeds(args.unless));
 }
 
+async function withRetries(context: ResourceContext<Exec>, attempt: () => Promise<void>): Promise<void> {
+  const { retries, retry_wait: seconds } = context.args;
+  const { signal } = context.machine;
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (retries === 0 || signal.aborted || !(error instanceof Failure)) throw error;
+      if (tries > retries) {
+        const detail = `${error.detail} That was the last of ${tries} tries.`;
+        throw new Failure(error.summary, detail, error.argument).withOutput(error.output);
+      }
+    }
+    context.report("retry", `Try ${tries} of ${retries + 1} failed. The next is in ${seconds}s.`);
+    await sleep(seconds * 1000, undefined, { signal }).catch(() => {
+      throw new Failure("Interrupted", `The run was stopped after try ${tries} had failed.`);
+    });
+  }
+}
+
 export const exec: ResourceType<typeof FIELDS> = {
   description: "A command to run. A destroy runs nothing, and only takes it out of the state.",
   fields: FIELDS,
@@ -98,6 +127,6 @@ export const exec: ResourceType<typeof FIELDS> = {
         await explainNotFound(machine, program, { cwd: command.cwd, argument: args.command && "command" });
       if (finished.status !== 0) throw commandFailure(what, finished);
     };
-    return [{ note: "will run", done: "ran", run }];
+    return [{ note: "will run", done: "ran", run: () => withRetries(context, run) }];
   },
 };

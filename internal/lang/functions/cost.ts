@@ -35,6 +35,7 @@ const PICKING = new Set([
 const STEPS_PER_BYTE = new Map([
   ["base64gzip", 1],
   ["csvdecode", 2],
+  ["deepmerge", 1 / 8],
   ["distinct", 1 / 8],
   ["flatten", 1 / 32],
   ["jsondecode", 1 / 2],

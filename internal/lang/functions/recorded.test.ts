@@ -11,9 +11,12 @@ describe.each(families())("as OpenTofu answered in %s", (family) => {
   });
 });
 
-test("every function has a recorded case, except the one whose answer is the time of the plan", () => {
+test("every function has a recorded case, except cairn's own and the one whose answer is the time of the plan", () => {
   const recorded = families()
     .map((family) => readFileSync(join(CASES, family), "utf8"))
     .join("");
-  expect(functionNames().filter((name) => !new RegExp(`\\b${name}\\(`).test(recorded))).toEqual(["plantimestamp"]);
+  expect(functionNames().filter((name) => !new RegExp(`\\b${name}\\(`).test(recorded))).toEqual([
+    "deepmerge",
+    "plantimestamp",
+  ]);
 });

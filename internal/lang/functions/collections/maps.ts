@@ -1,7 +1,7 @@
 import { convert } from "../../../values/convert.ts";
 import { inKeyOrder } from "../../../values/entries.ts";
 import { getOrAdd } from "../../../values/maps.ts";
-import { withMarks } from "../../../values/marks.ts";
+import { deepMarks, withMarks } from "../../../values/marks.ts";
 import { indexStep, keyStep } from "../../../values/path.ts";
 import type { Problem } from "../../../values/problem.ts";
 import { DYNAMIC, listOf, mapOf, objectOf, STRING, tupleOf, typesEqual, type Type } from "../../../values/type.ts";
@@ -14,7 +14,7 @@ import {
   objectValue,
   sortedObjectValue,
 } from "../../../values/value.ts";
-import { stringValue, tupleValue, unknownValue } from "../../../values/value.ts";
+import { stringValue, tupleValue, UNKNOWN, unknownValue } from "../../../values/value.ts";
 import type { ListValue, Mapping, MapValue, Sequence, StringValue, Value } from "../../../values/value.ts";
 import { badArgument, define, value, wrongType, type Family } from "../definition.ts";
 import { isMappingType, sequenceOf } from "./shapes.ts";
@@ -82,6 +82,21 @@ function merge(maps: readonly Value[], type: Type): Value | Problem {
   );
 }
 
+const mayBeMapping = ({ kind, type }: Value): boolean =>
+  kind !== "null" && (type.kind === "dynamic" || isMappingType(type));
+
+/** Takes what the layers have at one place. Anything but a map hides all that came before it, and so does a null. */
+function deepMerge(layers: readonly Value[]): Value {
+  const maps = layers.slice(layers.findLastIndex((layer) => !mayBeMapping(layer)) + 1);
+  if (maps.length <= 1) return layers.at(-1) ?? objectValue([]);
+  // An unknown layer could change any key, and leave any secret of the others in.
+  if (!maps.every(isMapping)) return maps.reduce<Value>((all, map) => withMarks(all, deepMarks(map)), UNKNOWN);
+  const byKey = new Map<string, Value[]>();
+  for (const map of maps) map.entries.forEach((item, key) => getOrAdd(byKey, key, () => []).push(item));
+  const merged = objectValue(Array.from(byKey, ([key, items]) => [key, deepMerge(items)]));
+  return maps.reduce((all, { marks }) => withMarks(all, marks), merged);
+}
+
 function transpose(map: MapValue): Value | Problem {
   if (!isWhollyKnown(map)) return unknownValue(map.type);
   const owners = new Map<string, Value[]>();
@@ -127,6 +142,15 @@ function zipMap(names: ListValue, items: Sequence, type: Type): Value | Problem 
 const MARKED_MAP = value<Mapping>("map", DYNAMIC, { marks: true });
 
 export const MAPS: Family = {
+  deepmerge: define({
+    params: [],
+    rest: value("maps", DYNAMIC, { null: true, unknown: true, untyped: true, marks: true }),
+    returns(maps) {
+      const at = maps.findIndex((map) => map.kind !== "null" && !mayBeMapping(map));
+      return at < 0 ? DYNAMIC : wrongType(at, A_MAP, maps[at]!);
+    },
+    run: (maps) => deepMerge(maps.filter(({ kind }) => kind !== "null")),
+  }),
   keys: define({
     params: [value("map", DYNAMIC, { unknown: true, marks: true })],
     returns: ([map]) => (isMappingType(map!.type) ? keys(map!).type : wrongType(0, A_MAP, map!)),
