@@ -32,7 +32,7 @@ export interface WantedFile {
   readonly validate?: (path: string) => Promise<unknown>;
 }
 
-const BACKUP_NOTE = "what cairn did not write will be backed up first";
+export const BACKUP_NOTE = "what cairn did not write will be backed up first";
 const NO_BACKUP_NOTE = "what it holds is not backed up, since that may be a secret";
 
 export function inTheWay(path: string, entry: Entry, wanted: Entry["kind"]): NotReady {

@@ -1,6 +1,7 @@
 // Edits some lines of a shared file, and leaves every other byte of the file as it is.
 import { Failure } from "../../platform/failure.ts";
 import { sha256 } from "../../platform/files/digest.ts";
+import type { Machine } from "../machine.ts";
 import type { ResourceContext, Step } from "../resource/resource-type.ts";
 import type { Access } from "../system/system.ts";
 import { bodyOf } from "./contents.ts";
@@ -29,7 +30,7 @@ export interface LineFile {
   prepare?(): Promise<void>;
 }
 
-export interface Lines extends Located {
+interface Lines extends Located {
   readonly bytes: Buffer;
   /** In Latin-1, which keeps any byte, each with its line ending. */
   readonly all: readonly string[];
@@ -39,11 +40,16 @@ export interface Lines extends Located {
 
 const decoded = (line: string): string => Buffer.from(line, "latin1").toString().trim();
 
-export async function readLines({ machine }: ResourceContext, file: Pick<LineFile, "locate">): Promise<Lines> {
-  const { path, entry } = await file.locate();
+/** A file that is missing is empty. */
+export async function readShared({ system }: Machine, { path, entry }: Located): Promise<Buffer> {
   if (entry && entry.kind !== "file") throw inTheWay(path, entry, "file");
   if (entry && entry.size > LARGEST_FILE) throw new Failure(`Cannot read ${path}`, "It is larger than 64 MiB.");
-  const bytes = entry ? await machine.system.read(path) : Buffer.alloc(0);
+  return entry ? system.read(path) : Buffer.alloc(0);
+}
+
+async function readLines({ machine }: ResourceContext, file: LineFile): Promise<Lines> {
+  const { path, entry } = await file.locate();
+  const bytes = await readShared(machine, { path, entry });
   const all = bytes.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? [];
   return { path, entry, bytes, all, texts: all.map(decoded) };
 }

@@ -29,7 +29,7 @@ export interface PrivateData extends History {
   own_group?: boolean;
   /** A slow, salted hash of the write-only value that was last put on the machine. */
   secret_hash?: string;
-  /** The lines that a `host_line` took the place of, in Latin-1, each with its distance from the first. */
+  /** The lines that a `host_line` took the place of, in Latin-1, each with its distance from that line. */
   replaced?: (readonly [number, string])[];
   /** The file's last line had no line end until cairn added lines after it. */
   ended_line?: boolean;

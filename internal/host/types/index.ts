@@ -1,11 +1,13 @@
 import type { ResourceType } from "../resource/resource-type.ts";
 import { authorizedKey } from "./authorized-key.ts";
+import { block } from "./block.ts";
 import { cron } from "./cron.ts";
 import { directory } from "./directory.ts";
 import { exec } from "./exec.ts";
 import { file } from "./file.ts";
 import { group } from "./group.ts";
 import { knownHost } from "./known-host.ts";
+import { line } from "./line.ts";
 import { link } from "./link.ts";
 import { hostPackage } from "./package.ts";
 import { service } from "./service.ts";
@@ -15,6 +17,8 @@ export const RESOURCE_TYPES: ReadonlyMap<string, ResourceType> = new Map<string,
   ["host_file", file],
   ["host_directory", directory],
   ["host_link", link],
+  ["host_line", line],
+  ["host_block", block],
   ["host_exec", exec],
   ["host_service", service],
   ["host_cron", cron],
