@@ -16,6 +16,11 @@ test("gives the bytes that tofu fmt gave", () => {
 
 test.each([
   ["keeps CRLF", "a=1\r\nbb=2 # c\r\n", "a  = 1\r\nbb = 2 # c\r\n"],
+  [
+    "aligns no heredoc that leaves brackets open",
+    "long=1\na=<<E\n${f([\n  1\n])}\nE\n",
+    "long = 1\na = <<E\n${f([\n1\n])}\nE\n",
+  ],
   ["adds no final line end", "a=1", "a = 1"],
   ["keeps blanks that end the file", "a=1\n  ", "a = 1\n  "],
   ["leaves an empty file empty", "", ""],

@@ -21,10 +21,13 @@ function* linesOf(tokens: readonly Token[]): Generator<Token[]> {
   }
 }
 
-/** How many brackets the tokens leave open, before any heredoc. */
-function balanceOf(tokens: readonly Token[]): number {
+/** How many brackets the tokens leave open. */
+const balanceOf = (tokens: readonly Token[]): number => tokens.reduce((total, token) => total + nestingOf(token), 0);
+
+/** What a heredoc's interpolation leaves open does not indent the lines after it. */
+function beforeHeredoc(tokens: readonly Token[]): readonly Token[] {
   const heredoc = tokens.findIndex(({ kind }) => kind === "heredoc");
-  return (heredoc < 0 ? tokens : tokens.slice(0, heredoc)).reduce((total, token) => total + nestingOf(token), 0);
+  return heredoc < 0 ? tokens : tokens.slice(0, heredoc);
 }
 
 /** Each line that leaves brackets open adds one level, however many they are. */
@@ -64,7 +67,7 @@ function appendColumn(lines: readonly Line[], column: "value" | "comment"): void
 export function layOut(tokens: readonly Token[]): string {
   const indentation = new Indentation();
   const lines = Array.from(linesOf(tokens), (line) =>
-    splitLine(line, line[0]!.kind === "newline" ? "" : indentation.next(balanceOf(line))),
+    splitLine(line, line[0]!.kind === "newline" ? "" : indentation.next(balanceOf(beforeHeredoc(line)))),
   );
   appendColumn(lines, "value");
   appendColumn(lines, "comment");
