@@ -1,55 +1,60 @@
-import { existsSync, readFileSync } from "node:fs";
-import { account, userPath, type RunEnvironment } from "../platform/environment.ts";
-import { Failure, fileFailure, systemWordsFor } from "../platform/failure.ts";
-import { agentOf, privateKeyProblem, type Login } from "../platform/ssh/connect.ts";
-import { knownHostsName, parsePublicKey, trustedKeys, type TrustedKeys } from "../platform/ssh/known-hosts.ts";
+import { existsSync } from "node:fs";
+import { userPath, type RunEnvironment } from "../platform/environment.ts";
+import { Failure } from "../platform/failure.ts";
+import { connect, type Connection, type ConnectOptions } from "../platform/ssh/connect.ts";
+import { knownHostsText, parsePublicKey } from "../platform/ssh/known-hosts.ts";
+import { readText, type KnownHosts, type Login } from "../platform/ssh/login.ts";
+import { KEY_PROBLEMS, readPrivateKey, type KeyProblem, type PrivateKey } from "../platform/ssh/private-key.ts";
+import { getOrAdd } from "../values/maps.ts";
 import type { SshSettings } from "./settings.ts";
 
-const USUAL_KEYS = ["~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"];
-const USUAL_KNOWN_HOSTS = ["~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts"] as const;
+/** Logs in as `ssh` blocks say. A fleet shares its key, and a passphrase is slow to check, so each is read once. */
+export class Logins {
+  readonly #keys = new Map<string, Promise<PrivateKey | KeyProblem>>();
 
-/** Gathers the keys that an `ssh` block names. As with OpenSSH's `IdentitiesOnly`, a named key is the only one tried. */
-export async function loginFor(ssh: SshSettings, context: RunEnvironment): Promise<Login> {
-  const { host, port, private_key_file: file } = ssh;
-  const named = ssh.private_key ?? (file === undefined ? undefined : readText(userPath(file, context)));
-  const problem = named === undefined ? undefined : await privateKeyProblem(named);
-  if (problem) throw new Failure(`Cannot use the private key for ${host}`, `${file ?? "private_key"}: ${problem}.`);
-  const user = ssh.user ?? account()?.username;
-  if (user === undefined)
-    throw new Failure(`Cannot log in to ${host}`, "The user who runs cairn has no name. Set user in the ssh block.");
-  return {
-    host,
-    port,
-    user,
-    privateKeys: named === undefined ? await usualKeys(context) : [named],
-    agent: named === undefined ? agentOf(context.directory, context.environment) : undefined,
-    trusted: trustedFor(ssh, context),
-    seconds: ssh.timeout,
-    waitSeconds: ssh.wait,
-  };
-}
+  constructor(private readonly context: RunEnvironment) {}
 
-async function usualKeys(context: RunEnvironment): Promise<string[]> {
-  const keys = existing(USUAL_KEYS, context).map(readText);
-  const problems = await Promise.all(keys.map(privateKeyProblem));
-  return keys.filter((_key, at) => problems[at] === undefined);
-}
+  async connect(ssh: SshSettings, options: Pick<ConnectOptions, "signal" | "waitSeconds">): Promise<Connection> {
+    const { directory, environment } = this.context;
+    const sudo = ssh.sudo ? { password: ssh.sudo_password } : undefined;
+    return connect(await this.#loginFor(ssh), { directory, environment, sudo, ...options });
+  }
 
-function trustedFor(ssh: SshSettings, context: RunEnvironment): TrustedKeys {
-  const { host, port, host_key: key, known_hosts_file: file } = ssh;
-  if (key !== undefined) return { keys: [parsePublicKey(key)!], revoked: [], origin: "host_key" };
-  const files = file === undefined ? existing(USUAL_KNOWN_HOSTS, context) : [userPath(file, context)];
-  return trustedKeys(files.map(readText).join("\n"), knownHostsName(host, port), file ?? USUAL_KNOWN_HOSTS[0]);
-}
+  async #loginFor(ssh: SshSettings): Promise<Login> {
+    const { host, port, user, jump, config_file: config } = ssh;
+    const keyFile = ssh.private_key_file === undefined ? undefined : userPath(ssh.private_key_file, this.context);
+    const beside = keyFile !== undefined && existsSync(`${keyFile}-cert.pub`) ? `${keyFile}-cert.pub` : undefined;
+    return {
+      host,
+      port,
+      user,
+      jump,
+      config: config === undefined ? "usual" : { file: userPath(config, this.context) },
+      key: await this.#keyFor(ssh, keyFile),
+      certificate: ssh.certificate ?? (beside && readText(beside)),
+      agent: "unless key",
+      knownHosts: this.#knownHostsFor(ssh),
+      seconds: ssh.timeout,
+    };
+  }
 
-function existing(names: readonly string[], context: RunEnvironment): string[] {
-  return names.map((name) => userPath(name, context)).filter((path) => existsSync(path));
-}
+  async #keyFor(ssh: SshSettings, file: string | undefined): Promise<Login["key"]> {
+    const text = file === undefined ? ssh.private_key : readText(file);
+    if (text === undefined) return undefined;
+    const passphrase = ssh.private_key_passphrase;
+    const key = await getOrAdd(this.#keys, JSON.stringify([text, passphrase]), () => readPrivateKey(text, passphrase));
+    if (typeof key !== "string") return key;
+    // ssh may find it in the agent, or on a hardware token.
+    const isForSsh = key === "format" ? text.includes("OPENSSH PRIVATE KEY") : key !== "passphrase";
+    if (file !== undefined && isForSsh) return { file };
+    const advice = key === "locked" ? ". Set private_key_passphrase" : "";
+    const detail = `${ssh.private_key_file ?? "private_key"}: ${KEY_PROBLEMS[key]}${advice}.`;
+    throw new Failure(`Cannot use the private key for ${ssh.host}`, detail);
+  }
 
-function readText(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch (error) {
-    throw fileFailure("read", path, systemWordsFor(error));
+  #knownHostsFor({ host_key: written, known_hosts_file: file }: SshSettings): KnownHosts | undefined {
+    const key = written === undefined ? undefined : parsePublicKey(written);
+    if (key) return { text: knownHostsText({ keys: [key], revoked: [] }), origin: "host_key", isPinned: true };
+    return file === undefined ? undefined : { text: readText(userPath(file, this.context)), origin: file };
   }
 }

@@ -5,7 +5,7 @@ import type { RunEnvironment } from "../platform/environment.ts";
 import { knownHostsName } from "../platform/ssh/known-hosts.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { protectExisting } from "./files/backups.ts";
-import { loginFor } from "./login.ts";
+import { Logins } from "./login.ts";
 import { Machine } from "./machine.ts";
 import { Namespace } from "./namespace.ts";
 import type { Settings, SshSettings } from "./settings.ts";
@@ -16,6 +16,7 @@ import type { System } from "./system/system.ts";
 /** The machines of one run. Its plan, its apply and all configurations with one login share a connection. */
 export class Machines {
   readonly #local: System;
+  readonly #logins: Logins;
   readonly #connections = new Map<string, Promise<System>>();
   readonly #backupFolders = new Map<string, Promise<void>>();
 
@@ -24,6 +25,7 @@ export class Machines {
     private readonly codec?: Codec,
   ) {
     this.#local = new LocalSystem(context.directory, context.environment);
+    this.#logins = new Logins(context);
   }
 
   async open(
@@ -33,7 +35,7 @@ export class Machines {
     const { directory } = this.context;
     const system = ssh ? await this.#connection(ssh, signal) : this.#local;
     const address = {
-      machine: ssh ? knownHostsName(ssh.host, ssh.port) : hostname(),
+      machine: ssh ? knownHostsName(ssh.host, ssh.port ?? 22) : hostname(),
       // A relative root stays relative, so that the folder of a configuration can move.
       root: normalize(`${root}/`).slice(0, -1) || null,
       login_folder: ssh ? system.folder : null,
@@ -44,15 +46,14 @@ export class Machines {
     return new Machine(system, this.#local, namespace, backupFolder, this.codec, parallelism, signal);
   }
 
-  /** One that failed or broke is forgotten, so that the next phase of the run tries again. */
+  /** One that failed is forgotten, so that the next phase of the run tries again. */
   #connection(ssh: SshSettings, signal: AbortSignal): Promise<System> {
     const key = JSON.stringify(ssh);
     return getOrAdd(this.#connections, key, () => {
-      const forget = (): void => void this.#connections.delete(key);
-      const connection = loginFor(ssh, this.context).then((login) =>
-        openRemoteSystem(login, { sudo: ssh.sudo, signal, onClose: forget }),
+      const connection = openRemoteSystem(ssh.host, (isFirst) =>
+        this.#logins.connect(ssh, { signal, waitSeconds: isFirst ? ssh.wait : 0 }),
       );
-      connection.catch(forget);
+      connection.catch(() => this.#connections.delete(key));
       return connection;
     });
   }

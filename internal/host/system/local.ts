@@ -96,6 +96,10 @@ export class LocalSystem implements System {
     return supervise(this.#shell, { ...command, cwd: command.cwd ?? this.folder });
   }
 
+  disconnect(): void {}
+
+  async checkLogin(): Promise<void> {}
+
   async close(): Promise<void> {}
 }
 

@@ -2,35 +2,75 @@ import { Failure } from "../../platform/failure.ts";
 import { causeIn, runScript } from "../../platform/processes/script.ts";
 import type { Shell } from "../../platform/processes/shell.ts";
 import { supervise } from "../../platform/processes/supervise.ts";
-import { connect, type Login } from "../../platform/ssh/connect.ts";
-import { remoteShell } from "../../platform/ssh/shell.ts";
+import type { Connection } from "../../platform/ssh/connect.ts";
+import { multiplex, type Shells } from "../../platform/ssh/multiplexer.ts";
 import { remoteReads } from "./remote-reads.ts";
 import { remoteWrites } from "./remote-writes.ts";
 import type { System } from "./system.ts";
 
-export interface SshOptions {
-  readonly sudo: boolean;
-  readonly signal?: AbortSignal;
-  /** The connection has ended, for whatever reason. */
-  readonly onClose: () => void;
-}
+type LogIn = (isFirst: boolean) => Promise<Connection>;
 
-/** Another machine, over one connection. It needs `sh`, GNU coreutils and findutils, and nothing of cairn's. */
-export async function openRemoteSystem(login: Login, { sudo, signal, onClose }: SshOptions): Promise<System> {
-  const client = (await connect(login, signal)).on("close", onClose);
+/** Another machine, through one shell. It needs GNU coreutils, findutils and setsid, and nothing of cairn's. */
+export async function openRemoteSystem(host: string, logIn: LogIn): Promise<System> {
+  const link = new Link(host, logIn);
+  const scripts: Shell = async (...request) => (await link.shells()).scripts(...request);
+  const commands: Shell = async (...request) => (await link.shells()).commands(...request);
   try {
-    const shell = remoteShell(client, login.host, sudo);
-    const { forget, ...reads } = remoteReads(shell);
+    const { forget, ...reads } = remoteReads(scripts);
     return {
-      ...(await probe(shell, login.host)),
+      ...(await probe(scripts, host)),
       ...reads,
-      ...remoteWrites((request) => runScript(shell, request).finally(forget), reads.stat),
-      run: (command) => supervise(shell, command).finally(forget),
-      close: async () => void client.end(),
+      ...remoteWrites((request) => runScript(scripts, request).finally(forget), reads.stat),
+      run: (command) => supervise(commands, command).finally(forget),
+      disconnect() {
+        link.drop();
+        forget();
+      },
+      checkLogin: async () => (await logIn(false)).close(),
+      close: () => link.close(),
     };
   } catch (error) {
-    client.end();
+    await link.close();
     throw error;
+  }
+}
+
+/** A connection that is made when it is needed, and again after it has ended. */
+class Link {
+  #current: { readonly connection: Promise<Connection>; readonly shells: Promise<Shells>; expires: number } | undefined;
+  #isFirst = true;
+  #isClosed = false;
+  #closing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly host: string,
+    private readonly logIn: LogIn,
+  ) {}
+
+  shells(): Promise<Shells> {
+    if (this.#isClosed) throw new Failure(`Cannot run a command on ${this.host}`, "The run has ended.");
+    if (this.#current && performance.now() < this.#current.expires) return this.#current.shells;
+    const began = performance.now();
+    const connection = this.logIn(this.#isFirst);
+    const current = { connection, shells: connection.then((made) => multiplex(made, this.host)), expires: Infinity };
+    connection.then(
+      ({ closed }) => closed.then(() => (current.expires = 0)),
+      // A failure stands for as long as it took, or each resource of a silent machine would wait in its turn.
+      () => (current.expires = 2 * performance.now() - began),
+    );
+    this.#isFirst = false;
+    return (this.#current = current).shells;
+  }
+
+  drop(): void {
+    this.#closing = Promise.allSettled([this.#closing, this.#current?.connection.then((made) => made.close())]);
+    this.#current = undefined;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.drop();
+    await this.#closing;
   }
 }
 
@@ -39,10 +79,6 @@ async function probe(shell: Shell, host: string): Promise<{ folder: string; uid:
   const reply = await runScript(shell, { script: `find / -maxdepth 0 -printf 'cairn ' && id -u && pwd -P` });
   const [, uid, folder] = /^cairn (\d+)\n(\/.*)\n$/s.exec(reply.output) ?? [];
   if (folder !== undefined) return { folder, uid: Number(uid) };
-  const detail =
-    reply.status === 0
-      ? "Its login shell prints text of its own. Make the shell's startup files silent when there is no terminal."
-      : "It needs sh, GNU coreutils and findutils, and for sudo = true a rule without a password. " +
-        `The machine says: ${reply.errors.trim() || causeIn(reply)}`;
-  throw new Failure(`Cannot manage ${host}`, detail);
+  const said = reply.errors.trim() || causeIn(reply);
+  throw new Failure(`Cannot manage ${host}`, `It needs GNU coreutils, findutils and setsid. The machine says: ${said}`);
 }

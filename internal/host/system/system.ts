@@ -64,6 +64,11 @@ export interface System {
 
   /** At a timeout or a signal it ends the command's whole process group, and then rejects. */
   run(command: Command): Promise<Finished>;
+
+  /** Hangs up at once. As after a connection that broke, the next use logs in again. */
+  disconnect(): void;
+  /** Rejects unless a new login succeeds. */
+  checkLogin(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -1,172 +1,213 @@
-import { resolve as resolvePath } from "node:path";
-import type { Duplex } from "node:stream";
+// One login through the system's own ssh, which ends in a shell that waits for a request.
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from "ssh2";
-import { Failure, systemWordsFor } from "../failure.ts";
-import { fingerprintOf, knownHostsName, typeOfKey, type TrustedKeys } from "./known-hosts.ts";
+import PQueue from "p-queue";
+import { temporaryFolder, type RunEnvironment } from "../environment.ts";
+import { Failure, fileFailure, systemWordsFor } from "../failure.ts";
+import { BOOTSTRAP } from "../processes/shell.ts";
+import { Dropped, loginFailure, Unreachable, unreachable } from "./failures.ts";
+import { invocationOf, type Invocation, type Login } from "./login.ts";
 
-export interface Login {
-  readonly host: string;
-  readonly port: number;
-  readonly user: string;
-  readonly privateKeys: readonly string[];
-  readonly password?: string;
-  /** The socket of an SSH agent. */
-  readonly agent?: string;
-  readonly trusted: TrustedKeys;
-  /** Where `trusted` has no key for the machine, any key will do that is not revoked. */
-  readonly acceptsUnknown?: boolean;
-  /** For one attempt. */
-  readonly seconds: number;
+export interface ConnectOptions extends RunEnvironment {
+  /** Has the shell run as root. */
+  readonly sudo?: { readonly password?: string };
+  /** Whether other ssh processes may open sessions on the connection. */
+  readonly isShared?: boolean;
   /** How long to keep trying while the machine cannot be reached. */
   readonly waitSeconds?: number;
-  /** A machine to reach it through. */
-  readonly bastion?: Login;
+  readonly signal?: AbortSignal;
 }
 
-/** A failure that may pass while a machine starts up. */
-class Unreachable extends Failure {}
+export interface Connection {
+  /** Those of a shell that runs `BOOTSTRAP`. */
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  /** Where a shared connection takes other sessions. */
+  readonly socket: string;
+  /** Resolves when it has ended, for whatever reason, with the last that ssh or the machine complained of. */
+  readonly closed: Promise<string>;
+  close(): Promise<void>;
+}
 
+/** SSH can only hand a line to the login shell. That line means the same in every shell, and has no text of a user's. */
+export const START = `sh -c '${BOOTSTRAP}' sh`;
+
+/** Ends ssh and its proxies, and removes their folder, when cairn's pipe closes. That happens even after kill -9. */
+const WATCHED = `(read -r _ <&3; PATH=/usr/bin:/bin:$PATH; rm -rf -- "$1"; kill -s TERM 0) </dev/null >/dev/null 2>&1 &
+shift; exec ssh "$@" 3<&-`;
+
+const NOT_FOUND = 127;
+const SSH_FAILED = 255;
+const LONGEST_COMPLAINT = 8000;
 const LONGEST_PAUSE_MS = 10_000;
+const TRIES_WHEN_DROPPED = 5;
 
-const ALGORITHMS: Readonly<Record<string, readonly ServerHostKeyAlgorithm[]>> = {
-  "ssh-ed25519": ["ssh-ed25519"],
-  "ecdsa-sha2-nistp256": ["ecdsa-sha2-nistp256"],
-  "ecdsa-sha2-nistp384": ["ecdsa-sha2-nistp384"],
-  "ecdsa-sha2-nistp521": ["ecdsa-sha2-nistp521"],
-  "ssh-rsa": ["rsa-sha2-512", "rsa-sha2-256"],
-};
+/** A login takes some CPU, so hundreds at once would all run out of time. */
+const logins = new PQueue({ concurrency: 50 });
+/** sshd begins to drop connections when ten are logging in, which a jump host soon sees. */
+const secondTries = new PQueue({ concurrency: 8 });
+const LONGEST_TURN_MS = 2000;
 
-const loadLibrary = async (): Promise<typeof import("ssh2")> => (await import("ssh2")).default;
-
-/** The socket of the SSH agent that an environment names. */
-export function agentOf(directory: string, { SSH_AUTH_SOCK: socket }: NodeJS.ProcessEnv): string | undefined {
-  return socket ? resolvePath(directory, socket) : undefined;
-}
-
-/** Why a private key cannot be used, if it cannot. */
-export async function privateKeyProblem(text: string): Promise<string | undefined> {
-  const key = (await loadLibrary()).utils.parseKey(text);
-  if (!(key instanceof Error)) return key.isPrivateKey() ? undefined : "it is a public key";
-  if (/passphrase/i.test(key.message)) return "it has a passphrase; load it into an SSH agent instead";
-  return "it is not a private key in OpenSSH or PEM (PKCS#1, SEC 1) format";
-}
-
-export async function connect(login: Login, signal?: AbortSignal): Promise<Client> {
-  const deadline = Date.now() + (login.waitSeconds ?? 0) * 1000;
-  for (let pause = 250; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+export async function connect(login: Login, options: ConnectOptions): Promise<Connection> {
+  const { waitSeconds = 0, signal } = options;
+  const deadline = Date.now() + waitSeconds * 1000;
+  for (let [tries, pause, queue] = [1, 100, logins]; ; tries++, pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     try {
-      return await connectOnce(login, signal);
+      return await inTurn(queue, () => connectOnce(login, options));
     } catch (error) {
-      if (!(error instanceof Unreachable) || Date.now() >= deadline) throw error;
+      const isBusy = error instanceof Dropped && tries < TRIES_WHEN_DROPPED;
+      if (!isBusy && (!(error instanceof Unreachable) || Date.now() >= deadline)) throw error;
+      queue = isBusy ? secondTries : logins;
+      // After an interruption the next attempt fails at once, and says why.
+      await sleep(isBusy ? pause : Math.min(pause, deadline - Date.now()), undefined, { signal }).catch(
+        () => undefined,
+      );
     }
-    // After an interruption the next attempt fails at once, and says why.
-    await sleep(Math.min(pause, Math.max(deadline - Date.now(), 0)), undefined, { signal }).catch(() => undefined);
   }
 }
 
-async function connectOnce(login: Login, signal: AbortSignal | undefined): Promise<Client> {
-  if (!login.bastion) return handshake(login, undefined, signal);
-  const bastion = await connectOnce(login.bastion, signal);
+/** A machine that does not answer soon gives up its turn, so that it holds up no other. */
+function inTurn<T>(queue: PQueue, act: () => Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    void queue.add(() =>
+      Promise.race([act().then(resolve, reject), sleep(LONGEST_TURN_MS, undefined, { ref: false })]),
+    );
+  });
+}
+
+const interrupted = ({ host }: Login): Failure => new Failure("Interrupted", `The connection to ${host} was given up.`);
+
+async function connectOnce(login: Login, options: ConnectOptions): Promise<Connection> {
+  if (options.signal?.aborted) throw interrupted(login);
+  const folder = privateFolder(options);
+  let invocation: Invocation | undefined;
   try {
-    const tunnel = await new Promise<Duplex>((resolve, reject) => {
-      const abort = (): void => void bastion.destroy();
-      signal?.addEventListener("abort", abort);
-      bastion.forwardOut("127.0.0.1", 0, login.host, login.port, (error, stream) => {
-        signal?.removeEventListener("abort", abort);
-        return error ? reject(unreachable(login, error.message)) : resolve(stream);
-      });
-    });
-    return (await handshake(login, tunnel, signal)).on("close", () => bastion.end());
+    invocation = await invocationOf(login, folder, options);
+    return await logIn(login, invocation, folder, options);
   } catch (error) {
-    bastion.end();
+    rmSync(folder, { recursive: true, force: true });
     throw error;
+  } finally {
+    for (const agent of invocation?.agents ?? []) agent.close();
   }
 }
 
-async function handshake(login: Login, sock: Duplex | undefined, signal: AbortSignal | undefined): Promise<Client> {
-  const client = new (await loadLibrary()).Client();
-  const { host, port, user, trusted } = login;
-  let refusal: Failure | undefined;
-  const abort = (): void => void client.destroy();
+/** A socket's path must be short, and ssh hands that of its configuration to a shell without quotes. */
+function privateFolder(run: RunEnvironment): string {
+  const parent = /^[\w/.-]{1,60}$/.test(temporaryFolder(run)) ? temporaryFolder(run) : "/tmp";
+  try {
+    return mkdtempSync(join(parent, "cairn-ssh-"));
+  } catch (error) {
+    throw fileFailure("create a folder in", parent, systemWordsFor(error));
+  }
+}
+
+async function logIn(
+  login: Login,
+  invocation: Invocation,
+  folder: string,
+  options: ConnectOptions,
+): Promise<Connection> {
+  const { directory, sudo, isShared, signal } = options;
+  const [ready, prompt] = [randomUUID(), randomUUID()];
+  const asRoot = !sudo ? "" : sudo.password === undefined ? "sudo -n -- " : `sudo -S -p${prompt} -- `;
+  const command = `exec ${asRoot}sh -c 'echo ${ready}; exec "$@"' sh ${START}`;
+  const socket = join(folder, "socket");
+  // A connection that the user has open may never have had its host key checked.
+  const sharing = isShared ? ["-M", "-S", socket] : ["-S", "none"];
+  // In a session of its own, ssh does not hear Ctrl-C, after which a run still has work to finish.
+  const child = spawn("/bin/sh", ["-c", WATCHED, "sh", folder, ...sharing, ...invocation.args, command], {
+    cwd: directory,
+    env: invocation.environment,
+    stdio: ["pipe", "pipe", "pipe", "pipe"],
+    detached: true,
+  });
+  const ended = new Promise<number | Error | null>((resolve) => child.on("close", resolve).on("error", resolve));
+  // Node makes no streams when it has run out of file descriptors.
+  if (child.pid === undefined)
+    throw new Failure("Cannot start ssh", `The system says: ${systemWordsFor(await ended)}.`);
+
+  const { stdin, stdout, stderr } = child;
+  let [said, prompts] = ["", 0];
+  const hangUp = (): void => void child.stdio[3]?.destroy();
+  child.on("exit", hangUp);
+  stdin.on("error", () => undefined);
+  const connection: Connection = {
+    stdin,
+    stdout,
+    socket,
+    closed: ended.then(() => said.trim()),
+    async close() {
+      hangUp();
+      // A proxy that has left the process group may hold these open.
+      for (const stream of [stdout, stderr]) stream.destroy();
+      await ended;
+    },
+  };
+
+  let fail!: (failure: Failure) => void;
+  const onAbort = (): void => fail(interrupted(login));
+  const timer = setTimeout(
+    () => fail(unreachable(login, `it timed out after ${login.seconds} s`)),
+    login.seconds * 1000,
+  );
+  signal?.addEventListener("abort", onAbort);
   try {
     await new Promise<void>((resolve, reject) => {
-      client.on("ready", resolve).on("close", () => reject(new Error("the connection was closed")));
-      // After trouble with the agent the library goes on to the next way of logging in.
-      client.on("error", (error) => error.level === "agent" || reject(error));
-      signal?.throwIfAborted();
-      signal?.addEventListener("abort", abort);
-      client.connect({
-        host,
-        port,
-        sock,
-        username: user,
-        authHandler: authMethods(login),
-        readyTimeout: login.seconds * 1000,
-        keepaliveInterval: 15_000,
-        algorithms: { serverHostKey: preferredAlgorithms(trusted) },
-        hostVerifier: (key: Buffer) => !(refusal = checkHostKey(login, key.toString("base64"))),
+      fail = reject;
+      if (signal?.aborted) onAbort();
+      stderr.setEncoding("utf8").on("data", (text: string) => {
+        said = (said + text).slice(-LONGEST_COMPLAINT);
+        if (!said.includes(prompt)) return;
+        said = said.replace(prompt, "");
+        // Only a prompt gets the password, so it never reaches the shell. A second try could lock the account.
+        if (prompts++ === 0) stdin.write(`${sudo?.password}\n`);
+        else reject(new Failure(`Cannot use sudo on ${login.host}`, "It does not accept the password."));
       });
+      void skipPast(stdout, `${ready}\n`).then(resolve);
+      void ended.then((status) => reject(failureOf(login, status, said, folder)));
     });
-    return client.setNoDelay(true);
+    said = "";
+    return connection;
   } catch (error) {
-    client.destroy();
-    if (signal?.aborted) throw new Failure("Interrupted", `The connection to ${host} was given up.`);
-    const denied = (error as { level?: string }).level === "client-authentication";
-    throw (
-      refusal ?? unreachable(login, denied ? `it accepts none of the credentials for ${user}` : systemWordsFor(error))
-    );
+    await connection.close();
+    throw error;
   } finally {
-    signal?.removeEventListener("abort", abort);
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", onAbort);
   }
 }
 
-function unreachable({ host, port }: Login, cause: string): Failure {
-  return new Unreachable(`Cannot connect to ${host}`, `SSH to ${host} on port ${port} failed: ${cause}.`);
-}
-
-function authMethods({ user: username, privateKeys, password, agent }: Login): AnyAuthMethod[] {
-  const methods: AnyAuthMethod[] = privateKeys.map((key) => ({ type: "publickey", username, key }));
-  if (password !== undefined) {
-    methods.push({ type: "password", username, password });
-    methods.push({
-      type: "keyboard-interactive",
-      username,
-      prompt: (_name, _instructions, _language, prompts, answer) => answer(prompts.map(() => password)),
+/** The login shell's startup files may print anything before the marker. Nothing follows it unasked. */
+function skipPast(stream: Readable, marker: string): Promise<void> {
+  return new Promise((resolve) => {
+    let end = "";
+    stream.on("data", function look(chunk: Buffer) {
+      end = end.slice(-marker.length) + chunk.toString("latin1");
+      if (!end.includes(marker)) return;
+      stream.off("data", look);
+      resolve();
     });
-  }
-  if (agent !== undefined) methods.push({ type: "agent", username, agent });
-  return [...methods, { type: "none", username }];
+  });
 }
 
-/** A server has several keys and shows one, so the kinds that we can check are asked for first. */
-function preferredAlgorithms(trusted: TrustedKeys): ServerHostKeyAlgorithm[] {
-  const known = trusted.keys.map(({ type }) => type);
-  const types = Object.entries(ALGORITHMS).sort(([a], [b]) => Number(known.includes(b)) - Number(known.includes(a)));
-  return types.flatMap(([, algorithms]) => algorithms);
-}
-
-function checkHostKey({ host, port, trusted, acceptsUnknown }: Login, blob: string): Failure | undefined {
-  const name = knownHostsName(host, port);
-  const shown = `${name} shows the ${typeOfKey(blob)} key ${fingerprintOf(blob)}`;
-  if (trusted.revoked.some((key) => key.blob === blob)) {
+function failureOf(login: Login, status: number | Error | null, said: string, folder: string): Failure {
+  if (status === SSH_FAILED || typeof status !== "number") return loginFailure(login, said, folder);
+  if (status === NOT_FOUND && /\bssh: (command )?not found/.test(said)) {
     return new Failure(
-      `The host key of ${host} is revoked`,
-      `${shown}, which is marked @revoked in ${trusted.origin}.`,
+      "ssh is not installed",
+      `cairn reaches ${login.host} with OpenSSH's client. Put ssh on the PATH.`,
     );
   }
-  if (trusted.keys.some((key) => key.blob === blob)) return undefined;
-  if (trusted.keys.length > 0) {
-    return new Failure(
-      `The host key of ${host} has changed`,
-      `${shown}, but ${trusted.origin} has another. Someone may be intercepting the connection. ` +
-        "If the machine was rebuilt, check the new key and replace the old one.",
-    );
-  }
-  if (acceptsUnknown) return undefined;
-  return new Failure(
-    `The host key of ${host} is not known`,
-    `${shown}, and ${trusted.origin} has no key for it. Check the fingerprint, then add this line there:\n` +
-      `${name} ${typeOfKey(blob)} ${blob}`,
-  );
+  const advice = /password is required/.test(said)
+    ? " Set sudo_password, or give the user a rule without a password."
+    : "";
+  const words = said.trim()
+    ? `The machine says: ${said.trim().replace(/\.?$/, ".")}`
+    : `The login ended with status ${status}.`;
+  return new Failure(`Cannot start a shell on ${login.host}`, words + advice);
 }

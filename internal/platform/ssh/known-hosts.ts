@@ -10,8 +10,6 @@ export interface PublicKey {
 export interface TrustedKeys {
   readonly keys: readonly PublicKey[];
   readonly revoked: readonly PublicKey[];
-  /** Where they come from, for messages. */
-  readonly origin: string;
 }
 
 /** Reads `TYPE BASE64 [comment]`. The encoded key starts with its own type, which tells a key from other text. */
@@ -20,7 +18,7 @@ export function parsePublicKey(text: string): PublicKey | undefined {
   return type !== undefined && blob !== undefined && typeOfKey(blob) === type ? { type, blob } : undefined;
 }
 
-export function typeOfKey(blob: string): string | undefined {
+function typeOfKey(blob: string): string | undefined {
   const bytes = Buffer.from(blob, "base64");
   const end = bytes.length > 4 ? 4 + bytes.readUInt32BE() : Infinity;
   return end < bytes.length ? bytes.toString("latin1", 4, end) : undefined;
@@ -35,8 +33,8 @@ export function knownHostsName(host: string, port: number): string {
   return port === 22 ? host.toLowerCase() : `[${host.toLowerCase()}]:${port}`;
 }
 
-export function trustedKeys(text: string, name: string, origin: string): TrustedKeys {
-  const trusted = { keys: [] as PublicKey[], revoked: [] as PublicKey[], origin };
+export function trustedKeys(text: string, name: string): TrustedKeys {
+  const trusted = { keys: [] as PublicKey[], revoked: [] as PublicKey[] };
   for (const line of text.split("\n")) {
     const [, marker, hosts = "", rest = ""] = /^\s*(?:(@\S+)\s+)?([^\s#]\S*)\s+(.*)/.exec(line) ?? [];
     const key = matchesHost(hosts, name) ? parsePublicKey(rest) : undefined;
@@ -44,6 +42,13 @@ export function trustedKeys(text: string, name: string, origin: string): Trusted
     if (key && marker === "@revoked") trusted.revoked.push(key);
   }
   return trusted;
+}
+
+/** A file that says the same of every name. A key that is given for a machine may also be that of its authority. */
+export function knownHostsText({ keys, revoked }: TrustedKeys): string {
+  const lines = (marker: string, list: readonly PublicKey[]): string[] =>
+    list.map(({ type, blob }) => `${marker}* ${type} ${blob}\n`);
+  return [...lines("", keys), ...lines("@cert-authority ", keys), ...lines("@revoked ", revoked)].join("");
 }
 
 /** `hashed` is `|1|SALT|HASH`. */
