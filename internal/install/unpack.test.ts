@@ -2,7 +2,8 @@ import { readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Folder } from "../../testdata/harness.js";
 import { tarballOf, zipOf } from "../../testdata/install/registry.js";
-import { unpack, type ArchiveFormat } from "./unpack.ts";
+import type { ArchiveFormat } from "../platform/files/archive.ts";
+import { unpack } from "./unpack.ts";
 
 const LIMITS = { bytes: 2 ** 20, entries: 5 };
 

@@ -1,18 +1,10 @@
-import { createReadStream, createWriteStream, existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { createWriteStream, existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
-import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
 import { causeOf } from "../diagnostics/diagnostic.ts";
+import { ARCHIVE_LIMITS, archiveEntries, type ArchiveFormat, type ArchiveLimits } from "../platform/files/archive.ts";
 import { Refusal, systemCode } from "./failure.ts";
 import { isInside } from "./files.ts";
-
-export interface Limits {
-  readonly bytes: number;
-  readonly entries: number;
-}
-
-const UNPACK_LIMITS: Limits = { bytes: 4 * 2 ** 30, entries: 200_000 };
 
 function leadsOutside(name: string): Refusal {
   return new Refusal("Unsafe archive", `Its entry "${name}" leads outside the folder that it is unpacked in.`);
@@ -28,7 +20,7 @@ export class Destination {
   constructor(
     folder: string,
     private readonly signal: AbortSignal,
-    private readonly limits: Limits = UNPACK_LIMITS,
+    private readonly limits: ArchiveLimits = ARCHIVE_LIMITS,
   ) {
     mkdirSync(folder, { recursive: true });
     this.#root = realpathSync(folder);
@@ -87,57 +79,26 @@ function tooLarge(limit: string): Refusal {
   return new Refusal("Archive too large", `It unpacks to more than the limit of ${limit}.`);
 }
 
-export type ArchiveFormat = "zip" | "tar" | "tar.gz";
-
-const FILE_TYPE = 0o170000;
-const SYMBOLIC_LINK = 0o120000;
-const LONGEST_LINK = 4096;
-
 /** Streams, so a package of any size takes little memory. After a failure the folder holds a part of it. */
 export async function unpack(
   archive: string,
   format: ArchiveFormat,
   folder: string,
   signal: AbortSignal,
-  limits: Limits = UNPACK_LIMITS,
+  limits: ArchiveLimits = ARCHIVE_LIMITS,
 ): Promise<void> {
   const destination = new Destination(folder, signal, limits);
   try {
-    await (format === "zip" ? unzip(archive, destination) : untar(archive, format === "tar.gz", destination));
+    for await (const entry of archiveEntries(archive, format)) {
+      if (entry.kind === "file") await destination.file(entry.name, entry.mode, entry.content);
+      else if (entry.kind === "folder") destination.folder(entry.name);
+      else if (entry.kind === "link") destination.link(entry.name, entry.target);
+      else if (entry.kind === "hard link") destination.alias(entry.name, entry.target);
+    }
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof Refusal || systemCode(error)) throw error;
     throw new Refusal("Damaged archive", `It is not a valid ${format} file: ${causeOf(error)}.`);
   }
   destination.finish();
-}
-
-async function unzip(archive: string, destination: Destination): Promise<void> {
-  const { default: yauzl } = await import("yauzl");
-  // The library would refuse the entry "/", which some tools write for the root. `Destination` checks every name.
-  const zip = await yauzl.openPromise(archive, { decodeStrings: false });
-  for await (const entry of zip.eachEntry()) {
-    const name = yauzl.getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, false);
-    if (name === "/") continue;
-    const mode = entry.externalFileAttributes >>> 16;
-    if (name.endsWith("/")) destination.folder(name);
-    else if ((mode & FILE_TYPE) === SYMBOLIC_LINK && entry.uncompressedSize < LONGEST_LINK) {
-      destination.link(name, await text(await zip.openReadStreamPromise(entry)));
-    } else await destination.file(name, mode, await zip.openReadStreamPromise(entry));
-  }
-}
-
-async function untar(archive: string, compressed: boolean, destination: Destination): Promise<void> {
-  const entries = (await import("tar-stream")).default.extract();
-  const stages = [createReadStream(archive), ...(compressed ? [createGunzip()] : []), entries];
-  // A failure of any stage destroys the last one too, and so ends the loop below with its error.
-  pipeline(stages).catch(() => {});
-  for await (const entry of entries) {
-    const { name, type, mode, linkname } = entry.header;
-    if (type === "file") await destination.file(name, mode, entry as AsyncIterable<Buffer>);
-    else if (type === "directory") destination.folder(name);
-    else if (type === "symlink") destination.link(name, linkname ?? "");
-    else if (type === "link") destination.alias(name, linkname ?? "");
-    entry.resume();
-  }
 }

@@ -16,7 +16,7 @@ export interface Body {
 
 export const bodyOf = (content: Buffer): Body => ({ content, digest: sha256(content), size: content.length });
 
-export async function bodyOfFile(local: System, file: string, { size }: Entry): Promise<Body> {
+export async function bodyOfFile(local: System, file: string, { size }: Pick<Entry, "size">): Promise<Body> {
   return { content: { file }, digest: await local.digest(file), size };
 }
 

@@ -8,10 +8,19 @@ import type { History } from "../resource/private-data.ts";
 import type { ResourceContext, Step } from "../resource/resource-type.ts";
 import { NotReady, type Entry } from "../system/system.ts";
 import { accessSteps, type WantedAccess } from "./access.ts";
-import { bodyOfFile } from "./contents.ts";
+import type { Body } from "./contents.ts";
 import { Mounts } from "./mounts.ts";
 import { realPath, type ManagedPaths } from "./path-resolver.ts";
 import { checkHardLinks, fileSteps, inTheWay, isAsWritten, linkSteps, removalSteps, type Target } from "./sync-file.ts";
+
+export type SourceEntry = Pick<Entry, "kind" | "mode" | "size" | "target">;
+
+/** A folder or an archive, where cairn runs. */
+export interface TreeSource {
+  readonly path: string;
+  list(inner: string): Promise<ReadonlyMap<string, SourceEntry>>;
+  body(inner: string, file: SourceEntry): Promise<Body>;
+}
 
 export interface WantedTree {
   /** Where the folder is. */
@@ -19,7 +28,12 @@ export interface WantedTree {
   readonly exists: boolean;
   /** Its path as claims name it. */
   readonly full: string;
-  readonly source?: string;
+  readonly source?: TreeSource;
+  /**
+   * The source is one release of many, and may land among other people's things. Their folders keep their modes, and
+   * their links stay. A file that an earlier release had goes, even if it was there before cairn.
+   */
+  readonly isRelease?: boolean;
   readonly purge: boolean;
   readonly access?: WantedAccess;
   readonly fileMode?: number;
@@ -37,12 +51,12 @@ export interface TreeChanges {
 /** One name in the tree. `inner` starts with a slash, and is empty for the folder itself. */
 interface Node {
   readonly inner: string;
-  readonly wanted: Entry | undefined;
+  readonly wanted: SourceEntry | undefined;
   readonly found: Entry | undefined;
   readonly purge: boolean;
 }
 
-type SourceNode = Pick<Node, "inner" | "purge"> & { readonly wanted: Entry };
+type SourceNode = Pick<Node, "inner" | "purge"> & { readonly wanted: SourceEntry };
 
 const UNCHANGED: TreeChanges = { steps: [], gone: false };
 
@@ -82,9 +96,9 @@ class TreeSync {
     inSource: boolean,
     exists: boolean,
   ): Promise<TreeChanges> {
-    const { local, system } = this.context.machine;
+    const { system } = this.context.machine;
     const [wanted, found] = await Promise.all([
-      inSource ? local.list(this.tree.source + inner) : undefined,
+      inSource ? this.tree.source?.list(inner) : undefined,
       exists ? system.list(below(this.tree.path, inner)) : undefined,
     ]);
     const names = [...new Set([...(wanted?.keys() ?? []), ...(found?.keys() ?? [])])].sort(compareStrings);
@@ -115,9 +129,10 @@ class TreeSync {
     // Another resource's path is its own. A folder of its still receives what the source has for it.
     if (isClaimed && (wanted?.kind !== "folder" || (found && found.kind !== "folder"))) return UNCHANGED;
     if (!wanted) return found ? this.#drop(node, found) : UNCHANGED;
-    requireUtf8("copy", this.tree.source + inner, wanted.target);
+    requireUtf8("copy", `${this.tree.source?.path}${inner}`, wanted.target);
     const clash = found && (found.kind === "folder") !== (wanted.kind === "folder") ? found : undefined;
-    const cleared = clash && (await this.#drop({ ...node, purge: node.purge || clash.kind !== "folder" }, clash));
+    const purge = node.purge || (clash?.kind !== "folder" && !this.tree.isRelease);
+    const cleared = clash && (await this.#drop({ ...node, purge }, clash));
     const target = { ...this.#target(node), entry: clash ? undefined : found };
     if (cleared?.mount !== undefined) throw mountInTheWay(target.path, cleared.mount, "source");
     if (clash && !cleared?.gone) throw inTheWay(target.path, clash, wanted.kind);
@@ -151,27 +166,42 @@ class TreeSync {
     return { path: below(this.tree.path, inner), entry: found, history, name: inner.slice(1), hasParent: true };
   }
 
-  async #copyLeaf(inner: string, wanted: Entry, target: Target): Promise<Step[]> {
+  async #copyLeaf(inner: string, wanted: SourceEntry, target: Target): Promise<Step[]> {
     const { source, access, fileMode, showsDiff } = this.tree;
     if (wanted.target !== undefined) return linkSteps(this.context, target, wanted.target);
-    if (wanted.kind !== "file") {
-      throw new Failure("Cannot copy the source", `${source}${inner} is not a file, a folder or a link.`, "source");
+    if (wanted.kind !== "file" || !source) {
+      throw new Failure(
+        "Cannot copy the source",
+        `${source?.path}${inner} is not a file, a folder or a link.`,
+        "source",
+      );
     }
-    const body = await bodyOfFile(this.context.machine.local, source + inner, wanted);
+    const body = await source.body(inner, wanted);
     checkHardLinks(this.context.machine, target, body);
-    return fileSteps(this.context, target, {
+    const steps = await fileSteps(this.context, target, {
       body,
       // Write access for others comes from a checkout's umask, not from anyone's intent.
       access: { ...access, mode: fileMode ?? wanted.mode & 0o755 },
       diff: showsDiff ? "when changed" : undefined,
     });
+    if (steps.length > 0) this.#refuseEdited(inner);
+    else if (this.tree.isRelease) target.history.written = body.digest;
+    return steps;
+  }
+
+  #refuseEdited(inner: string): void {
+    const full = below(this.tree.full, inner);
+    if (!this.context.isManaged(this.context.machine.namespace.textClaim(full))) return;
+    const detail = `The source has all of ${full}, and a host_line or host_block a part. Each would undo the other. A host_file can take its place.`;
+    throw new Failure("Two resources manage one thing", detail, "source");
   }
 
   async #copyFolder({ inner, wanted, purge }: SourceNode, target: Target, isClaimed: boolean): Promise<Step[]> {
     const { path, entry, history } = target;
     const given = this.tree.access?.mode;
     // A source says nothing of setgid or sticky folders, so the machine's own bits stay.
-    const mode = given ?? (wanted.mode & 0o755) | 0o700 | ((entry?.mode ?? 0) & 0o7000);
+    const copied = (wanted.mode & 0o755) | 0o700 | ((entry?.mode ?? 0) & 0o7000);
+    const mode = given ?? (entry && this.tree.isRelease && !history.created ? entry.mode : copied);
     const access = { ...this.tree.access, mode };
     const name = `${target.name}/`;
     const { steps } = await this.inside({ inner, purge }, true, entry !== undefined);
@@ -194,18 +224,19 @@ class TreeSync {
     if (!purge && !this.#touched.has(inner)) return { ...UNCHANGED, mount };
     if (purge) requireUtf8("purge", below(this.tree.path, inner), found.target);
     const target = this.#target(node);
-    const mayGo = async (): Promise<boolean> =>
-      (purge || target.history.created === true) &&
+    const mayGo = async (isOldRelease: boolean): Promise<boolean> =>
+      (purge || target.history.created === true || (this.tree.isRelease === true && isOldRelease)) &&
       around !== inner &&
       !this.context.isManaged(machine.namespace.keepClaim(below(this.tree.full, inner))) &&
       !(await this.#isManaged(node, "isKept"));
     if (found.kind !== "folder") {
       // What has been mounted since may have a file of its own under a generated one's name.
-      const goes = (await mayGo()) && (mount === undefined || (await isAsWritten(machine, target)));
+      const isOurs = await isAsWritten(machine, target);
+      const goes = (await mayGo(isOurs)) && (mount === undefined || isOurs);
       return goes ? { steps: await removalSteps(this.context, target), gone: true } : { ...UNCHANGED, mount };
     }
     const { steps, gone, mount: inside } = await this.inside({ inner, purge }, false, true);
-    if (!gone || !(await mayGo())) return { steps, gone: false, mount: mount ?? inside };
+    if (!gone || !(await mayGo(steps.length > 0))) return { steps, gone: false, mount: mount ?? inside };
     const run = async (): Promise<void> => {
       await this.context.machine.system.remove(target.path);
       target.history.created = undefined;

@@ -6,6 +6,7 @@ import { parsePublicKey } from "../../platform/ssh/known-hosts.ts";
 import { blockSchema, type AttributeSchema, type BlockSchema } from "../../schema/schema.ts";
 import { isJsonArray, isJsonObject, type Json } from "../../values/encodings/json-text.ts";
 import { valueToJson } from "../../values/encodings/json.ts";
+import { toDouble } from "../../values/numbers/number.ts";
 import { BOOL, listOf, mapOf, NUMBER, setOf, STRING, type Type } from "../../values/type.ts";
 import { attributeOf, isWhollyKnown, type Value } from "../../values/value.ts";
 
@@ -83,13 +84,15 @@ export function attributesOf(fields: Fields): Record<string, AttributeSchema> {
 export const blockOf = (fields: Fields, description?: string): BlockSchema =>
   blockSchema(attributesOf(fields), {}, description);
 
+const plain = (value: Value): Json => (value.kind === "number" ? toDouble(value.value) : valueToJson(value));
+
 /** An argument that is not wholly known yet is left out, even a required one. Only `config` has the write-only ones. */
 export function decode<F extends Fields>(fields: F, object: Value, config = object): Arguments<F> {
   const args: Record<string, unknown> = {};
   for (const name in fields) {
     const value = attributeOf(fields[name]?.schema.writeOnly ? config : object, name);
     if (!value || value.kind === "null") args[name] = fields[name]!.fallback;
-    else if (isWhollyKnown(value)) args[name] = valueToJson(value);
+    else if (isWhollyKnown(value)) args[name] = plain(value);
   }
   return args as Arguments<F>;
 }
@@ -104,7 +107,7 @@ export function checkFields(fields: Fields, object: Value): Failure[] {
     const value = attributeOf(object, name);
     if (value?.kind === "null" && field.schema.required) return [invalid(name, "must not be null")];
     if (!value || value.kind === "null" || !isWhollyKnown(value)) return [];
-    const json = valueToJson(value)!;
+    const json = plain(value)!;
     const complaint = holdsNull(json) ? "must not hold a null" : field.check?.(json);
     return complaint === undefined ? [] : [invalid(name, complaint)];
   });

@@ -1,4 +1,5 @@
 import type { ResourceType } from "../resource/resource-type.ts";
+import { archive } from "./archive.ts";
 import { authorizedKey } from "./authorized-key.ts";
 import { block } from "./block.ts";
 import { cron } from "./cron.ts";
@@ -16,6 +17,7 @@ import { user } from "./user.ts";
 export const RESOURCE_TYPES: ReadonlyMap<string, ResourceType> = new Map<string, ResourceType>([
   ["host_file", file],
   ["host_directory", directory],
+  ["host_archive", archive],
   ["host_link", link],
   ["host_line", line],
   ["host_block", block],
