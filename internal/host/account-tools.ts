@@ -1,4 +1,5 @@
 import { Failure } from "../platform/failure.ts";
+import type { Launch } from "../platform/processes/shell.ts";
 import { UNINTERRUPTIBLE, type Machine } from "./machine.ts";
 
 const DATABASES = ["/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow", "/etc/subuid", "/etc/subgid"];
@@ -28,10 +29,20 @@ async function requireEtc(machine: Machine): Promise<void> {
 
 /** Runs one of useradd, usermod, userdel and their three counterparts for groups. */
 export function accountTool(machine: Machine, tool: string, options: readonly string[], name: string): Promise<void> {
+  return runTool(machine, tool, { argv: [tool, ...option("prefix", machine.namespace.root), ...options, "--", name] });
+}
+
+/** Every user could read the hash among the arguments of usermod. The chpasswd of shadow 4.13 has no `--prefix`. */
+export function setPasswordHash(machine: Machine, name: string, hash: string): Promise<void> {
+  const script = `printf '%s\\n' "$cairn_entry" | chpasswd --encrypted "$@"`;
+  const argv = ["sh", "-c", script, "sh", ...option("root", machine.namespace.root)];
+  return runTool(machine, "chpasswd", { argv, environment: { cairn_entry: `${name}:${hash}` } });
+}
+
+function runTool(machine: Machine, tool: string, launch: Launch): Promise<void> {
   return machine.exclusively("accounts", async () => {
     await refuseLinks(machine, DATABASES);
     await requireEtc(machine);
-    const argv = [tool, ...option("prefix", machine.namespace.root), ...options, "--", name];
-    await machine.runOrFail(tool, { argv, output: "log", ...UNINTERRUPTIBLE });
+    await machine.runOrFail(tool, { ...launch, output: "log", ...UNINTERRUPTIBLE });
   });
 }

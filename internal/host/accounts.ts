@@ -17,6 +17,13 @@ export interface Group {
   readonly members: readonly string[];
 }
 
+/** Two fields of shadow(5), as they are written. */
+export interface Password {
+  readonly hash: string;
+  /** The day on which the account expires. */
+  readonly expiry: string;
+}
+
 function parseUser([name = "", , uid, gid, , home = "", shell = ""]: string[]): User {
   return { name, uid: Number(uid), gid: Number(gid), home, shell };
 }
@@ -42,11 +49,17 @@ export class Accounts {
   /** By name or id. */
   readonly user: (key: string) => Promise<User | undefined>;
   readonly group: (key: string) => Promise<Group | undefined>;
+  /** By name. Only root can read it. */
+  readonly password: (name: string) => Promise<Password | undefined>;
   readonly groups: () => Promise<Group[]>;
 
   constructor(private readonly machine: AccountSource) {
     this.user = batched((keys) => this.#lookUp("passwd", keys, parseUser));
     this.group = batched((keys) => this.#lookUp("group", keys, parseGroup));
+    this.password = batched(async () => {
+      const rows = ((await machine.text("/etc/shadow")) ?? "").split("\n").map((line) => line.split(":"));
+      return new Map(rows.reverse().map(([name = "", hash = "", , , , , , expiry = ""]) => [name, { hash, expiry }]));
+    });
     this.groups = shared(async () => rowsOf((await machine.text("/etc/group")) ?? "").map(parseGroup));
   }
 

@@ -16,6 +16,9 @@ const TOOL_SECONDS = 300;
 /** For a command that would leave a database half changed, so that an interruption waits for it. */
 export const UNINTERRUPTIBLE: Pick<Command, "signal"> = { signal: undefined };
 
+/** Provider configurations that share a system share its locks. */
+const locks = new WeakMap<System, Map<string, PQueue>>();
+
 /** A system as one provider configuration sees it: inside its root, if it has one. */
 export class Machine {
   readonly accounts: Accounts = new Accounts(this);
@@ -25,7 +28,6 @@ export class Machine {
   /** What this apply has created or updated so far, by `identityOf`. */
   readonly applied = new Set<string>();
   readonly #commands: PQueue;
-  readonly #locks = new Map<string, PQueue>();
   #id: Promise<string | undefined> | undefined;
 
   constructor(
@@ -88,7 +90,11 @@ export class Machine {
 
   /** Keeps resources that share a file or a database from changing it at the same time. */
   exclusively<T>(name: string, act: () => Promise<T>): Promise<T> {
-    return getOrAdd(this.#locks, name, () => new PQueue({ concurrency: 1 })).add(act);
+    return getOrAdd(
+      getOrAdd(locks, this.system, () => new Map<string, PQueue>()),
+      name,
+      () => new PQueue({ concurrency: 1 }),
+    ).add(act);
   }
 }
 

@@ -8,7 +8,7 @@ import { sameContent } from "../../values/equality.ts";
 import { selector } from "../../values/path.ts";
 import { mapChildren } from "../../values/transform.ts";
 import type { Type } from "../../values/type.ts";
-import { attributeOf, type Value } from "../../values/value.ts";
+import { attributeOf, nullValue, type Value } from "../../values/value.ts";
 import { ADDRESS_ATTRIBUTES } from "../namespace.ts";
 import { attributesOf, decode, isGiven } from "./fields.ts";
 import type { ResourceType } from "./resource-type.ts";
@@ -59,6 +59,9 @@ export function withFindings(type: ResourceType, value: Value, found: Attributes
   return withAttributes(value, Object.fromEntries(differences));
 }
 
+/** A plan that an earlier release saved lacks the arguments that came later. */
 export function sameArguments(type: ResourceType, a: Value, b: Value): boolean {
-  return Object.keys(type.fields).every((name) => sameContent(attributeOf(a, name)!, attributeOf(b, name)!));
+  return Object.entries(type.fields).every(([name, { schema }]) =>
+    sameContent(attributeOf(a, name) ?? nullValue(schema.type), attributeOf(b, name) ?? nullValue(schema.type)),
+  );
 }

@@ -1,10 +1,8 @@
-import { dirname, join } from "node:path/posix";
 import { fingerprintOf, parsePublicKey } from "../../platform/ssh/known-hosts.ts";
 import type { User } from "../accounts.ts";
-import { makeParents } from "../files/parents.ts";
-import { inTheWay } from "../files/sync-file.ts";
 import { hasLine, lineSteps, onlyLine, type LineFile } from "../files/sync-line.ts";
-import { accountName, computed, each, ENSURE, literalPath, matching, publicKey, required } from "../resource/fields.ts";
+import { KEYS_PATH, keysClaim, keysFile, likelyPath, usualPath } from "../files/user-keys.ts";
+import { accountName, each, ENSURE, matching, publicKey, required } from "../resource/fields.ts";
 import { text, texts, type Arguments } from "../resource/fields.ts";
 import type { ResourceContext, ResourceType, Step } from "../resource/resource-type.ts";
 
@@ -17,41 +15,17 @@ const FIELDS = {
   user: required(text("Whose account the key opens.", accountName)),
   key: required(text("The public key with its comment, as in a `.pub` file.", publicKey)),
   options: texts('As in sshd(8), such as `restrict` or `command="backup"`.', each(checkOption)),
-  path: computed(
-    text(
-      "The file. Without it, `.ssh/authorized_keys` in the user's home. The key follows when the home moves.",
-      literalPath,
-    ),
-  ),
+  path: KEYS_PATH,
   ensure: ENSURE,
 };
 
 type AuthorizedKey = Arguments<typeof FIELDS>;
 
-const usualPath = ({ home }: User): string => join(home, ".ssh/authorized_keys");
-
 function fileOf(context: ResourceContext<AuthorizedKey>, user: User, path: string): LineFile {
-  const { args, machine } = context;
-  const { blob } = parsePublicKey(args.key)!;
-  const owner = { uid: user.uid, gid: user.gid };
+  const { blob } = parsePublicKey(context.args.key)!;
   return {
-    async locate() {
-      // The user controls this folder, and could point a link at a file that only root may write.
-      const [folder, file] = await Promise.all([machine.locate(dirname(path)), machine.locate(path)]);
-      if (folder.entry && folder.entry.kind !== "folder") throw inTheWay(folder.path, folder.entry, "folder");
-      return file;
-    },
+    ...keysFile(context, user, path),
     owns: (line) => !line.startsWith("#") && line.split(/\s+/).includes(blob),
-    access: { mode: 0o600, ...owner },
-    async prepare() {
-      if (path !== usualPath(user)) return;
-      for (const folder of [user.home, dirname(path)]) {
-        const found = await machine.locate(folder, "follow");
-        if (found.entry) continue;
-        await makeParents(context, found.path, {});
-        await machine.system.makeFolder(found.path, { mode: 0o700, ...owner });
-      }
-    },
   };
 }
 
@@ -108,12 +82,12 @@ export const authorizedKey: ResourceType<typeof FIELDS> = {
 
   footprint({ user, key, path }, namespace) {
     const blob = key && parsePublicKey(key)?.blob;
-    const likely = path ?? (user && join(user === "root" ? "/" : "/home", user, ".ssh/authorized_keys"));
+    const likely = likelyPath({ user, path });
     const file = likely && namespace.full(likely);
     return {
       claims: [blob && user && namespace.claim("authorized key", `${fingerprintOf(blob)} of ${user} in ${file}`)],
       needs: [namespace.needsUser(user, "its user"), namespace.needsPath(likely, "its file or folder")],
-      keeps: namespace.keepClaimsTo(likely),
+      keeps: file ? [...namespace.keepClaimsTo(likely), keysClaim(namespace, file)] : [],
     };
   },
 

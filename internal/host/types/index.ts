@@ -1,6 +1,7 @@
 import type { ResourceType } from "../resource/resource-type.ts";
 import { archive } from "./archive.ts";
 import { authorizedKey } from "./authorized-key.ts";
+import { authorizedKeys } from "./authorized-keys.ts";
 import { block } from "./block.ts";
 import { cron } from "./cron.ts";
 import { directory } from "./directory.ts";
@@ -29,4 +30,5 @@ export const RESOURCE_TYPES: ReadonlyMap<string, ResourceType> = new Map<string,
   ["host_package", hostPackage],
   ["host_known_host", knownHost],
   ["host_authorized_key", authorizedKey],
+  ["host_authorized_keys", authorizedKeys],
 ]);
