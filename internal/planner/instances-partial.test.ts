@@ -91,6 +91,40 @@ describe("a target brings the instances that it reads", () => {
   });
 });
 
+describe("a targeted destroy", () => {
+  const destroyed = async (before, after = before, target = 'cloud_thing.a["x"]') => {
+    const world = new World();
+    await world.apply(before);
+    world.cloud.strict = true;
+    await world.apply(after, { mode: "destroy", target: [target] });
+    return short(world.began.map((each) => each.replace("delete ", "")));
+  };
+  const chained = (name, from) => thing(name, `for_each = cloud_thing.${from}`, "uses = [each.value.id]");
+  const inModule = {
+    "main.tf": keyed("a") + 'module "m" {\nsource = "./m"\nfor_each = cloud_thing.a\nid = each.value.id\n}',
+    "m/main.tf": 'variable "id" {}\n' + thing("b", "uses = [var.id]"),
+  };
+  const data = 'data "cloud_plain" "d" {\nfor_each = cloud_thing.a\nname = each.value.id\n}\n';
+
+  test.each([
+    ["by key", keyed("a") + keyed("b", READS_A) + chained("c", "b"), "ax bx cx"],
+    ["in a module", inModule, "ax mxb"],
+    ["through a data source", keyed("a") + data + keyed("b", "zone = data.cloud_plain.d[each.key].id"), "ax bx"],
+    ["with depends_on", keyed("a") + keyed("b", "depends_on = [cloud_thing.a[each.key]]"), "ax bx"],
+    ["as a whole", keyed("a") + keyed("b", "depends_on = [cloud_thing.a]"), "ax bx by"],
+  ])("takes just the instances that read its target %s", async (_name, files, expected) => {
+    expect(await destroyed(files)).toBe(expected);
+  });
+
+  test.each([
+    ["was made from the target", keyed("b", 'uses = [cloud_thing.a["x"].id]'), keyed("b", READS_A)],
+    ["no longer reads its block", keyed("b", "zone = cloud_thing.a[each.key].name"), keyed("b")],
+    ["is no longer configured", keyed("b", "zone = cloud_thing.a[each.key].name"), ""],
+  ])("takes a sibling that %s", async (_name, before, after) => {
+    expect(await destroyed(keyed("a") + before, keyed("a") + after)).toBe("ax bx by");
+  });
+});
+
 describe("an exclusion", () => {
   const all = thing("all", "uses = values(cloud_thing.a)[*].id");
 

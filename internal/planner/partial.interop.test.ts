@@ -48,7 +48,7 @@ function checkSelection(folder, flag, addresses, mode) {
     // OpenTofu takes whole blocks along, so it plans more siblings with a target, and fewer with an exclusion.
     const [fewer, more] = flag === "target" ? [own, other] : [other, own];
     const isSibling = (name) =>
-      mode.length === 0 && name.includes("[") && !(name in fewer) && !isNamed(name, addresses);
+      (mode.length === 0 || flag === "target") && name.includes("[") && !(name in fewer) && !isNamed(name, addresses);
     const common = Object.entries(more).filter(([name]) => !isSibling(name));
     expect(fewer, flags.join(" ")).toEqual(Object.fromEntries(common));
   }

@@ -17,6 +17,7 @@ import { unknownAsNull } from "../values/transform.ts";
 import { sizeOf, type Value } from "../values/value.ts";
 import { ChangeFinder } from "./change-finder.ts";
 import { ClaimGuess } from "./claims.ts";
+import { destroyedAlong } from "./destroy-targets.ts";
 import { conclude, type Findings } from "./findings.ts";
 import { Handovers } from "./handovers.ts";
 import { applyMoves, type MovedState } from "./moves/apply-moves.ts";
@@ -70,6 +71,8 @@ export async function findChanges(request: PlanRequest, reads: Reads = new Map()
 
   const find = (): Promise<ChangeFinder> => repeatUntilSettled(request, moved, targeting, reads);
   const takesAlong = targeting.instancesAlong && request.targets.length > 0;
+  if (request.mode === "destroy" && request.targets.length > 0)
+    targeting.instancesAlong = await destroyedAlong(request, targeting, moved.objects);
   const finder = await (takesAlong ? planTargets(request, targeting, moved.objects, find) : find());
   if (!request.importing && !request.signal.aborted && refuseUntargetedMoves(moved, targeting, diagnostics))
     return undefined;

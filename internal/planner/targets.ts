@@ -55,19 +55,9 @@ async function instancesRead(
   values: ReadonlyMap<ObjectId, Value | undefined>,
 ): Promise<Set<ObjectId>> {
   const { graph, targets } = request;
-  const unknown = (): Promise<Value> => Promise.resolve(UNKNOWN);
-  const phase: Phase = {
-    value: unknown,
-    instances: {
-      provisional: (instance) => values.get(instance.id) ?? unknownOf(instance),
-      narrow: (block) => evaluator.missing.narrow(block, targeting, objects),
-      finish: unknown,
-    },
-  };
-  const evaluator: Evaluator = new Evaluator(phase, {
-    ...request,
-    checks: new CheckLog(),
-    diagnostics: new Diagnostics(),
+  const evaluator: Evaluator = keyEvaluator(request, {
+    provisional: (instance) => values.get(instance.id) ?? unknownOf(instance),
+    narrow: (block) => evaluator.missing.narrow(block, targeting, objects),
   });
   const { reads, tables, provisional, root } = evaluator;
   const instanceOf = ({ kind, node, module, key }: Source): ResourceInstance | undefined =>
@@ -84,7 +74,7 @@ async function instancesRead(
   };
 
   return answered(() => {
-    const starts = targets.flatMap((pattern) => named(pattern, graph, evaluator));
+    const starts = targets.flatMap((pattern) => sourcesNamed(pattern, graph, evaluator));
     // An object that is to be deleted has no instance, and needs its provider all the same.
     for (const { address, provider } of objects.values()) {
       const block = targeting.wantsDeleted(address) ? providerBlockOf(provider, graph, root) : undefined;
@@ -99,8 +89,22 @@ async function instancesRead(
   });
 }
 
+/** One that only tells what instances read. It plans nothing, and reports nothing. */
+export function keyEvaluator(
+  request: PlanRequest,
+  instances: Pick<NonNullable<Phase["instances"]>, "provisional" | "narrow">,
+): Evaluator {
+  const unknown = (): Promise<Value> => Promise.resolve(UNKNOWN);
+  const phase: Phase = { value: unknown, instances: { ...instances, finish: unknown } };
+  return new Evaluator(phase, { ...request, checks: new CheckLog(), diagnostics: new Diagnostics() });
+}
+
 /** The instances that a pattern names, and every expansion on the way to them. */
-function named({ module: calls, resource }: AddressPattern, graph: Graph, evaluator: Evaluator): Source[] {
+export function sourcesNamed(
+  { module: calls, resource }: AddressPattern,
+  graph: Graph,
+  evaluator: Evaluator,
+): Source[] {
   const { reads, provisional, root } = evaluator;
   const found: Source[] = [];
   const enter = (node: Node | undefined, module: ModuleScope, only?: string | number): ModuleScope[] => {

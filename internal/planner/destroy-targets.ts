@@ -1,0 +1,99 @@
+// What a targeted destroy takes along. The state names whole blocks, so the configuration must tell the instances apart.
+import { PatternSet } from "../addresses/pattern-set.ts";
+import { objectId, type ObjectId } from "../addresses/resource.ts";
+import type { Evaluator } from "../evaluator/evaluator.ts";
+import { dependenciesOf } from "../evaluator/graph/dependencies.ts";
+import { reachable } from "../evaluator/graph/digraph.ts";
+import type { Graph } from "../evaluator/graph/graph.ts";
+import type { Targeting } from "../evaluator/graph/targeting.ts";
+import { answered } from "../evaluator/providers/functions.ts";
+import { sourceId, type Source } from "../evaluator/reads/source.ts";
+import { unknownOf } from "../evaluator/resource-instance.ts";
+import { storedValue } from "../objects/record.ts";
+import type { State, StateObject } from "../state/state.ts";
+import { getOrAdd } from "../values/maps.ts";
+import { textsIn } from "../values/secrets.ts";
+import { attributeOf, NULL, type Value } from "../values/value.ts";
+import type { PlanRequest } from "./pass.ts";
+import { keyEvaluator, sourcesNamed } from "./targets.ts";
+
+/**
+ * The instances that read a target or hold its id, directly or not. Nothing where the configuration no longer describes
+ * all the objects in question: the blocks then go as a whole.
+ */
+export async function destroyedAlong(
+  request: PlanRequest,
+  targeting: Targeting,
+  objects: State["objects"],
+): Promise<Set<ObjectId> | undefined> {
+  const targets = new PatternSet(request.targets);
+  const candidates = [...objects.values()].filter(({ address }) => targeting.wants(address));
+  if (candidates.every(({ address }) => targets.covers(address))) return undefined;
+  const valueOf = (object: StateObject | undefined): Value | undefined => {
+    const schema = object && request.providers.schemaOf(object.provider.source, object.address);
+    return schema && storedValue(object, schema);
+  };
+  const evaluator = keyEvaluator(request, {
+    provisional: (instance) => valueOf(objects.get(instance.id)) ?? unknownOf(instance),
+    narrow: (block) => block,
+  });
+
+  return answered(() => {
+    const placed: Placed[] = [];
+    for (const object of candidates) {
+      const source = instanceOf(object, request.graph, evaluator);
+      if (!source) return undefined;
+      placed.push({ source, value: valueOf(object) ?? NULL, isTarget: targets.covers(object.address) });
+    }
+    const users = usersAmong(placed, evaluator);
+    if (!users) return undefined;
+    const starts = placed.filter(({ isTarget }) => isTarget).map(({ source }) => source);
+    const reached = reachable(starts, (source) => users.get(source) ?? []);
+    return new Set(placed.flatMap(({ source }) => (reached.has(source) ? sourceId(source) : [])));
+  });
+}
+
+/** A stored object, at its instance in the configuration. */
+interface Placed {
+  readonly source: Source;
+  readonly value: Value;
+  readonly isTarget: boolean;
+}
+
+/** Nothing if it has none, or if that has lost a dependency since the last apply. */
+function instanceOf({ address, dependencies }: StateObject, graph: Graph, evaluator: Evaluator): Source | undefined {
+  const id = objectId({ ...address, deposed: undefined });
+  const source = sourcesNamed({ module: address.module, resource: address }, graph, evaluator).at(-1);
+  if (source?.kind !== "instance" || sourceId(source) !== id) return undefined;
+  const configured = new Set(dependenciesOf(source.node));
+  return dependencies.every((block) => configured.has(block)) ? source : undefined;
+}
+
+/** For each source, those that use it directly. Nothing if the instances of a block on the way are unknown. */
+function usersAmong(placed: readonly Placed[], { reads, provisional }: Evaluator): Map<Source, Source[]> | undefined {
+  const users = new Map<Source, Source[]>();
+  const link = (used: Source, user: Source): void => void getOrAdd(users, used, () => []).push(user);
+  const all = reachable(
+    placed.map(({ source }) => source),
+    (source) => {
+      provisional.refresh(source.node, source.module);
+      const behind = reads.behind(source);
+      for (const used of behind) link(used, source);
+      return behind;
+    },
+  );
+  for (const { kind, node, module } of all)
+    if (kind === "expansion" && !reads.instancesOf(node, module)) return undefined;
+
+  // An object may have been made from another instance than it reads now. An id that several have tells nothing.
+  const owners = new Map<string, Source | undefined>();
+  for (const { source, value } of placed)
+    for (const id of textsIn(attributeOf(value, "id") ?? NULL)) owners.set(id, owners.has(id) ? undefined : source);
+  for (const { source, value } of placed) {
+    for (const text of textsIn(value)) {
+      const owner = owners.get(text);
+      if (owner) link(owner, source);
+    }
+  }
+  return users;
+}
