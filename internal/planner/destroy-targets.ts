@@ -10,15 +10,15 @@ import { answered } from "../evaluator/providers/functions.ts";
 import { sourceId, type Source } from "../evaluator/reads/source.ts";
 import { unknownOf } from "../evaluator/resource-instance.ts";
 import { storedValue } from "../objects/record.ts";
+import { Identifiers } from "../plan/identifiers.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { getOrAdd } from "../values/maps.ts";
-import { textsIn } from "../values/secrets.ts";
-import { attributeOf, NULL, type Value } from "../values/value.ts";
+import { NULL, type Value } from "../values/value.ts";
 import type { PlanRequest } from "./pass.ts";
 import { keyEvaluator, sourcesNamed } from "./targets.ts";
 
 /**
- * The instances that read a target or hold its id, directly or not. Nothing where the configuration no longer describes
+ * The instances that read a target or name it, directly or not. Nothing where the configuration no longer describes
  * all the objects in question: the blocks then go as a whole.
  */
 export async function destroyedAlong(
@@ -43,11 +43,11 @@ export async function destroyedAlong(
     for (const object of candidates) {
       const source = instanceOf(object, request.graph, evaluator);
       if (!source) return undefined;
-      placed.push({ source, value: valueOf(object) ?? NULL, isTarget: targets.covers(object.address) });
+      placed.push({ source, object, value: valueOf(object) ?? NULL });
     }
     const users = usersAmong(placed, evaluator);
     if (!users) return undefined;
-    const starts = placed.filter(({ isTarget }) => isTarget).map(({ source }) => source);
+    const starts = placed.filter(({ object }) => targets.covers(object.address)).map(({ source }) => source);
     const reached = reachable(starts, (source) => users.get(source) ?? []);
     return new Set(placed.flatMap(({ source }) => (reached.has(source) ? sourceId(source) : [])));
   });
@@ -56,8 +56,8 @@ export async function destroyedAlong(
 /** A stored object, at its instance in the configuration. */
 interface Placed {
   readonly source: Source;
+  readonly object: StateObject;
   readonly value: Value;
-  readonly isTarget: boolean;
 }
 
 /** Nothing if it has none, or if that has lost a dependency since the last apply. */
@@ -85,15 +85,10 @@ function usersAmong(placed: readonly Placed[], { reads, provisional }: Evaluator
   for (const { kind, node, module } of all)
     if (kind === "expansion" && !reads.instancesOf(node, module)) return undefined;
 
-  // An object may have been made from another instance than it reads now. An id that several have tells nothing.
-  const owners = new Map<string, Source | undefined>();
-  for (const { source, value } of placed)
-    for (const id of textsIn(attributeOf(value, "id") ?? NULL)) owners.set(id, owners.has(id) ? undefined : source);
-  for (const { source, value } of placed) {
-    for (const text of textsIn(value)) {
-      const owner = owners.get(text);
-      if (owner) link(owner, source);
-    }
-  }
+  // An object may have been made from another instance than it reads now.
+  const identifiers = new Identifiers<Source>();
+  for (const { source, object, value } of placed) identifiers.add(source, object.address, value);
+  for (const { source, object, value } of placed)
+    for (const used of identifiers.namedIn(value, object.dependencies)) link(used, source);
   return users;
 }

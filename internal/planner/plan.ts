@@ -64,7 +64,7 @@ export async function findChanges(request: PlanRequest, reads: Reads = new Map()
   }
 
   const moved = applyMoves(state.objects, statements, graph.root, diagnostics);
-  const selection = { ...request, instancesAlong: request.importing ? undefined : [] };
+  const selection = { ...request, instancesAlong: request.importing || request.mode === "destroy" ? undefined : [] };
   const targeting = new Targeting(selection, graph, moved.objects.values(), request.mode === "destroy");
   if (request.importing && refuseTakenAddress(moved, request.importing.address, diagnostics)) return undefined;
   if (!request.importing) targeting.reportUnmatched(diagnostics);

@@ -93,6 +93,7 @@ export class Targeting {
       this.#resources = { named, along };
       for (const { address } of stored)
         if (along.has(formatResource(address))) this.#along.add(blockId(blockOf(address)));
+      this.instancesAlong = instancesAlong && new Set(instancesAlong);
     } else if (this.#including) {
       for (const id of this.#named) for (const other of needs(id)) this.#along.add(other);
     } else {

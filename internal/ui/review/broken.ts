@@ -1,9 +1,8 @@
 // What a part of a plan would leave broken: an object goes, and the change that was to point another away from it
 // is left out.
-import { blockId, blockOf, type ObjectId } from "../../addresses/resource.ts";
+import type { ObjectId } from "../../addresses/resource.ts";
 import type { Cause } from "../../plan/causes.ts";
-import { textsIn } from "../../values/secrets.ts";
-import { attributeOf } from "../../values/value.ts";
+import { Identifiers } from "../../plan/identifiers.ts";
 import { isDangerous, type ChangeEntry } from "./entries.ts";
 import type { Selection } from "./selection.ts";
 import type { Subject } from "./subject.ts";
@@ -37,29 +36,21 @@ export function breakages(
   for (const [at, causes] of (plan.causeGroups ?? []).entries()) behind.set(at, replacedAmong(causes));
 
   const kept = all.filter((entry) => selection.reasonFor(entry) && entry.kind !== "create" && entry.kind !== "other");
-  let named: ReturnType<typeof finderById> | undefined;
+  let named: ReturnType<typeof finderOfUsed> | undefined;
   return kept
     .map((entry) => ({
       kept: entry,
-      gone: replacedAmong(entry.change.causedBy) ?? (named ??= finderById(going, plan))(entry),
+      gone: replacedAmong(entry.change.causedBy) ?? (named ??= finderOfUsed(going, plan))(entry),
     }))
     .filter((each): each is Breakage => each.gone !== undefined);
 }
 
-/** What is deleted causes nothing, since the configuration no longer reads it. Its id tells who still uses it. */
-function finderById(
+/** What is deleted causes nothing, since the configuration no longer reads it. Its identifiers tell who still uses it. */
+function finderOfUsed(
   going: readonly ChangeEntry[],
   { priorState }: Subject["plan"],
 ): (user: ChangeEntry) => ChangeEntry | undefined {
-  const byId = new Map<string, ChangeEntry>();
-  for (const entry of going) {
-    const id = attributeOf(entry.change.before, "id");
-    if (id?.kind === "string" && id.value !== "") byId.set(id.value, entry);
-  }
-  return ({ id, change }) => {
-    const stored = priorState?.objects.get(id)?.dependencies ?? [];
-    return (stored.length > 0 ? textsIn(change.before) : [])
-      .map((text) => byId.get(text))
-      .find((entry) => entry && stored.includes(blockId(blockOf(entry.change.address))));
-  };
+  const identifiers = new Identifiers<ChangeEntry>();
+  for (const entry of going) identifiers.add(entry, entry.change.address, entry.change.before);
+  return ({ id, change }) => identifiers.namedIn(change.before, priorState?.objects.get(id)?.dependencies ?? [])[0];
 }
