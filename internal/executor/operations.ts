@@ -56,15 +56,17 @@ export class Operations implements Worker {
     const change = changes.get(id)!;
     if (operation.kind !== "delete") values.give(id, failure(because ?? id));
     results.add(change, skipped(because));
-    if (because !== id)
+    if (because !== id && operation.kind !== "judge")
       request.listener({ type: "skipped", address: change.address, activity: activityOf(operation, change), because });
   }
 
   async #perform(operation: ObjectOperation, change: Change, widened: () => void): Promise<OperationResult> {
     const { run } = this;
     const { kind, priorProvider } = operation;
-    const refusal = kind === "delete" || kind === "forget" ? await refusalOfDelete(change, run) : undefined;
-    if (refusal) return refusal;
+    if (kind === "judge" || kind === "delete" || kind === "forget") {
+      const refusal = await refusalOfDelete(change, kind === "judge", run);
+      if (refusal || kind === "judge") return refusal ?? { result: "unchanged", comment: "" };
+    }
     if (kind === "forget") {
       run.records.record({ remove: [change.address] });
       run.results.totals.forget++;
@@ -131,9 +133,13 @@ async function instanceOf(
 }
 
 /** Nothing where the policies let the delete go ahead. */
-async function refusalOfDelete(change: Change, run: ApplyRun): Promise<OperationResult | undefined> {
+async function refusalOfDelete(
+  change: Change,
+  withNewValues: boolean,
+  run: ApplyRun,
+): Promise<OperationResult | undefined> {
   const said = new Diagnostics();
-  const after = run.gate.needsNewValues(change) ? await plannedAnew(change, run, said) : change.after;
+  const after = withNewValues ? await plannedAnew(change, run, said) : change.after;
   const allowed = !isFailure(after) && run.gate.allowsDelete(change, after, said);
   run.request.diagnostics.addAll(said.all);
   if (allowed) return undefined;

@@ -4,7 +4,6 @@ import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import { policyDiagnostic, policyFiles } from "../plan/policy-diagnostics.ts";
 import type { PolicyResult } from "../plan/policy-results.ts";
-import { holdsDelete } from "../policy/judge-plan.ts";
 import type { Policies } from "../policy/policies.ts";
 import { groupBy } from "../values/maps.ts";
 import type { Value } from "../values/value.ts";
@@ -27,11 +26,6 @@ export class PolicyGate {
       range.file.name === location.file && range.start === location.start;
     for (const [id, results] of groupBy(unknown, ({ object }) => object))
       this.#undecided.set(id, policies?.all.filter((policy) => results.some((each) => isOf(policy, each))) ?? []);
-  }
-
-  /** Whether `allowsDelete` needs the new object's values. The plan has ordered the delete after their sources. */
-  needsNewValues(change: Change): boolean {
-    return this.#undecidedFor(change).some((policy) => holdsDelete(policy, change));
   }
 
   /** For a delete or a forget. A replacement's warnings can wait for its write. */

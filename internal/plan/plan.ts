@@ -94,8 +94,11 @@ export type Operation = (ObjectOperation | { readonly kind: "barrier"; readonly 
 };
 
 export interface ObjectOperation {
-  /** A `write` creates, updates or reads. A `recheck` plans an unchanged object again, after those before it. */
-  readonly kind: "write" | "delete" | "forget" | "recheck";
+  /**
+   * A `write` creates, updates or reads. A `recheck` plans an unchanged object again, after those before it. A `judge`
+   * decides a replacement's pending policies by its new values, before anything is deleted for it.
+   */
+  readonly kind: "write" | "delete" | "forget" | "recheck" | "judge";
   readonly object: ObjectId;
   /** A delete that precedes the changes behind its provider's configuration, and so uses the old values. */
   readonly priorProvider?: boolean;

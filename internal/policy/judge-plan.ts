@@ -3,7 +3,7 @@ import type { Change, Plan } from "../plan/plan.ts";
 import type { PlanPolicies, PolicyResult } from "../plan/policy-results.ts";
 import { isWhollyKnown } from "../values/value.ts";
 import { reads } from "./change.ts";
-import { deleteOnceKnown } from "./order.ts";
+import { judgeBeforeDeletes } from "./order.ts";
 import type { Policies } from "./policies.ts";
 
 const UNDECIDABLE =
@@ -18,7 +18,7 @@ export function judgePlan(plan: Plan, policies: Policies, files: PlanPolicies["f
     })),
   );
   const waiting = new Set(judged.flatMap(({ result, waits }) => (waits ? result.object : [])));
-  const { operations, undecidable } = deleteOnceKnown(plan.operations, waiting);
+  const { operations, undecidable } = judgeBeforeDeletes(plan.operations, waiting);
   const results = judged.map(({ result, waits }): PolicyResult =>
     waits && undecidable.has(result.object) ? { ...result, status: "error", message: UNDECIDABLE } : result,
   );
@@ -35,7 +35,7 @@ export function judgePlan(plan: Plan, policies: Policies, files: PlanPolicies["f
 }
 
 /** Whether the delete of a replacement must wait for the new object's values, while this policy is undecided. */
-export function holdsDelete(policy: Policy, { action, after }: Change): boolean {
+function holdsDelete(policy: Policy, { action, after }: Change): boolean {
   return (
     action === "delete-then-create" && policy.severity === "error" && !isWhollyKnown(after) && reads(policy, "after")
   );

@@ -9,16 +9,22 @@ export interface Order {
   readonly undecidable: ReadonlySet<ObjectId>;
 }
 
-/** Has the delete of each of these replacements wait for the writes that its create waits for. */
-export function deleteOnceKnown(operations: readonly Operation[], replaced: ReadonlySet<ObjectId>): Order {
+/**
+ * Adds a `judge` operation for each of these replacements, after the writes that its create waits for. No replacement
+ * whose create a refusal would skip deletes its old object before that.
+ */
+export function judgeBeforeDeletes(operations: readonly Operation[], replaced: ReadonlySet<ObjectId>): Order {
   const waiting = new Set(replaced);
   while (waiting.size > 0) {
     const graph = new OperationGraph(operations);
-    const waits = graph.waitForInputs(waiting);
-    graph.writeBeforeDeletes(graph.inLoops());
-    const inLoops = graph.inLoops();
+    const judges = graph.addJudges(waiting);
+    let inLoops = graph.loosenLoops();
+    if (inLoops.size === 0) {
+      graph.holdDeletes(new Set(judges.values()));
+      inLoops = graph.loosenLoops();
+    }
     if (inLoops.size === 0) return { operations: graph.operations, undecidable: without(replaced, waiting) };
-    for (const [id, at] of waits) if (inLoops.has(at)) waiting.delete(id);
+    for (const [id, at] of judges) if (inLoops.has(at)) waiting.delete(id);
   }
   return { operations, undecidable: replaced };
 }
@@ -26,37 +32,62 @@ export function deleteOnceKnown(operations: readonly Operation[], replaced: Read
 const without = <T>(all: ReadonlySet<T>, some: ReadonlySet<T>): Set<T> =>
   new Set([...all].filter((each) => !some.has(each)));
 
-/** A copy of the operations, which keep their positions. New barriers go at the end. */
+/** A copy of the operations, which keep their positions. New ones go at the end. */
 class OperationGraph {
   readonly operations: Operation[];
   readonly #deletes = new Map<ObjectId, number>();
   readonly #writes = new Map<ObjectId, number>();
+  /** Those of a saved plan, by the policies that it was made with. */
+  readonly #judged = new Set<ObjectId>();
 
   constructor(operations: readonly Operation[]) {
     this.operations = [...operations];
     for (const [at, operation] of operations.entries()) {
       if (operation.kind === "delete") this.#deletes.set(operation.object, at);
+      else if (operation.kind === "judge") this.#judged.add(operation.object);
       else if (operation.kind === "write" || operation.kind === "recheck") this.#writes.set(operation.object, at);
     }
   }
 
-  /** Gives the barrier that each delete now waits for. */
-  waitForInputs(replaced: ReadonlySet<ObjectId>): Map<ObjectId, number> {
+  addJudges(replaced: ReadonlySet<ObjectId>): Map<ObjectId, number> {
     const writes = new Set(this.#writes.values());
     const onlyWrites = this.#filter((at) => writes.has(at));
-    const waits = new Map<ObjectId, number>();
-    for (const id of replaced) {
-      const [remove, write] = [this.#deletes.get(id), this.#writes.get(id)];
-      if (remove === undefined || write === undefined) continue;
-      const barrier = this.#barrier(onlyWrites(this.#after(write)));
-      this.#setAfter(remove, [...this.#after(remove), barrier]);
-      waits.set(id, barrier);
+    const judges = new Map<ObjectId, number>();
+    for (const object of replaced) {
+      const [remove, write] = [this.#deletes.get(object), this.#writes.get(object)];
+      if (remove === undefined || write === undefined || this.#judged.has(object)) continue;
+      const judge = this.operations.push({ kind: "judge", object, after: onlyWrites(this.#after(write)) }) - 1;
+      this.#setAfter(remove, [...this.#after(remove), judge]);
+      judges.set(object, judge);
     }
-    return waits;
+    return judges;
+  }
+
+  /** Has each replacement that deletes first wait with that for the `judges` that its create waits for. */
+  holdDeletes(judges: ReadonlySet<number>): void {
+    // For each operation, one that stands for the judges behind it.
+    const behind = new Map<number, number>();
+    for (const at of leavesFirst([...this.operations.keys()], (each) => this.#after(each))) {
+      const after = judges.has(at) ? [at] : [...new Set(this.#after(at).flatMap((each) => behind.get(each) ?? []))];
+      const [first] = after;
+      if (first === undefined) continue;
+      behind.set(at, after.length === 1 && !this.operations[at]?.ordersOnly ? first : this.#barrierLike(at, after));
+    }
+    for (const [id, remove] of this.#deletes) {
+      const write = this.#writes.get(id);
+      const held = write !== undefined && this.#after(write).includes(remove) ? behind.get(write) : undefined;
+      if (held !== undefined) this.#setAfter(remove, [...new Set([...this.#after(remove), held])]);
+    }
+  }
+
+  /** Gives what is still in a loop. */
+  loosenLoops(): Set<number> {
+    this.#writeBeforeDeletes(this.#inLoops());
+    return this.#inLoops();
   }
 
   /** A write in a loop no longer waits for the deletes of other objects in one. Deletes keep their order. */
-  writeBeforeDeletes(inLoops: ReadonlySet<number>): void {
+  #writeBeforeDeletes(inLoops: ReadonlySet<number>): void {
     const deletes = new Set([...this.#deletes.values()].filter((at) => inLoops.has(at)));
     const others = this.#filter((at) => !deletes.has(at));
     for (const [id, write] of this.#writes) {
@@ -66,7 +97,7 @@ class OperationGraph {
     }
   }
 
-  inLoops(): Set<number> {
+  #inLoops(): Set<number> {
     return new Set(cyclicComponents(this.operations.keys(), (at) => this.#after(at)).flat());
   }
 
@@ -79,13 +110,14 @@ class OperationGraph {
       after.flatMap((at) => copies.get(at) ?? (keep(at) ? at : []));
     return (after) => {
       for (const at of leavesFirst(uncopied(after), (each) => uncopied(this.#after(each))))
-        copies.set(at, this.#barrier(narrowed(this.#after(at))));
+        copies.set(at, this.#barrierLike(at, narrowed(this.#after(at))));
       return narrowed(after);
     };
   }
 
-  #barrier(after: readonly number[]): number {
-    return this.operations.push({ kind: "barrier", after }) - 1;
+  #barrierLike(at: number, after: readonly number[]): number {
+    const model = this.operations[at];
+    return this.operations.push({ ...(model?.kind === "barrier" ? model : { kind: "barrier" }), after }) - 1;
   }
 
   #after(at: number): readonly number[] {

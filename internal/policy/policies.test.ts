@@ -4,7 +4,7 @@ import { World } from "../../testdata/world.js";
 import { parseInstanceAddress } from "../addresses/parse.ts";
 import { parseWildcardPattern } from "../addresses/wildcards.ts";
 import { cyclicComponents, reachable } from "../evaluator/graph/digraph.ts";
-import { deleteOnceKnown } from "./order.ts";
+import { judgeBeforeDeletes } from "./order.ts";
 
 const policy = (condition, more = "", message = "No.") => `
 policy "p" {
@@ -186,6 +186,19 @@ describe("what the plan cannot decide", () => {
     },
   );
 
+  test("and before the replacements that depend on it delete", async () => {
+    const world = new World();
+    const text = (zone) => `${ruled(zone)}
+      resource "cloud_thing" "user" { zone = cloud_thing.rule.id }
+      resource "cloud_thing" "far" { zone = cloud_thing.user.id }`;
+    await world.apply(text("a"));
+    await world.apply(text("b"));
+    const before = zones(world);
+    await world.tryApply(text("open"), { parallelism: 4 });
+    expect([world.errors, zones(world)]).toEqual([expect.stringContaining("No."), before]);
+    expect(before).toHaveLength(3);
+  });
+
   test("a value that comes only after the delete is an error in the plan, unless the policy only warns", async () => {
     const world = new World();
     await world.apply(ruled("a"));
@@ -226,7 +239,7 @@ describe("what the plan cannot decide", () => {
         ];
       });
       const waiting = new Set(all.flatMap(({ replaced, waits }, at) => (replaced && waits ? `${at}` : [])));
-      const { operations: ordered, undecidable } = deleteOnceKnown(operations, waiting);
+      const { operations: ordered, undecidable } = judgeBeforeDeletes(operations, waiting);
       const before = (at) => reachable([at], (each) => ordered[each].after);
       expect(cyclicComponents(ordered.keys(), (at) => ordered[at].after)).toEqual([]);
       for (const [at, { replaced }] of all.entries()) {
@@ -234,6 +247,8 @@ describe("what the plan cannot decide", () => {
         for (const used of all.keys()) {
           if (!uses(at, used)) continue;
           expect(before(3 * at + 2)).toContain(3 * used + 2);
+          const judge = ordered.findIndex(({ kind, object }) => kind === "judge" && object === `${used}`);
+          if (replaced && judge !== -1) expect(before(3 * at)).toContain(judge);
           if (replaced && all[used].replaced) expect(before(3 * used)).toContain(3 * at);
           if (waiting.has(`${at}`) && !undecidable.has(`${at}`)) expect(before(3 * at)).toContain(3 * used + 2);
         }
