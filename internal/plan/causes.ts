@@ -60,16 +60,22 @@ export interface Difference {
   readonly fedBy: readonly string[];
 }
 
-/** A delete and a create that look like one object, or many that one `moved` block covers. */
-export interface Rename {
-  /** Addresses from the root module, as the block takes them. */
+/** Addresses from the root module, as a `moved` block takes them. */
+export interface Move {
   readonly from: string;
   readonly to: string;
+}
+
+/** A delete and a create that look like one object, or many that one `moved` block covers. */
+export interface Rename extends Move {
+  /** The moves to or from `[0]` that need no block now, and would once this one names their resource or module. */
+  readonly implied?: readonly Move[];
   /** Each deleted object, with the one that is created in its place. */
   readonly objects: readonly (readonly [ObjectId, ObjectId])[];
 }
 
 /** For a file of the root module. It ends in a newline. */
-export function movedBlock({ from, to }: Rename): string {
-  return `moved {\n  from = ${from}\n  to   = ${to}\n}\n`;
+export function movedBlock(rename: Rename): string {
+  const moves = [rename, ...(rename.implied ?? [])];
+  return moves.map(({ from, to }) => `moved {\n  from = ${from}\n  to   = ${to}\n}\n`).join("\n");
 }

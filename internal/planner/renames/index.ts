@@ -1,16 +1,15 @@
 // The `moved` blocks that would keep objects which the plan deletes at one address and creates at another.
 import { compareAddresses, formatModule, formatResource, within } from "../../addresses/resource.ts";
 import type { InstanceAddress, ObjectId } from "../../addresses/resource.ts";
-import type { Rename } from "../../plan/causes.ts";
+import type { Move, Rename } from "../../plan/causes.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { getOrAdd, groupBy } from "../../values/maps.ts";
 import type { Planned } from "../pass-results.ts";
 import type { Pass } from "../pass.ts";
+import { besideOtherMoves } from "./other-moves.ts";
 import { Pairing, type Pair } from "./pairs.ts";
 
-interface Move {
-  readonly from: string;
-  readonly to: string;
+interface PairedMove extends Move {
   readonly pairs: readonly Pair[];
 }
 
@@ -33,11 +32,12 @@ export function findRenames(pass: Pass, groups: Plan["causeGroups"]): Rename[] |
     .filter((pair) => !covered.has(pair.deleted) && !covered.has(pair.created) && canMoveAlone(pair, pass))
     .sort((a, b) => compareAddresses(a.deleted.change.address, b.deleted.change.address))
     .map((pair) => ({ from: pair.deleted.id, to: pair.created.id, pairs: [pair] }));
-  return [...wide, ...single].map(({ from, to, pairs }) => ({
+  const renames = [...wide, ...single].map(({ from, to, pairs }) => ({
     from,
     to,
     objects: pairs.map((pair) => [pair.deleted.id, pair.created.id] as const),
   }));
+  return besideOtherMoves(renames, request.graph.root, moved);
 }
 
 /** With no key at either end, the block would move a whole resource, which must then be gone from the configuration. */
@@ -56,7 +56,7 @@ function holdersOf(address: InstanceAddress): string[] {
 }
 
 /** The moves of whole modules and resources that the pairs suggest, and that are right for every object in them. */
-function wideMoves(pass: Pass, pairing: Pairing, sure: readonly Pair[], hints: readonly Pair[]): Move[] {
+function wideMoves(pass: Pass, pairing: Pairing, sure: readonly Pair[], hints: readonly Pair[]): PairedMove[] {
   const { results, moved } = pass;
   const stored = new Map<string, ObjectId[]>();
   for (const [id, { address }] of moved.objects) {
@@ -67,7 +67,7 @@ function wideMoves(pass: Pass, pairing: Pairing, sure: readonly Pair[], hints: r
     sure.flatMap(({ deleted, created }) => [[deleted, created] as const, [created, deleted] as const]),
   );
   const declared = declaredHolders(pass);
-  const moveOf = (from: string, to: string): Move | undefined => {
+  const moveOf = (from: string, to: string): PairedMove | undefined => {
     if (stored.has(to) || declared(from, to)) return undefined;
     const pairs: Pair[] = [];
     for (const id of stored.get(from) ?? []) {
@@ -86,8 +86,8 @@ function wideMoves(pass: Pass, pairing: Pairing, sure: readonly Pair[], hints: r
     return alike === pairs.length || (isModule && alike > pairs.length / 2) ? { from, to, pairs } : undefined;
   };
 
-  const tried = new Map<string, Move | false>();
-  const moves = new Set<Move>();
+  const tried = new Map<string, PairedMove | false>();
+  const moves = new Set<PairedMove>();
   for (const { deleted, created } of [...sure, ...hints]) {
     const targets = new Map(holdersOf(created.change.address).map((to) => [created.id.slice(to.length), to]));
     for (const from of holdersOf(deleted.change.address)) {

@@ -37,6 +37,24 @@ test.each([
   ["a module", call("old"), call("new"), ["module.old module.new"]],
   ["a module with equal instances", call("old", "count = 2"), call("new", "count = 2"), ["module.old module.new"]],
   ["a module that gains for_each", call("m"), call("m", 'for_each = toset(["k"])'), ['module.m module.m["k"]']],
+  [
+    "an instance that leaves a block which loses its count",
+    thing("a", ...COUNTED),
+    thing("a", 'name = "x"') + thing("b", 'name = "y"'),
+    ["a[1] b"],
+  ],
+  [
+    "an object that joins a block which gains a count",
+    thing("a", 'name = "x"') + thing("b", 'name = "y"'),
+    thing("a", ...COUNTED),
+    ["b a[1]"],
+  ],
+  [
+    "an instance that leaves a module which loses its count",
+    call("m", "count = 2"),
+    call("m") + call("n"),
+    ["module.m[1] module.n"],
+  ],
   ["a move into a module", MODULE, call("m"), ["a module.m.a", "b module.m.b"]],
 ])("%s: with the blocks, nothing is left to do", async (_, before, after, moves) => {
   expect(await renamed(before, after)).toEqual({ moves, left: {} });
@@ -48,6 +66,11 @@ test.each([
   ["other values", thing("old", SAME), thing("new", 'name = "m"')],
   ["an argument less", thing("old", SAME, 'zone = "z"'), thing("new", SAME)],
   ["another type", thing("old", SAME), 'resource "cloud_plain" "new" { name = "n" }\n'],
+  [
+    "an address that a moved block leads to already",
+    thing("old", SAME),
+    `${thing("new", SAME)}moved {\nfrom = cloud_thing.older\nto = cloud_thing.new\n}\n`,
+  ],
   ["two old ones", thing("p", SAME) + thing("q", SAME), thing("new", SAME)],
   ["two new ones", thing("old", SAME), thing("p", SAME) + thing("q", SAME)],
   ["two new blocks", thing("old", "count = 2"), thing("p", "count = 2") + thing("q", "count = 2")],

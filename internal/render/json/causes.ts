@@ -90,6 +90,7 @@ export function renameToJson(rename: Rename): JsonObject {
   return {
     from,
     to,
+    implied: rename.implied?.map((move) => ({ ...move })),
     block: movedBlock(rename),
     objects: objects.map(([deleted, created]) => ({ from: deleted, to: created })),
   };

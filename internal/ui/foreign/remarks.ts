@@ -32,9 +32,10 @@ export function checksFrom(json: JsonObject): CheckResult[] {
 export function remarksFrom(json: JsonObject): Pick<Plan, "renames" | "warnings"> {
   const { renames, warnings } = fieldsOf(json.cairn);
   return {
-    renames: objectsOf(renames).map(({ from, to, objects }) => ({
+    renames: objectsOf(renames).map(({ from, to, implied, objects }) => ({
       from: idOf(from),
       to: idOf(to),
+      implied: implied ? objectsOf(implied).map((move) => ({ from: idOf(move.from), to: idOf(move.to) })) : undefined,
       objects: objectsOf(objects).map((pair) => [idOf(pair.from), idOf(pair.to)] as const),
     })),
     warnings: objectsOf(warnings).map(({ summary, detail, address, location }) => ({
