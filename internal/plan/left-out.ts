@@ -1,5 +1,5 @@
 // A plan keeps the changes that a reviewer left out. This is what it comes to without them.
-import { blockId, blockOf, objectId } from "../addresses/resource.ts";
+import { blockId, blockOf, objectId, type BlockId } from "../addresses/resource.ts";
 import type { State } from "../state/state.ts";
 import { withMarks } from "../values/marks.ts";
 import { UNKNOWN } from "../values/value.ts";
@@ -32,18 +32,20 @@ export function remainingPlan(plan: Plan): Plan {
     return [{ address, provider, action: "no-op", before, after: before, replacePaths: [], location }];
   };
   const blocks = new Set(plan.changes.filter(isLeftOut).map(({ address }) => blockId(blockOf(address))));
-  // The apply works such an output out from what then exists, which is not what was planned.
-  const output = (change: OutputChange): OutputChange =>
-    change.action !== "no-op" && change.action !== "delete" && (change.reads?.some((id) => blocks.has(id)) ?? true)
-      ? { ...change, after: withMarks(UNKNOWN, change.after.marks) }
-      : change;
   return {
     ...plan,
     priorState,
     changes: plan.changes.flatMap((change) => (isLeftOut(change) ? unchanged(change) : [change])),
-    outputChanges: plan.outputChanges.map(output),
+    outputChanges: plan.outputChanges.map((output) => remainingOutput(output, blocks)),
     renames: plan.renames?.filter(({ objects }) => !objects.flat().some((id) => leftOut.has(id))),
   };
+}
+
+/** Where it reads a block with a change that is left out, the apply works it out from what then exists. */
+export function remainingOutput(output: OutputChange, leftOut: ReadonlySet<BlockId>): OutputChange {
+  const { action, reads, after } = output;
+  const isAffected = action !== "no-op" && action !== "delete" && (reads?.some((id) => leftOut.has(id)) ?? true);
+  return isAffected ? { ...output, after: withMarks(UNKNOWN, after.marks) } : output;
 }
 
 /** The changes that are left out, without the unchanged objects that only waited for them. */

@@ -23,6 +23,7 @@ import { nameOf, patternOf, times } from "./names.ts";
 import { MOST_NEIGHBOURS } from "./operation-graph.ts";
 import { remarkOn, remarksIn, replacementReasons } from "./remarks.ts";
 import { entriesIn, type Row } from "./rows.ts";
+import type { Selection } from "./selection.ts";
 import type { Subject } from "./subject.ts";
 import { ACTION_TITLES, folded, type Causes, type Node } from "./tree.ts";
 
@@ -51,23 +52,23 @@ export class Details {
   }
 
   /** `brief` is for the pane beside the list, where room is short. */
-  of(row: Row, brief: boolean): Line[] {
+  of(row: Row, selection: Selection, brief: boolean): Line[] {
     const { type, title, entries } = row.node;
-    if (type === "entry") return this.entry(entries[0], brief);
+    if (type === "entry") return this.entry(selection.remaining(entries[0]), brief);
     if (type === "instances") {
       const count = `${formatCount(entries.length)} instances of ${nameOf(entries)}. The first:`;
       return [[span(count, "faint")], [], ...this.entry(entries[0], brief)];
     }
-    return [[span(`${row.rest ? "The rest of " : ""}${title}`, "strong")], ...this.#members(entriesIn(row))];
+    return [[span(`${row.rest ? "The rest of " : ""}${title}`, "strong")], ...this.#members(entriesIn(row), selection)];
   }
 
-  #members(entries: readonly Entry[]): Line[] {
+  #members(entries: readonly Entry[], selection: Selection): Line[] {
     const blocks = groupBy(folded(entries.filter(isChange)), (node) => node.entries[0].kind);
     const notes = entries.filter((entry) => !isChange(entry));
     const noteLine = (note: Entry): Line => [
       span(`  ${note.symbol} `, note.tone),
       span(note.address && `${note.address}  `),
-      span(remarkOn(note, this.subject), "faint"),
+      span(remarkOn(selection.remaining(note), this.subject), "faint"),
     ];
     return [
       ...KINDS.flatMap((kind) => section(ACTION_TITLES[kind], limited(blocks.get(kind) ?? [], MOST_IN_GROUP, mention))),

@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { change, plan } from "../../../testdata/render/plans.js";
+import { NULL, stringValue } from "../../values/value.ts";
 import { widthOf } from "../line.ts";
 import { renamesAt } from "./decisions.ts";
 import { frameOf } from "./frame.ts";
@@ -235,6 +236,25 @@ test("it says so too when what is left out still names a deleted object, or read
   expect(press("k", " ", "a")).toMatch(
     /2 objects broken\n +vm\.user .*\n +group\.old, which is deleted\n +vm\.reader .*\n +key\.main, which[^]*Save this part/,
   );
+});
+
+test.each([["app"], ["arn:bucket"], ['{"Resource":["arn:bucket/*"]}']])("and when it names it as %s", (text) => {
+  const changes = [
+    made("bucket.old", "delete", { before: { id: "b-1", name: "app", arn: "arn:bucket" } }),
+    updated("vm.user", { before: { uses: text }, after: { uses: "" } }),
+  ];
+  const objects = new Map([["vm.user", { address: changes[1].address, dependencies: ["bucket.old"] }]]);
+  const { press, search } = open(planOf(changes, { priorState: { objects } }));
+  search("vm.");
+  expect(press(" ", "a")).toMatch(/1 object broken\n +vm\.user .*\n +bucket\.old, which is deleted/);
+});
+
+test("an output loses its planned value once what it reads is left out", () => {
+  const output = (name) => ({ name, action: "create", before: NULL, after: stringValue("new"), reads: [`vm.${name}`] });
+  const given = planOf([updated("vm.a"), updated("vm.b")], { outputChanges: [output("a"), output("b")] });
+  const { press } = open(given, { columns: 140, carried: { chosen: ["vm.a"] } });
+  expect(press("z")).toMatch(/output\.a +\(known after apply\)[^]*output\.b +"new"/);
+  expect(press("G", "k", "enter")).toContain("a = (known after apply)");
 });
 
 test("a whole part is saved at once", () => {

@@ -89,7 +89,7 @@ export function textOf(review: Review, state: State, size: Size): readonly Line[
   if (state.page === "help") return HELP;
   if (state.page === "confirm") return review.confirmation(state.chosen, size.columns);
   const [row, columns] = [selected(review, state), state.page === "list" ? paneColumns(size) : size.columns];
-  return row && columns > 0 ? review.detail(row, columns, state.page === "list") : [];
+  return row && columns > 0 ? review.detail(row, state.chosen, columns, state.page === "list") : [];
 }
 
 const firstLine = (all: readonly Line[], { scroll }: State, rows: number): number =>

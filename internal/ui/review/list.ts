@@ -182,7 +182,7 @@ function remarkIn(
   if (excerpt !== undefined) return { text: aroundMatch(excerpt, query) };
   const edit = review.edit(entries);
   if (edit) return { text: edit };
-  const text = remarkOn(first, review.subject);
+  const text = remarkOn(selection.remaining(first), review.subject);
   return { text: columns < ROOMY ? text.replace(/^forced by /, "") : text, tone: "faint" };
 }
 

@@ -102,8 +102,9 @@ export class Review {
     return getOrAdd(this.#edits, entries, () => editIn(entries.filter(isChange), this.subject) ?? "");
   }
 
-  readonly detail = memoized((row: Row, columns: number, brief: boolean): readonly Line[] =>
-    fitted(this.details.of(row, brief), columns),
+  readonly detail = memoized(
+    (row: Row, chosen: readonly ObjectId[], columns: number, brief: boolean): readonly Line[] =>
+      fitted(this.details.of(row, this.selection(chosen), brief), columns),
   );
 
   readonly confirmation = memoized((chosen: readonly ObjectId[], columns: number): readonly Line[] =>

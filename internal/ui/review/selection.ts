@@ -1,4 +1,5 @@
-import type { ObjectId } from "../../addresses/resource.ts";
+import { blockId, blockOf, type BlockId, type ObjectId } from "../../addresses/resource.ts";
+import { remainingOutput } from "../../plan/left-out.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { isChange, type Entry } from "./entries.ts";
 import type { Counts } from "./names.ts";
@@ -10,8 +11,13 @@ export class Selection {
   readonly policyErrors: readonly Entry[];
   readonly #reasons: readonly (ObjectId | undefined)[];
   readonly #counts = new WeakMap<readonly Entry[], Counts>();
+  #leftOutBlocks?: ReadonlySet<BlockId>;
 
-  constructor({ operations }: Subject, entries: readonly Entry[], chosen: readonly ObjectId[]) {
+  constructor(
+    { operations }: Subject,
+    private readonly entries: readonly Entry[],
+    chosen: readonly ObjectId[],
+  ) {
     this.#reasons = operations?.reasons(chosen) ?? [];
     this.policyErrors = entries.filter(
       (entry) => entry.type === "policy" && entry.heading === "policy errors" && !this.reasonFor(entry),
@@ -21,6 +27,19 @@ export class Selection {
   /** The chosen object for whose sake an entry is left out, if it is. */
   reasonFor({ operation }: Entry): ObjectId | undefined {
     return operation === undefined ? undefined : this.#reasons[operation];
+  }
+
+  /** An output no longer has its planned value once something that it reads is left out. */
+  remaining(entry: Entry): Entry {
+    if (entry.type !== "output") return entry;
+    this.#leftOutBlocks ??= new Set(
+      this.entries.flatMap((each) =>
+        isChange(each) && this.reasonFor(each) ? blockId(blockOf(each.change.address)) : [],
+      ),
+    );
+    return this.#leftOutBlocks.size > 0
+      ? { ...entry, output: remainingOutput(entry.output, this.#leftOutBlocks) }
+      : entry;
   }
 
   /** Only changes count. */
