@@ -4,6 +4,7 @@ import { counted } from "../lang/wording.ts";
 import { causeTrees, destroys, type CauseTree } from "../plan/cause-tree.ts";
 import type { Difference, Rename, RootCause } from "../plan/causes.ts";
 import type { Action, Change, Location, Plan, Warning } from "../plan/plan.ts";
+import type { CheckResult } from "../state/state.ts";
 import { groupBy } from "../values/maps.ts";
 import { failureSummary } from "./failure.ts";
 import { SYMBOLS } from "./headings.ts";
@@ -126,6 +127,10 @@ export function renamesSentence(renames: readonly Rename[]): string {
   const count = renames.reduce((sum, { objects }) => sum + objects.length, 0);
   const subject = `${counted(count, "object")} would be destroyed and created again with the same values`;
   return `This looks like a rename: ${subject}. To keep ${count === 1 ? "it" : "them"}, add this to the root module:`;
+}
+
+export function checkSentence({ address, messages }: CheckResult["instances"][number]): string {
+  return oneLine(`${address}: ${messages.join(" ").replace(/\s+/g, " ") || "it could not be judged"}`);
 }
 
 export function warningSentence({ summary, detail, address, location }: Warning): string {

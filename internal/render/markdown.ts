@@ -4,12 +4,12 @@ import { destroys } from "../plan/cause-tree.ts";
 import { movedBlock } from "../plan/causes.ts";
 import { isRealDrift } from "../plan/changed-attributes.ts";
 import { totalsOf, type Change, type Plan } from "../plan/plan.ts";
-import { causeItems, renamesSentence, warningSentence } from "./causes.ts";
+import { causeItems, checkSentence, renamesSentence, warningSentence } from "./causes.ts";
 import { outputLines, secretsOfPlan } from "./diff/change.ts";
 import { nextApplyItems } from "./drift-report.ts";
 import { deferredSentence, noChangesSentence, planSummary, unplannedSentence } from "./headings.ts";
 import { policyMarkdown } from "./policies.ts";
-import { clipped, oneLine } from "./prose.ts";
+import { clipped } from "./prose.ts";
 import { failedChecks, shownParts } from "./shown-plan.ts";
 import { causeText } from "./text/causes.ts";
 import { renderChange, renderDrift, renderInvocation, renderLines, type ChangeContext } from "./text/change.ts";
@@ -117,10 +117,8 @@ function driftReport(plan: Plan, shown: readonly Change[], outputs: Section, con
 
 /** What a reader must not miss, even where nothing changes. */
 function concerns(plan: Plan): Section[] {
-  const failure = ({ address, messages }: ReturnType<typeof failedChecks>[number]): string =>
-    `- ${oneLine(`${address}: ${messages.join(" ").replace(/\s+/g, " ") || "it could not be judged"}`)}\n`;
   return [
-    { title: "Failed checks", items: each(failedChecks(plan), failure), share: 0.1 },
+    { title: "Failed checks", items: each(failedChecks(plan), (item) => `- ${checkSentence(item)}\n`), share: 0.1 },
     {
       title: "Could not be planned",
       items: each(plan.unplanned, (item) => `! ${unplannedSentence(item)}\n`),

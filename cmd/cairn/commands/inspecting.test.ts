@@ -168,3 +168,17 @@ test("version -json names the providers that the lock file selects", () => {
   const folder = new Folder({ ".terraform.lock.hcl": `provider "${source}" {\n version = "3.9.0"\n}` });
   expect(JSON.parse(folder.cairn("version", "-json").stdout).provider_selections).toEqual({ [source]: "3.9.0" });
 });
+
+test("show repeats the failed checks and the warnings of a saved plan", () => {
+  const folder = new Folder(`resource "terraform_data" "a" { input = "x" }
+    check "named" {
+      assert {
+        condition     = terraform_data.a.input == "y"
+        error_message = "Not y."
+      }
+    }`);
+  folder.cairn("plan", "-out=saved", "-exclude=terraform_data.b");
+  expect(folder.cairn("show", "saved").stdout).toMatch(
+    /Failed checks:\s+# check\.named: Not y\.\s+Warnings:[^]*# Nothing matches -exclude=terraform_data\.b/,
+  );
+});

@@ -10,6 +10,7 @@ import { stateToJson } from "../../../internal/render/json/state.ts";
 import { planToMarkdown } from "../../../internal/render/markdown.ts";
 import { listed } from "../../../internal/render/prose.ts";
 import { toSarif } from "../../../internal/render/sarif.ts";
+import { concernsText } from "../../../internal/render/text/plan.ts";
 import { renderSchema } from "../../../internal/render/text/schema.ts";
 import { renderObject, renderState } from "../../../internal/render/text/state.ts";
 import { readBytes } from "../../../internal/stack/files.ts";
@@ -81,7 +82,7 @@ async function showPlan(path: string, format: string, invocation: Invocation): P
   if (format === "markdown") return invocation.print(planToMarkdown(remainingPlan(plan)) + leftOut);
   if (format === "text") {
     invocation.view.plan(remainingPlan(plan));
-    return invocation.print(leftOut);
+    return invocation.print(concernsText(plan, invocation.terminal.style) + leftOut);
   }
   if (format === "sarif" || format === "github") {
     const [results, pathOf] = [policyDiagnostics(plan), repositoryPaths(invocation.context)];

@@ -1,9 +1,10 @@
 import { totalsOf, type Action, type Change, type Plan } from "../../plan/plan.ts";
+import { checkSentence, warningSentence } from "../causes.ts";
 import { outputLines, secretsOfPlan } from "../diff/change.ts";
 import { deferredSentence, noChangesSentence, planSummary, SYMBOLS, unplannedSentence } from "../headings.ts";
 import { policyText } from "../policies.ts";
 import { oneLine } from "../prose.ts";
-import { shownParts } from "../shown-plan.ts";
+import { failedChecks, shownParts } from "../shown-plan.ts";
 import { closingText } from "./causes.ts";
 import { renderChange, renderDrift, renderInvocation, renderLines, type ChangeContext } from "./change.ts";
 import { paint, paintSymbol, type Style } from "./style.ts";
@@ -37,6 +38,14 @@ export function* planText(plan: Plan, { style, concise }: Pick<ChangeContext, "s
   }
   yield* policyText(plan, style);
   yield* closingText(plan, style);
+}
+
+/** For a saved plan. The run that made it reported these as diagnostics. */
+export function concernsText(plan: Plan, style: Style): string {
+  return [
+    ...section("Failed checks:", failedChecks(plan).map(checkSentence), style),
+    ...section("Warnings:", (plan.warnings ?? []).map(warningSentence), style),
+  ].join("");
 }
 
 function* driftText(drift: readonly Change[], refreshOnly: boolean, context: ChangeContext): Generator<string> {
