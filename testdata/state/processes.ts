@@ -1,10 +1,11 @@
 // PostgreSQL and moto on loopback, for the tests and the benchmark.
 import { execFileSync, spawn, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, mkdtempSync, rmSync } from "node:fs";
+import { chownSync, closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { createServer, type AddressInfo, type Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const NOBODY = 65534;
 
@@ -24,13 +25,21 @@ export async function freePort(): Promise<number> {
 
 /** Starts a program, and waits until its log says that it is ready. */
 export async function serve(program: string, args: string[], options: SpawnOptions, ready: RegExp): Promise<Stop> {
-  const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
-  const ended = once(child, "exit");
-  let log = "";
-  await new Promise<void>((resolve, reject) => {
-    child.stderr.on("data", (chunk: Buffer) => ready.test((log = log.slice(-4000) + chunk.toString())) && resolve());
-    ended.then(() => reject(new Error(`${program} ended: ${log}`)), reject);
+  // Not a pipe: nobody would empty that while a test waits for a command, and the program would block on it.
+  const folder = mkdtempSync(join(tmpdir(), "cairn-log-"));
+  const log = join(folder, "log");
+  const descriptor = openSync(log, "w");
+  const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", descriptor] });
+  closeSync(descriptor);
+  let text = "";
+  const ended = once(child, "exit").finally(() => {
+    text = readFileSync(log, "utf8");
+    rmSync(folder, { recursive: true });
   });
+  while (!ready.test(text)) {
+    if (await Promise.race([ended, sleep(50)])) throw new Error(`${program} ended: ${text}`);
+    text = readFileSync(log, "utf8");
+  }
   return async () => {
     child.kill("SIGINT");
     await ended;
