@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { Folder } from "../../testdata/harness.js";
 import { World } from "../../testdata/world.js";
+import { compareStrings } from "../addresses/order.ts";
 import { formatPattern } from "../addresses/resource.ts";
 import { OperationGraph } from "../ui/review/operation-graph.ts";
 
@@ -14,7 +15,7 @@ const READS_A = "uses = [cloud_thing.a[each.key].id]";
 const short = (ids) =>
   [...ids]
     .map((id) => id.replace(/cloud_thing\.|module\.|\W/g, ""))
-    .sort()
+    .sort(compareStrings)
     .join(" ");
 const planned = async (files, options, world = new World()) => short(Object.keys(await world.actions(files, options)));
 
@@ -161,7 +162,7 @@ describe("leaving out a replacement", () => {
     await world.apply(before);
     const plan = await world.plan(after);
     const ids = new Set(new OperationGraph(plan.operations).leftOut([chosen]).keys());
-    world.cloud.strict = after.includes("zone = cloud");
+    world.cloud.strict = JSON.stringify(after).includes("zone = cloud");
     await world.execute({ ...plan, leftOut: ids });
     expect(world.errors).toBe("");
     return short(ids);
@@ -177,6 +178,15 @@ describe("leaving out a replacement", () => {
   ])("%s, and no sibling", async (_name, a, b, chosen, expected) => {
     const text = (zone) => keyed("a", `zone = ${zone}`, a) + keyed("b", b);
     expect(await leftOut(text(1), text(2), `cloud_thing.${chosen}["x"]`)).toBe(expected);
+  });
+
+  test("or a delete keeps to its instance of a module", async () => {
+    const call = (keys) => `module "m" {\nsource = "./m"\nfor_each = toset(${keys})\n}`;
+    const files = (keys) => ({
+      "main.tf": call(keys),
+      "m/main.tf": thing("a") + thing("b", "uses = [cloud_thing.a.id]"),
+    });
+    expect(await leftOut(files('["x", "y"]'), files("[]"), 'module.m["x"].cloud_thing.b')).toBe("mxa mxb");
   });
 
   test("keeps the instance that the old object was made from", async () => {

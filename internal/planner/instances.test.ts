@@ -4,6 +4,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KEYS, LINKS, MODULES, PRELUDE } from "../../testdata/links.js";
 import { World } from "../../testdata/world.js";
+import { compareStrings } from "../addresses/order.ts";
+import { OperationGraph } from "../ui/review/operation-graph.ts";
 import { attributeOf } from "../values/value.ts";
 
 const SEED = Number(process.env.CAIRN_TEST_SEED ?? 16);
@@ -15,7 +17,7 @@ class Chain {
 
   names = () => this.blocks.flatMap((_, at) => KEYS.map((key) => `${at}${key}`));
   blockAt = (at) => `${this.blocks[at].isModule ? "module" : "cloud_thing"}.b${at}`;
-  addressOf = ([at, key]) => `${this.blockAt(at)}["${key}"]`;
+  addressOf = ([at, key]) => `${this.blockAt(at)}["${key}"]${this.blocks[at].isModule ? ".cloud_thing.this" : ""}`;
 
   /** The instances that one reads directly, or whose ids it is given. */
   linked([at, key], what: "reads" | "gives") {
@@ -102,7 +104,9 @@ function worldFor(chain: Chain, delays: number[]) {
   /** Gives the names of those that were written. */
   const apply = async (files, options) => {
     log.length = 0;
-    await world.tryApply(files, options);
+    const plan = await world.plan(files, options);
+    const leftOut = new Set(new OperationGraph(plan.operations).leftOut(options.review ?? []).keys());
+    await world.execute({ ...plan, leftOut }, options);
     const written = chain.names().filter((name) => log.includes(`start ${name}`));
     for (const name of written) {
       const early = chain
@@ -118,7 +122,7 @@ function worldFor(chain: Chain, delays: number[]) {
 /** Every instance exists, and holds the ids that those which it reads have now. */
 function expectComplete(chain: Chain, world) {
   expect(world.errors).toBe("");
-  expect([...world.cloud.things.values()].map(({ name }) => name).sort()).toEqual(chain.names());
+  expect([...world.cloud.things.values()].map(({ name }) => name).sort(compareStrings)).toEqual(chain.names());
   for (const name of chain.names())
     expect(world.cloud.named(name).uses, name).toEqual(
       chain.linked(name, "gives").map((each) => world.cloud.named(each).id),
@@ -144,7 +148,7 @@ const trials = fc.record({
   blocks: chains,
   delays: fc.array(fc.nat(4), { minLength: 1, maxLength: 7 }),
   parallelism: fc.integer({ min: 1, max: 5 }),
-  part: fc.constantFrom("failure", "target", "exclude"),
+  part: fc.constantFrom("failure", "target", "exclude", "review"),
   chosen: fc.nat(),
   moved: fc.array(fc.nat(), { minLength: 1, maxLength: 3 }),
 });
@@ -171,7 +175,7 @@ test(
 
       // Now there are old values, which a reader must not be given.
       const changed = await apply(chain.files(moved), options);
-      if (part !== "failure") expect(changed.filter((name) => !takesPart(name))).toEqual([]);
+      if (part === "target" || part === "exclude") expect(changed.filter((name) => !takesPart(name))).toEqual([]);
       expect(world.errors).toBe("");
       await apply(chain.files(moved), { parallelism });
       expectComplete(chain, world);

@@ -29,7 +29,7 @@ export const EDGE_KINDS = [
   "provider",
   "possible successor",
   "unapplied",
-  "reader",
+  "needed",
   "check",
 ] as const;
 

@@ -1,4 +1,4 @@
-import type { BlockId } from "../../addresses/resource.ts";
+import { formatModule, type BlockId } from "../../addresses/resource.ts";
 import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import { leavesFirst } from "../../evaluator/graph/digraph.ts";
 import type { Reads } from "../../evaluator/reads/reads.ts";
@@ -32,6 +32,7 @@ class Group {
   readonly #entries: Partial<Record<Kind, Step>> = {};
   readonly #exits: Partial<Record<Kind, Step>> = {};
   readonly #orderingExits: Partial<Record<Kind, Step>> = {};
+  readonly #parts = new Map<number, Map<string, Group>>();
 
   constructor(
     readonly members: readonly [Planned, ...Planned[]],
@@ -54,6 +55,14 @@ class Group {
     }));
   }
 
+  /** Its members by the instance that they are in, of the module at this depth. */
+  byModule(depth: number): ReadonlyMap<string, Group> {
+    return getOrAdd(this.#parts, depth, () => {
+      const parts = groupBy(this.members, ({ change }) => formatModule(change.address.module.slice(0, depth)));
+      return new Map(Array.from(parts, ([module, own]) => [module, new Group(own, this.stepOf, this.draft)]));
+    });
+  }
+
   #of(kind: Kind): Step[] {
     return getOrAdd(this.#steps, kind, () => this.members.flatMap((planned) => this.stepOf(planned, kind) ?? []));
   }
@@ -62,7 +71,7 @@ class Group {
 /**
  * If B depended on A, delete B before A. Between the two, and within one object, an early delete precedes the write
  * and a late one follows it. State names blocks, so this orders all of B against all of A. Where the configuration
- * tells which instances belong together, only those need each other.
+ * or a module's key tells which instances belong together, only those need each other.
  */
 export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>, reads: Reads): void {
   if (draft.deletes.size === 0) return;
@@ -95,12 +104,17 @@ export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>, reads: 
     for (const dependency of stored.flatMap((id) => (id === blockIdOf(first) ? [] : (blocks.get(id) ?? [])))) {
       const [other] = dependency.members;
       const isByInstance = (isAsConfigured && stays(other) && (hasKey(first) || hasKey(other))) === true;
+      const depth = isByInstance ? 0 : sharedDepth(first, other);
       // Its write already waits for the instances that it reads, and its late delete for its write.
       for (const { waiter, waits, awaited } of isByInstance ? RULES_FOR_DEPENDENCY : RULES) {
         const [from, to] = waiter === "object" ? [object, dependency] : [dependency, object];
         if (!from.has(waits) || !to.has(awaited)) continue;
-        draft.prefer(from.entry(waits), to.exit(awaited, isByInstance), "stored");
+        draft.prefer(from.entry(waits), to.exit(awaited, isByInstance || depth > 0), "stored");
         if (isByInstance) readers.add(object);
+        for (const [module, own] of depth > 0 ? from.byModule(depth) : []) {
+          const done = own.has(waits) ? to.byModule(depth).get(module)?.exit(awaited) : undefined;
+          if (done) draft.prefer(own.entry(waits), done, "needed");
+        }
       }
     }
     if (!object.has("delete")) continue;
@@ -116,6 +130,12 @@ export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>, reads: 
 
 const hasKey = ({ change: { address } }: Planned): boolean =>
   [address, ...address.module].some(({ key }) => key !== undefined);
+
+/** How deep the innermost module with several instances lies that holds both objects' blocks. 0 if there is none. */
+function sharedDepth({ change: { address: a } }: Planned, { change: { address: b } }: Planned): number {
+  const apart = a.module.findIndex(({ name }, at) => b.module[at]?.name !== name);
+  return a.module.slice(0, apart === -1 ? undefined : apart).findLastIndex(({ key }) => key !== undefined) + 1;
+}
 
 /** The same rules between each of the `readers` and just the instances that it reads, directly or not. */
 function addReaderEdges(
@@ -149,7 +169,7 @@ function addReaderEdges(
       if (stepAt(objectAt, source, waits) ?? behind(source).some((each) => due.has(each))) due.set(source, []);
     for (const source of order.toReversed()) {
       const done = draft.join(due.get(source) ?? []);
-      draft.prefer(stepAt(objectAt, source, waits), done, "reader");
+      draft.prefer(stepAt(objectAt, source, waits), done, "needed");
       const next = behind(source).filter((each) => due.has(each));
       const passedOn = next.length > 0 ? draft.join([done, stepAt(readerAt, source, awaited)]) : undefined;
       if (passedOn) for (const each of next) due.get(each)?.push(passedOn);
@@ -167,7 +187,7 @@ function addHolderEdges(draft: Draft, readers: readonly Planned[], staying: read
       const [held, another] = byId.get(text) ?? [];
       if (!held || another || !reader.prior?.dependencies.includes(blockIdOf(held))) continue;
       for (const { waits, awaited } of RULES_FOR_DEPENDENCY)
-        draft.prefer(stepOf(held, waits), stepOf(reader, awaited), "reader");
+        draft.prefer(stepOf(held, waits), stepOf(reader, awaited), "needed");
     }
   }
 }
