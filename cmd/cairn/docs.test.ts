@@ -260,6 +260,11 @@ const CHECKS = {
     const online = spawnSync("getconf", ["_NPROCESSORS_ONLN"], { encoding: "utf8" }).stdout;
     expect(applied(text).folder.read("image/etc/workers")).toBe(`${Number(online) * 2}\n`);
   },
+  "language.md#instances": (text) => {
+    const folder = new Folder(text);
+    folder.apply('-target=terraform_data.alarm["web"]');
+    expect(folder.stateList()).toEqual(["alarm", "group", "policy"].map((name) => `terraform_data.${name}["web"]`));
+  },
   "language.md#relationships": (text) => {
     const { folder, order } = applied(text);
     expect(order).toEqual(["host_exec.prepare", "host_file.words", "host_exec.reindex"]);
