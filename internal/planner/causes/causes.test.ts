@@ -100,6 +100,16 @@ test("neither an order nor a value that stays the same is a cause", async () => 
   expect(causesIn(plan)).toEqual({ a: [], b: [] });
 });
 
+test.each([
+  ["zone = var.env", "zone = upper(var.env)", { kind: "edit" }],
+  ['zone = upper("${var.env}x")', 'zone = lower("${var.env}x")', { kind: "variable", uncertain: true }],
+  ["", "zone = var.env", { kind: "variable", uncertain: true }],
+])("an edit from %j to %j is not put down to the variable for certain", async (before, after, cause) => {
+  const world = new World();
+  await world.apply(variable("env", '"prod"') + thing("a", before));
+  expect((await world.plan(variable("env", '"prod"') + thing("a", after))).rootCauses).toMatchObject([cause]);
+});
+
 const variable = (name: string, value: string) => `variable "${name}" { default = ${value} }\n`;
 
 test.each([

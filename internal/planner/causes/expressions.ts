@@ -10,13 +10,13 @@ import { getOrAdd } from "../../values/maps.ts";
 import { isMapping, isSequence, UNKNOWN, type Value } from "../../values/value.ts";
 import { ANY, KEYS, partKey, textOf, WHOLE, type Frame, type Part } from "./frame.ts";
 import { argumentParts, readsFile } from "./functions.ts";
-import type { Found, Shared, Suspect } from "./sources.ts";
+import type { Found, Shared, Candidate } from "./origins.ts";
 
 const SPLAT_ITEM = "*";
 
 export function trace(expression: Expression, frame: Frame, part: Part, found: Found): void {
   const isPicked = typeof part[0] === "string" && (expression.kind === "object" || expression.kind === "tuple");
-  if (!isPicked && isConstant(expression)) return void found.suspects.push(textAt(expression, frame, true));
+  if (!isPicked && isConstant(expression)) return void found.candidates.push(textAt(expression, frame, true));
   switch (expression.kind) {
     case "reference": {
       const whole = below(expression.steps, frame, part, found);
@@ -99,10 +99,10 @@ function isConstant(expression: Expression): boolean {
   return expression.kind !== "splat-item" && getOrAdd(constants, expression, hasNoInput);
 }
 
-/** The same for all instances of a module, so that they count as one suspect. */
-const texts = new WeakMap<Expression, Map<string, Suspect>>();
+/** The same for all instances of a module, so that they count as one candidate. */
+const texts = new WeakMap<Expression, Map<string, Candidate>>();
 
-function textAt(expression: Expression, frame: Frame, hasValue: boolean): Suspect {
+function textAt(expression: Expression, frame: Frame, hasValue: boolean): Candidate {
   const byOwner = getOrAdd(texts, expression, () => new Map());
   return getOrAdd(byOwner, `${hasValue} ${frame.owner}`, () => ({
     cause: { kind: "edit", subject: frame.owner, location: locationOf(expression.range) },
@@ -128,11 +128,11 @@ function traceItems(literal: TupleLiteral | ObjectLiteral, frame: Frame, part: P
     const items = literal.kind === "tuple" ? undefined : itemsByKey(literal, frame);
     const item = literal.kind === "tuple" ? literal.items[Number(key)] : items?.get(key);
     if (item && rest[0] !== KEYS) return trace(item, frame, rest, found);
-    if (item) return (found.suspects.push(textAt(literal, frame, false)), trace(item, frame, rest, found));
-    if (items || literal.kind === "tuple") return void found.suspects.push(textAt(literal, frame, false));
+    if (item) return (found.candidates.push(textAt(literal, frame, false)), trace(item, frame, rest, found));
+    if (items || literal.kind === "tuple") return void found.candidates.push(textAt(literal, frame, false));
   }
   // An item may have been added or taken out.
-  found.suspects.push(textAt(literal, frame, false));
+  found.candidates.push(textAt(literal, frame, false));
   for (const item of literal.items) {
     if ("range" in item) {
       if (key !== KEYS) trace(item, frame, rest, found);
@@ -205,7 +205,7 @@ function traceCall(call: Call, frame: Frame, part: Part, found: Found): void {
   const file = first && readsFile(call) ? textOf(frame.known(first)) : undefined;
   if (file !== undefined) {
     const cause = { kind: "file", subject: file.replace(/^(\.\/)+/, "") } as const;
-    found.suspects.push(
+    found.candidates.push(
       getOrAdd(
         getOrAdd(texts, call, () => new Map()),
         file,

@@ -7,7 +7,7 @@ import type { Expression, Reference } from "../../syntax/tree.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { formatNumber } from "../../values/numbers/number-text.ts";
 import { attributeOf, type Value } from "../../values/value.ts";
-import type { Found } from "./sources.ts";
+import type { Found } from "./origins.ts";
 
 /** Every element. */
 export const ANY = Symbol("any");
@@ -23,7 +23,7 @@ export const WHOLE: Part = [];
 
 export const partKey = (part: Part): string => part.map(String).join("\0");
 
-/** Adds the sources of a part of some value. */
+/** Adds the origins of a part of some value. */
 export type Trace = (part: Part, found: Found) => void;
 
 /** What tracing an expression needs from outside it. */
@@ -31,7 +31,7 @@ export interface Surroundings {
   /** Takes the mistakes, which the plan has judged already. */
   readonly ignored: Diagnostics;
   reference(reference: Reference, frame: Frame, part: Part, found: Found): void;
-  /** Whether so many steps may still be spent on precision. Without it, more sources are named, and never fewer. */
+  /** Whether so many steps may still be spent on precision. Without it, more origins are named, and never fewer. */
   affords(steps: number): boolean;
 }
 

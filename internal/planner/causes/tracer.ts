@@ -35,9 +35,9 @@ import {
   type Part,
   type Surroundings,
 } from "./frame.ts";
-import type { Found, Shared } from "./sources.ts";
+import type { Found, Shared } from "./origins.ts";
 
-/** What may be spent on telling one element's sources from another's: so much in all, and so much for each object. */
+/** What may be spent on telling one element's origins from another's: so much in all, and so much for each object. */
 const STEPS = 200_000;
 const STEPS_PER_OBJECT = 20;
 
@@ -182,7 +182,7 @@ export class Tracer implements Surroundings {
       location: declared && locationOf(declared.range),
     };
     // That a module's default has changed is less likely than anything written in a block.
-    found.suspects.push({ cause, depth: parent ? address.length + 1 : 0, value: whole && partOf(whole, part) });
+    found.candidates.push({ cause, depth: parent ? address.length + 1 : 0, value: whole && partOf(whole, part) });
   }
 
   #call(module: ModuleScope, name: string, part: Part, found: Found): void {
@@ -228,7 +228,7 @@ export class Tracer implements Surroundings {
       // Where the plan only undoes drift, its readers see what they saw before.
       if (stored && used.at(-1) !== TRIGGERS && !differsAt(stored, change.after, used)) return;
       if (differsAt(change.before, change.after, used)) into.changes.push(id);
-      else if (stored) into.suspects.push({ cause: { ...causeAt("drift", node), subject: id }, depth: 0 });
+      else if (stored) into.candidates.push({ cause: { ...causeAt("drift", node), subject: id }, depth: 0 });
     };
     found.shared.push(this.#share(module, id, part, explore));
   }
@@ -248,7 +248,7 @@ export class Tracer implements Surroundings {
     );
     for (const [, piece] of changed) traceBody(piece, frame, found);
     const cause = causeAt(before ? "data" : "added", node);
-    if (!before || changed.length === 0) found.suspects.push({ cause, depth: 0 });
+    if (!before || changed.length === 0) found.candidates.push({ cause, depth: 0 });
   }
 
   #eachOf(module: ModuleScope, name: string, repetition: Repetition | undefined, key: InstanceKey): Each {

@@ -6,7 +6,7 @@ import { objectId, type InstanceKey, type ModuleInstance, type ObjectId } from "
 import type { Cause, Difference, RootCause } from "../../plan/causes.ts";
 import { doesSomething, isReplace, type Change, type Plan } from "../../plan/plan.ts";
 import { RootCauses } from "../../planner/causes/root-causes.ts";
-import { SourceTable, union } from "../../planner/causes/sources.ts";
+import { OriginTable, union } from "../../planner/causes/origins.ts";
 import { stringifyJson, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { selector } from "../../values/path.ts";
@@ -48,7 +48,7 @@ export function inferCauses(
 
 class Inference {
   readonly roots = new RootCauses();
-  readonly table = new SourceTable();
+  readonly table = new OriginTable();
   /** By the address of the instance, of its resource, and of its block. */
   readonly #changing = new Map<string, Item[]>();
   readonly #instances: ReadonlyMap<string, Item>;

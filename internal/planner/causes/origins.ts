@@ -4,18 +4,18 @@ import { getOrAdd } from "../../values/maps.ts";
 import type { Value } from "../../values/value.ts";
 
 /** Something other than a change that a value is made from, and that may therefore be why it differs. */
-export interface Suspect {
+export interface Candidate {
   readonly cause: RootCause;
   /** How many module calls lie above it. People edit the root module most. */
   readonly depth: number;
   readonly value?: Value;
 }
 
-export interface Sources {
+export interface Origins {
   readonly changes: readonly Cause[];
-  readonly suspects: readonly Suspect[];
-  /** The suspects behind a condition or a key, which choose the value and are no part of it. */
-  readonly selectors: readonly Suspect[];
+  readonly candidates: readonly Candidate[];
+  /** The candidates behind a condition or a key, which choose the value and are no part of it. */
+  readonly selectors: readonly Candidate[];
   /** The variables, locals, outputs and data sources on the way, nearest first. */
   readonly names: readonly string[];
 }
@@ -24,13 +24,13 @@ export interface Sources {
 export interface Shared {
   readonly name?: string;
   readonly explore: (found: Found) => void;
-  sources?: Sources;
+  origins?: Origins;
 }
 
 /** What one expression refers to directly. */
 export class Found {
   readonly changes: Cause[] = [];
-  readonly suspects: Suspect[] = [];
+  readonly candidates: Candidate[] = [];
   readonly shared: Shared[] = [];
   selecting: Found | undefined;
 
@@ -45,11 +45,11 @@ export class Found {
 }
 
 const NONE: readonly never[] = [];
-export const NO_SOURCES: Sources = { changes: NONE, suspects: NONE, selectors: NONE, names: NONE };
+export const NO_ORIGINS: Origins = { changes: NONE, candidates: NONE, selectors: NONE, names: NONE };
 
 /** A longer list of changes is stored once, as a group. */
 const MOST_CHANGES = 8;
-const MOST_SUSPECTS = 32;
+const MOST_CANDIDATES = 32;
 const MOST_NAMES = 12;
 
 /** Each item once, in order. Most have a single short list, which is then not copied. */
@@ -81,10 +81,10 @@ export function union<T>(lists: readonly (readonly T[])[]): readonly T[] {
   return all.all;
 }
 
-function likeliest(suspects: readonly Suspect[]): readonly Suspect[] {
-  if (suspects.length <= MOST_SUSPECTS) return suspects;
-  const rank = ({ cause, depth }: Suspect): number => (cause.kind === "edit" ? depth + 1 : 0);
-  return suspects.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_SUSPECTS);
+function likeliest(candidates: readonly Candidate[]): readonly Candidate[] {
+  if (candidates.length <= MOST_CANDIDATES) return candidates;
+  const rank = ({ cause, depth }: Candidate): number => (cause.kind === "edit" ? depth + 1 : 0);
+  return candidates.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_CANDIDATES);
 }
 
 /** Where there are too many, those of the root module stay. */
@@ -95,7 +95,7 @@ function nearest(names: readonly string[]): readonly string[] {
     .slice(0, MOST_NAMES);
 }
 
-export class SourceTable {
+export class OriginTable {
   readonly groups: (readonly Cause[])[] = [];
   readonly #positions = new Map<string, number>();
 
@@ -106,41 +106,41 @@ export class SourceTable {
   }
 
   /** Follows the shared values to their ends, without recursion, since a chain of locals may be of any length. */
-  resolve(explore: Shared["explore"]): Sources {
+  resolve(explore: Shared["explore"]): Origins {
     const start: Shared = { explore };
     const open: { readonly value: Shared; found?: Found }[] = [{ value: start }];
     for (let top = open.at(-1); top; top = open.at(-1)) {
       const { value, found } = top;
-      if (found || value.sources) {
-        if (found) value.sources = this.#merge(value, found);
+      if (found || value.origins) {
+        if (found) value.origins = this.#merge(value, found);
         open.pop();
         continue;
       }
-      value.sources = NO_SOURCES;
+      value.origins = NO_ORIGINS;
       value.explore((top.found = new Found()));
-      for (const next of top.found.shared) if (!next.sources) open.push({ value: next });
-      for (const next of top.found.selecting?.shared ?? NONE) if (!next.sources) open.push({ value: next });
+      for (const next of top.found.shared) if (!next.origins) open.push({ value: next });
+      for (const next of top.found.selecting?.shared ?? NONE) if (!next.origins) open.push({ value: next });
     }
-    return start.sources ?? NO_SOURCES;
+    return start.origins ?? NO_ORIGINS;
   }
 
-  #merge({ name }: Shared, found: Found): Sources {
+  #merge({ name }: Shared, found: Found): Origins {
     const [changes, names] = [new Union(found.changes), new Union(name === undefined ? NONE : [name])];
-    const [suspects, selectors] = [new Union(found.suspects), new Union(found.selecting?.suspects ?? NONE)];
-    const take = (shared: readonly Shared[], into: Union<Suspect>): void => {
-      for (const { sources = NO_SOURCES } of shared) {
-        changes.add(sources.changes);
-        into.add(sources.suspects);
-        selectors.add(sources.selectors);
-        names.add(sources.names);
+    const [candidates, selectors] = [new Union(found.candidates), new Union(found.selecting?.candidates ?? NONE)];
+    const take = (shared: readonly Shared[], into: Union<Candidate>): void => {
+      for (const { origins = NO_ORIGINS } of shared) {
+        changes.add(origins.changes);
+        into.add(origins.candidates);
+        selectors.add(origins.selectors);
+        names.add(origins.names);
       }
     };
-    take(found.shared, suspects);
+    take(found.shared, candidates);
     changes.add(new Union(found.selecting?.changes ?? NONE).all);
     take(found.selecting?.shared ?? NONE, selectors);
     return {
       changes: this.grouped(changes.all),
-      suspects: likeliest(suspects.all),
+      candidates: likeliest(candidates.all),
       selectors: likeliest(selectors.all),
       names: nearest(names.all),
     };

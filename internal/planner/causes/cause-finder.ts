@@ -1,4 +1,4 @@
-// What can be told about the causes of one change, before the suspects of all changes are weighed together.
+// What can be told about the causes of one change, before the candidates of all changes are weighed together.
 import { formatProvider } from "../../addresses/provider.ts";
 import { blockId, blockOf, formatModule, formatModulePath } from "../../addresses/resource.ts";
 import { formatResourceName, objectId, within, type InstanceKey, type ObjectId } from "../../addresses/resource.ts";
@@ -18,15 +18,15 @@ import type { Pass } from "../pass.ts";
 import { differingParts, differs, isUnset } from "./differences.ts";
 import { trace, traceBody } from "./expressions.ts";
 import { KEYS, partOf, TRIGGERS, WHOLE, type Frame, type Part } from "./frame.ts";
-import { NO_SOURCES, SourceTable, union, type Found, type Sources } from "./sources.ts";
+import { NO_ORIGINS, OriginTable, union, type Found, type Origins } from "./origins.ts";
+import type { Comparison } from "./ranking.ts";
 import { causeAt, nameIn, Tracer } from "./tracer.ts";
-import type { Clue } from "./verdicts.ts";
 
 export interface Finding {
   readonly causedBy: readonly Cause[];
-  /** Absent when `causedBy` accounts for the action. Otherwise it holds unless the clues point elsewhere. */
+  /** Absent when `causedBy` accounts for the action. Otherwise it holds unless the comparisons point elsewhere. */
   readonly root?: RootCause;
-  readonly clues?: readonly Clue[];
+  readonly comparisons?: readonly Comparison[];
   readonly differences?: readonly Difference[];
 }
 
@@ -35,16 +35,16 @@ interface Argument {
   readonly difference: Difference;
   readonly forces: boolean;
   readonly changes: readonly Cause[];
-  readonly clues: readonly Clue[];
+  readonly comparisons: readonly Comparison[];
 }
 
 const FIRST: RootCause = { kind: "first", subject: "" };
 
-export class Inquiry {
-  readonly table = new SourceTable();
+export class CauseFinder {
+  readonly table = new OriginTable();
   readonly #tracer: Tracer;
   readonly #inUse = new Set<string>();
-  readonly #awaited = new Map<string, Sources>();
+  readonly #awaited = new Map<string, Origins>();
 
   constructor(private readonly pass: Pass) {
     this.#tracer = new Tracer(pass);
@@ -67,10 +67,10 @@ export class Inquiry {
   }
 
   /** The arguments and the repetitions that stay as they are, going by one instance of each block. */
-  unchanged(): Clue[] {
-    const clues: Clue[] = [];
+  unchanged(): Comparison[] {
+    const comparisons: Comparison[] = [];
     const note = (value: Value, explore: (found: Found) => void): void => {
-      clues.push({ before: value, after: value, sources: this.table.resolve(explore) });
+      comparisons.push({ before: value, after: value, origins: this.table.resolve(explore) });
     };
     const all = [...this.pass.results.planned.values()];
     const exists = ({ change }: Planned): boolean => change.before.kind !== "null" && change.after.kind !== "null";
@@ -93,7 +93,7 @@ export class Inquiry {
       const part: Part = repetition?.kind === "for_each" ? [KEYS] : WHOLE;
       if (repetition && !resized.has(node)) note(NULL, (found) => trace(repetition.expression, outer, part, found));
     }
-    return clues;
+    return comparisons;
   }
 
   #removal({ change, node, module }: Planned): Finding {
@@ -129,16 +129,16 @@ export class Inquiry {
     if (!repetition) return { causedBy: [], root };
     const frame = this.#tracer.frame(module, name);
     const isKeyed = repetition.kind === "for_each" && typeof key === "string";
-    const find = (): Sources =>
+    const find = (): Origins =>
       this.table.resolve((found) => trace(repetition.expression, frame, isKeyed ? [key, KEYS] : WHOLE, found));
-    const sources = isKeyed ? find() : frame.once(range, find);
-    if (sources.changes.length > 0) return { causedBy: sources.changes };
-    const clue = { before: NULL, after: isKeyed && isNew ? stringValue(key) : NULL, sources };
+    const origins = isKeyed ? find() : frame.once(range, find);
+    if (origins.changes.length > 0) return { causedBy: origins.changes };
+    const comparison = { before: NULL, after: isKeyed && isNew ? stringValue(key) : NULL, origins };
     return {
       causedBy: [],
       root,
-      clues: [clue],
-      differences: [{ attribute: repetition.kind, location, fedBy: sources.names }],
+      comparisons: [comparison],
+      differences: [{ attribute: repetition.kind, location, fedBy: origins.names }],
     };
   }
 
@@ -188,8 +188,8 @@ export class Inquiry {
   }
 
   /** The changes that put off the read of a data source whose arguments are known. */
-  #awaitedBy(node: ResourceNode, module: ModuleScope): Sources {
-    const changesOf = (blocks: readonly ResourceNode[]): Sources =>
+  #awaitedBy(node: ResourceNode, module: ModuleScope): Origins {
+    const changesOf = (blocks: readonly ResourceNode[]): Origins =>
       this.table.resolve((found) => {
         for (const block of blocks)
           for (const scope of instancesSeenFrom(module, block.config)) this.#tracer.block(block, scope, WHOLE, found);
@@ -234,11 +234,11 @@ export class Inquiry {
     const differences = [...forcing, ...all.filter(({ forces }) => !forces)].flatMap(({ changes, difference }) =>
       changes.length === 0 ? [difference] : [],
     );
-    const own = (kind: RootCause["kind"], clues?: readonly Clue[]): Finding => ({
+    const own = (kind: RootCause["kind"], comparisons?: readonly Comparison[]): Finding => ({
       causedBy,
       differences,
       root: ownCause(kind, change),
-      clues,
+      comparisons,
     });
 
     if (reason === "replace_because_tainted") return own("tainted");
@@ -248,7 +248,7 @@ export class Inquiry {
     if (deciding.length > 0)
       return own(
         "edit",
-        deciding.flatMap(({ clues }) => clues),
+        deciding.flatMap(({ comparisons }) => comparisons),
       );
     if (refreshedBy?.length) return own("unfinished");
     return this.pass.results.drift.has(id)
@@ -270,25 +270,25 @@ export class Inquiry {
       if (!differs(before, after) || (isReplace(change.action) && !forces && isUnset(before) && isUnset(after)))
         continue;
       const [only] = piece?.blocks.length === 0 && piece.attributes.length === 1 ? piece.attributes : [];
-      const clues = (only ? differingParts(before, after) : [WHOLE]).map((part): Clue => {
+      const comparisons = (only ? differingParts(before, after) : [WHOLE]).map((part): Comparison => {
         const explore = (found: Found): void =>
           only ? trace(only.expression, frame, part, found) : piece && traceBody(piece, frame, found);
-        const [now, sources] = [partOf(after, part) ?? NULL, this.table.resolve(explore)];
-        const clue = { before: partOf(before, part) ?? NULL, after: now, sources };
+        const [now, origins] = [partOf(after, part) ?? NULL, this.table.resolve(explore)];
+        const comparison = { before: partOf(before, part) ?? NULL, after: now, origins, isArgument: part.length === 0 };
         const isUndone = stored && !differs(partOf(stored, [attribute, ...part]), now);
         return isUndone
-          ? { ...clue, sources: { ...NO_SOURCES, suspects: [{ cause: ownCause("drift", change), depth: 0 }] } }
-          : clue;
+          ? { ...comparison, origins: { ...NO_ORIGINS, candidates: [{ cause: ownCause("drift", change), depth: 0 }] } }
+          : comparison;
       });
-      const changes = union(clues.map(({ sources }) => sources.changes));
+      const changes = union(comparisons.map(({ origins }) => origins.changes));
       // An argument that is set to null, and that the provider will fill in anew.
       if (changes.length === 0 && !forces && isReplace(change.action) && !isWhollyKnown(after)) continue;
-      const fedBy = union(clues.map(({ sources }) => sources.names));
+      const fedBy = union(comparisons.map(({ origins }) => origins.names));
       all.push({
         difference: { attribute, location: piece && locationOf(piece.range), fedBy },
         forces,
         changes,
-        clues,
+        comparisons,
       });
     }
     return all;
@@ -299,7 +299,7 @@ export class Inquiry {
     { before, after }: Change,
     node: ResourceNode,
     module: ModuleScope,
-  ): Pick<Finding, "clues" | "differences"> {
+  ): Pick<Finding, "comparisons" | "differences"> {
     const provider = this.pass.request.graph.providers.get(formatProvider(node.providerAddress));
     const changed = [...(isMapping(after) ? after.entries : [])].filter(
       ([name, value]) => isWhollyKnown(value) && differs(attributeOf(before, name), value),
@@ -307,15 +307,15 @@ export class Inquiry {
     const differences = changed.map(([attribute]) => ({ attribute, fedBy: [] }));
     if (!provider) return { differences };
     const frame = this.#tracer.frame(module.enclosing(provider.config), provider.name);
-    const sources = frame.once(provider, () =>
+    const origins = frame.once(provider, () =>
       this.table.resolve((found) => traceBody(provider.block.body, frame, found)),
     );
-    const clueOf = ([name, value]: readonly [string, Value]): Clue => ({
+    const comparisonOf = ([name, value]: readonly [string, Value]): Comparison => ({
       before: attributeOf(before, name) ?? NULL,
       after: value,
-      sources,
+      origins,
     });
-    return { differences, clues: changed.map(clueOf) };
+    return { differences, comparisons: changed.map(comparisonOf) };
   }
 }
 
