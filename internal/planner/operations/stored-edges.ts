@@ -3,9 +3,8 @@ import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import { leavesFirst } from "../../evaluator/graph/digraph.ts";
 import type { Reads } from "../../evaluator/reads/reads.ts";
 import type { Source } from "../../evaluator/reads/source.ts";
+import { Identifiers } from "../../plan/identifiers.ts";
 import { getOrAdd, groupBy } from "../../values/maps.ts";
-import { textsIn } from "../../values/secrets.ts";
-import { attributeOf, NULL } from "../../values/value.ts";
 import type { Planned } from "../pass-results.ts";
 import { mayReadResources } from "./configured-edges.ts";
 import type { Draft, Step } from "./draft.ts";
@@ -177,15 +176,13 @@ function addReaderEdges(
   }
 }
 
-/** An object may have been made from another instance than it reads now. It then tends to hold that one's id. */
+/** An object may have been made from another instance than it reads now. It then tends to name that one. */
 function addHolderEdges(draft: Draft, readers: readonly Planned[], staying: readonly Planned[], stepOf: StepOf): void {
-  const replaced = staying.filter((planned) => draft.deletes.has(planned));
-  const byId = groupBy(replaced, ({ change }) => textsIn(attributeOf(change.before, "id") ?? NULL)[0]);
+  const replaced = new Identifiers<Planned>();
+  for (const planned of staying)
+    if (draft.deletes.has(planned)) replaced.add(planned, planned.change.address, planned.change.before);
   for (const reader of readers) {
-    for (const text of new Set(textsIn(reader.change.before))) {
-      // An id that several objects have tells nothing.
-      const [held, another] = byId.get(text) ?? [];
-      if (!held || another || !reader.prior?.dependencies.includes(blockIdOf(held))) continue;
+    for (const held of replaced.namedIn(reader.change.before, reader.prior?.dependencies ?? [])) {
       for (const { waits, awaited } of RULES_FOR_DEPENDENCY)
         draft.prefer(stepOf(held, waits), stepOf(reader, awaited), "needed");
     }
