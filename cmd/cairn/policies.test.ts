@@ -92,3 +92,30 @@ test("the library gives the results, and judges a plan again as it applies it", 
   expect(await stack.apply(plan, { policyDirectories: ["rules"] })).toMatchObject({ ok: false });
   expect(folder.has("terraform.tfstate")).toBe(false);
 });
+
+test("a host resource that the plan found unchanged is judged when it turns out to need an update", () => {
+  const text = (word) => `
+    resource "terraform_data" "writer" {
+      triggers_replace = "${word}"
+      provisioner "local-exec" { command = "echo ${word} > file" }
+    }
+    resource "host_file" "it" {
+      path       = abspath("file")
+      content    = "managed"
+      depends_on = [terraform_data.writer]
+    }
+    policy "frozen" {
+      condition     = change.action != "update"
+      error_message = "Not \${change.address}."
+    }`;
+  const folder = new Folder(text("one"));
+  folder.apply();
+  folder.write(text("two"));
+  const { status, stdout, stderr } = folder.run("apply", "-auto-approve");
+  expect([status, stdout, stderr, folder.read("file")]).toEqual([
+    1,
+    expect.stringContaining("1 policy: passed"),
+    expect.stringContaining("Not host_file.it."),
+    "two\n",
+  ]);
+});
