@@ -23,7 +23,7 @@ export function policySentence({ policy, object, status, message, location: { fi
 }
 
 /** As in `3 policies: 1 error, 2 decided during the apply`. Nothing for a plan that no policy judged. */
-export function policySummary(plan: Plan): string | undefined {
+function policySummary(plan: Plan): string | undefined {
   if (!plan.policies) return undefined;
   const kinds = standingResults(plan).map(kindOf);
   const counts = KINDS.flatMap((kind) => {

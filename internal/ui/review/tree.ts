@@ -16,7 +16,7 @@ export type View = (typeof VIEWS)[number];
 
 export type Some<T> = readonly [T, ...T[]];
 
-export const isSome = <T>(items: readonly T[]): items is Some<T> => items.length > 0;
+const isSome = <T>(items: readonly T[]): items is Some<T> => items.length > 0;
 
 /** A `group` is a heading, and `instances` is one row for a block. Neither includes what follows from its entries. */
 export interface Node {
