@@ -1,0 +1,3 @@
+import { mainScenarios } from "../../testdata/host/shared-files.js";
+
+mainScenarios(() => "");
