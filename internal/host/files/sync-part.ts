@@ -93,6 +93,8 @@ export interface Edit {
   readonly splices: readonly Splice[];
   /** It takes out lines that cairn did not write. */
   readonly isForeign?: boolean;
+  /** The change of an argument shows all of it. */
+  readonly isShown?: boolean;
   /** It takes back what cairn added. */
   readonly undoes?: boolean;
   /** Notes in the private data what it did. */
@@ -109,7 +111,7 @@ const shown = (texts: readonly string[]): string | undefined =>
 export async function partSteps(context: ResourceContext<Part>, noun: string, editor: Editor): Promise<Step[]> {
   const { args, machine } = context;
   const file = await readText(context);
-  const { splices, isForeign } = editor(file);
+  const { splices, isForeign, isShown } = editor(file);
   if (splices.length === 0) return [];
   const removed: Line[] = splices.flatMap(({ at, count }) => file.lines.slice(at, at + count));
   const before = shown(removed.map((line) => line.text));
@@ -118,7 +120,7 @@ export async function partSteps(context: ResourceContext<Part>, noun: string, ed
   return [
     {
       note: isForeign ? BACKUP_NOTE : undefined,
-      part: { action, name: args.path, before, after },
+      part: isShown ? undefined : { action, name: args.path, before, after },
       done: `${noun} ${{ create: "added", update: "rewritten", delete: "removed" }[action]}`,
       // Another resource may have changed its own part since the comparison, so the file is read again.
       run: async () => machine.exclusively(await machine.resolver.real(file.path), () => rewrite(context, editor)),

@@ -30,23 +30,26 @@ type Args = Arguments<typeof FIELDS>;
 
 const linesOf = (content = ""): string[] => (content === "" ? [] : content.replace(/\r?\n$/, "").split(/\r?\n/));
 
+const wantedLines = ({ name, comment, content }: Args): string[] =>
+  [markerLine("BEGIN", name, comment), ...linesOf(content), markerLine("END", name, comment)].map(rawOf);
+
 const digestOf = (raws: readonly string[]): string => sha256(raws.join("\n"));
 
 const rawsOf = (lines: readonly Line[], { begin, end }: Block): string[] =>
   lines.slice(begin, end + 1).map(({ raw }) => raw);
 
 function setting(context: ResourceContext<Args>): Editor {
-  const { args, privateData } = context;
-  const { name, comment, content } = args;
-  const added = [markerLine("BEGIN", name, comment), ...linesOf(content), markerLine("END", name, comment)].map(rawOf);
+  const { args, before, privateData } = context;
+  const added = wantedLines(args);
   const written = digestOf(added);
   return (file) => {
-    const block = findBlock(file.lines, name, file.path);
+    const block = findBlock(file.lines, args.name, file.path);
     const old = block ? rawsOf(file.lines, block) : [];
     if (digestOf(old) === written) return NO_EDIT;
     return {
       splices: [{ at: block?.begin ?? placeFor(context, file), count: old.length, added }],
       isForeign: block && digestOf(old) !== privateData.written,
+      isShown: before && digestOf(old) === digestOf(wantedLines(before)),
       record: () => void Object.assign(privateData, { written }, !block && { created: true }),
     };
   };
