@@ -151,7 +151,7 @@ const CHECKS = {
     folder.apply();
     expect(folder.has("image/etc/motd")).toBe(true);
   },
-  "host.md#files-and-links": (text) => {
+  "host-files.md#files-and-links": (text) => {
     const folder = imageWith(text);
     folder.write({ "image/etc/app.conf.old": "" });
     folder.apply();
@@ -161,11 +161,55 @@ const CHECKS = {
     expect(folder.run("apply", "-auto-approve").status).toBe(1);
     expect(folder.read("image/opt/app/bin/hello")).toContain("echo hello");
   },
-  "host.md#folders": (text) => {
+  "host-files.md#folders": (text) => {
     const folder = imageWith(text);
     folder.write({ "site/news/index.html": "News" });
     folder.apply();
     expect(folder.read("image/srv/site/news/index.html")).toBe("News");
+  },
+  "host-files.md#secrets-that-stay-out-of-the-state": (text) => {
+    const folder = imageWith(text);
+    folder.apply("-var=tls_key=legible");
+    expect(folder.read("image/etc/app/tls.key")).toBe("legible");
+    expect(folder.read("terraform.tfstate")).not.toContain("legible");
+  },
+  "host-files.md#lines": (text) => {
+    const folder = imageWith(text);
+    folder.write({ "image/etc/ssh/sshd_config": "#PermitRootLogin yes\n", "image/etc/hosts": "::2 mirror.old\n" });
+    folder.apply();
+    expect(["image/etc/ssh/sshd_config", "image/etc/hosts"].map(folder.lines)).toEqual([["PermitRootLogin no"], []]);
+  },
+  "host-files.md#blocks": (text) => {
+    const folder = imageWith(text);
+    folder.write({ "image/etc/hosts": "" });
+    folder.apply();
+    expect(folder.lines("image/etc/hosts").slice(0, 2)).toEqual(['# BEGIN cairn "cluster"', "10.0.0.1 db1"]);
+  },
+  "host-files.md#archives": (text) => {
+    const folder = imageWith(text);
+    folder.write({ "app-1.4/bin/run": "" });
+    shell(folder, [{ text: "tar -czf app-1.4.tar.gz app-1.4; cairn apply" }]);
+    expect(folder.has("image/opt/app/bin/run")).toBe(true);
+  },
+  "host.md#trying-a-command-again": (text) => {
+    const folder = imageWith(text.replace("retry_wait = 3", "retry_wait = 0"));
+    expect(folder.run("apply", "-auto-approve").stderr).toContain("the last of 11 tries");
+  },
+  "host.md#passwords-and-locked-accounts": (text) => {
+    expect(imageWith(text).cairn("plan", "-var=password_hash=$6$salt$hash").stdout).toContain("password will be set");
+  },
+  "host.md#all-of-a-users-keys": (text) => {
+    const folder = imageWith(text);
+    const passwd = `deploy:x:${process.getuid()}:${process.getgid()}::/home/deploy:/bin/sh\n`;
+    folder.write({ "deploy.pub": `${PUBLIC_KEY}\n`, "backup.pub": `${PUBLIC_KEY}\n`, "image/etc/passwd": passwd });
+    folder.apply();
+    expect(folder.lines("image/home/deploy/.ssh/authorized_keys")).toEqual([
+      PUBLIC_KEY,
+      `restrict,command="backup" ${PUBLIC_KEY}`,
+    ]);
+  },
+  "language.md#layered-settings": (text) => {
+    expect([applied(text).folder.output("settings")]).toEqual(promisedIn(text));
   },
   "host.md#commands": (text) => {
     const { folder } = applied(text);
@@ -192,7 +236,9 @@ const CHECKS = {
     expect(folder.lines("image/etc/ssh/ssh_known_hosts")).toEqual([`git.example.org ${PUBLIC_KEY}`]);
   },
   "host.md#cron-jobs": (text) => {
-    expect(applied(text).folder.lines("image/etc/cron.d/backup")).toContain("0 3 * * * root /usr/local/bin/backup");
+    const { folder } = applied(text);
+    expect(folder.lines("image/etc/cron.d/backup")).toContain("0 3 * * * root /usr/local/bin/backup");
+    expect(folder.lines("image/etc/cron.d/warm-up")).toContain("@reboot root /usr/local/bin/warm-up");
   },
   "host.md#facts": (text) => {
     const folder = imageWith(text);
@@ -200,13 +246,13 @@ const CHECKS = {
     folder.apply();
     expect([folder.output("role")]).toEqual(promisedIn(text));
   },
-  "host.md#files-that-hold-secrets": (text) => {
+  "host-files.md#files-that-hold-secrets": (text) => {
     const folder = imageWith(text);
     folder.write({ "token.txt": "new-secret", "image/etc/app/token": "old-secret" });
     expect(folder.apply().text).not.toContain("-secret");
     expect(folder.read("image/etc/app/token")).toBe("new-secret");
   },
-  "host.md#purging-a-folder": (text) => {
+  "host-files.md#purging-a-folder": (text) => {
     const folder = imageWith(text);
     folder.write({ "image/etc/nginx/sites-enabled/default": "" });
     folder.apply();
