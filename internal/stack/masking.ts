@@ -1,7 +1,8 @@
 // The one step that all of a run's messages, events and results pass on their way out.
 import { objectId } from "../addresses/resource.ts";
+import { withoutCredentials } from "../diagnostics/credentials.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { SourceFile } from "../diagnostics/source.ts";
+import { SourceFile, sourceText, type Range } from "../diagnostics/source.ts";
 import { markObjectCopies, withComputedNoted } from "../lifecycle/copies.ts";
 import { invocationsOf } from "../plan/actions.ts";
 import type { Event } from "../plan/events.ts";
@@ -13,7 +14,7 @@ import type { Secrets } from "../values/secrets.ts";
 export class Masker {
   /** A view shows each diagnostic once, and knows it by its identity. */
   readonly #diagnostics = new WeakMap<Diagnostic, Diagnostic>();
-  readonly #files = new WeakMap<SourceFile, SourceFile>();
+  readonly #files = new WeakMap<SourceFile, MaskedFile>();
 
   constructor(private readonly secrets: Secrets) {}
 
@@ -89,21 +90,26 @@ export class Masker {
 
   #diagnostic(diagnostic: Diagnostic): Diagnostic {
     const { secrets } = this;
-    if (secrets.isEmpty) return diagnostic;
     const { summary, detail, range, values } = diagnostic;
+    const file = range && this.#file(range.file);
+    if (secrets.isEmpty && !file?.holdsCredentials) return diagnostic;
+    // A password that lacks its quotes is taken for a reference, which the message then names.
+    const word = range && file?.isHidden(range) && /^[\w-]+$/.exec(sourceText(range))?.[0];
+    const redact = (text: string): string =>
+      secrets.redact(word ? text.replace(/[\w-]+/g, (each) => (each === word ? "***" : each)) : text);
     return {
       ...diagnostic,
-      summary: secrets.redact(summary),
-      detail: secrets.redact(detail),
+      summary: redact(summary),
+      detail: redact(detail),
       values: values?.map(({ expression, value }) => ({
         expression: secrets.redact(expression),
         value: secrets.redact(value),
       })),
-      range: range && this.#file(range.file).range(range.start, range.end),
+      range: range && file?.range(range.start, range.end),
     };
   }
 
-  #file(file: SourceFile): SourceFile {
+  #file(file: SourceFile): MaskedFile {
     const masked = this.#files.get(file) ?? new MaskedFile(file, this.secrets);
     this.#files.set(file, masked);
     return masked;
@@ -112,15 +118,24 @@ export class Masker {
 
 /** A configuration may spell a secret out, and a message quotes its lines. */
 class MaskedFile extends SourceFile {
+  readonly holdsCredentials: boolean;
+  readonly #shown: SourceFile;
+
   constructor(
     private readonly original: SourceFile,
     private readonly secrets: Secrets,
   ) {
     super(original.name, original.text);
+    this.#shown = new SourceFile(this.name, withoutCredentials(this.text, this.name.endsWith(".json")));
+    this.holdsCredentials = this.#shown.text !== this.text;
+  }
+
+  isHidden({ start }: Range): boolean {
+    return this.#shown.text[start] !== this.text[start];
   }
 
   override lineText(line: number): string {
-    return this.secrets.blankOut(super.lineText(line));
+    return this.secrets.blankOut(this.#shown.lineText(line));
   }
 
   override blockAt(offset: number): string | undefined {

@@ -5,10 +5,8 @@ import { folderWithService, SERVICE_URL, TOKEN } from "../../../testdata/encrypt
 import { block, encryption, EXTERNAL, filesWith, gcm, KEEPER, MARKER } from "../../../testdata/encryption/settings.js";
 import { passphrase, PLAIN, target, withKeys } from "../../../testdata/encryption/settings.js";
 import { Folder, TESTDATA } from "../../../testdata/harness.js";
-import { textOf } from "../../../testdata/state/fixtures.js";
-import { Diagnostics } from "../../diagnostics/diagnostic.ts";
+import { applying, attempt, must, performing } from "../../../testdata/in-process.js";
 import { openPlan, savePlan } from "../saved-plans.ts";
-import { openStack } from "../stack.ts";
 import { pushState } from "../state-copies.ts";
 import { forgetObjects, pullState } from "../state-edits.ts";
 import { newWorkspace } from "../workspaces.ts";
@@ -17,25 +15,7 @@ import { decryptStored } from "./decrypt.ts";
 const STATE = "terraform.tfstate";
 const ONE_KEY = [passphrase("main"), target("state", "main")];
 
-/** One run in the folder. `work` gets the stack and the call. */
-async function attempt(folder, work) {
-  const stack = openStack({
-    directory: folder.dir,
-    environment: { HOME: folder.dir, PATH: process.env.PATH, ...folder.env },
-  });
-  const call = { diagnostics: new Diagnostics(), context: stack.newContext() };
-  const result = await work(stack, call);
-  return { result, said: textOf(call.diagnostics), failed: call.diagnostics.hasErrors, all: call.diagnostics.all };
-}
-
-async function must(folder, work) {
-  const { result, said, failed } = await attempt(folder, work);
-  if (failed) throw new Error(said);
-  return result;
-}
-
-const applying = (stack, call) => stack.applyInRounds({}, call);
-const perform = (folder, work) => must(folder, (stack, call) => stack.perform(call, work));
+const perform = (folder, work) => must(folder, performing(work));
 const apply = (folder) => must(folder, applying);
 const output = async (folder) => (await must(folder, (stack, call) => stack.outputs(call))).get("o").value.value;
 const metaOf = (folder) => JSON.parse(folder.read(STATE)).meta;
