@@ -21,3 +21,18 @@ test("with its output in a pipe, apply asks at the terminal, hides a secret and 
   expect(tmux("capture-pane", "-p") + folder.read("log")).not.toContain("hunter2");
   expect(folder.read("log")).not.toContain("\u001b");
 });
+
+test("an apply whose terminal closes saves its state and exits with 1", async () => {
+  const command = "touch begun; until test -e closed; do sleep 0.05; done";
+  const folder = new Folder(`resource "terraform_data" "a" {\n provisioner "local-exec" { command = "${command}" }\n}`);
+  const tmux = (...words: string[]) => execFileSync("tmux", ["-f", "/dev/null", "-S", folder.path("tmux"), ...words]);
+  // As a login shell does, this one passes the hangup on.
+  const script = `trap 'kill -HUP $!; touch closed; wait $!; echo $? >status' HUP; "$0" "$1" apply -auto-approve & wait`;
+  tmux("new-session", "-d", "-c", folder.dir, "sh", "-c", script, process.execPath, CAIRN);
+  await expect
+    .poll(() => folder.has("begun"), { timeout: 30_000 })
+    .toBe(true)
+    .finally(() => tmux("kill-session"));
+  await expect.poll(() => folder.lines("status"), { timeout: 30_000 }).toEqual(["1"]);
+  expect(folder.stateList()).toEqual(["terraform_data.a"]);
+});

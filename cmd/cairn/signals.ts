@@ -1,3 +1,5 @@
+import { closeSync, fstatSync } from "node:fs";
+import { isatty } from "node:tty";
 import type { Call } from "../../internal/stack/stack.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -14,12 +16,18 @@ export class Interrupted extends Error {
   }
 }
 
+/** At its exit Node restores the modes of its terminal, and aborts if that has gone. It passes over what is closed. */
+function closeLostTerminal(): void {
+  for (const fd of [0, 1, 2]) if (fstatSync(fd).isCharacterDevice() && !isatty(fd)) closeSync(fd);
+}
+
 /** Within `guard`, the first signal becomes `stop` and the second `abort`. Otherwise signals act as they always do. */
 export function catchSignals(): Required<Pick<Call, "stop" | "abort" | "guard">> {
   const [stop, abort] = [new AbortController(), new AbortController()];
   let depth = 0;
   const listen = (method: "on" | "off"): void => SIGNALS.forEach((signal) => process[method](signal, hear));
   function hear(signal: NodeJS.Signals): void {
+    if (signal === "SIGHUP") process.off("exit", closeLostTerminal).on("exit", closeLostTerminal);
     if (!stop.signal.aborted) return stop.abort(new Interrupted(signal));
     // A terminal that closes sends its hangup more than once, and nobody is left to mean it.
     if (signal === "SIGHUP") return;
