@@ -5,12 +5,18 @@ import { createServer as createSecureServer } from "node:https";
 import { connect } from "node:net";
 import { buffer } from "node:stream/consumers";
 import forge from "node-forge";
+import { getOrAdd } from "../../internal/values/maps.ts";
 import { listen } from "./processes.ts";
 
 let keys;
+const certificates = new Map();
 
 /** For 127.0.0.1 and these names. It is its own authority, and all share one key. */
 export function certificateFor(names = [], subject = [{ name: "commonName", value: "test" }]) {
+  return getOrAdd(certificates, JSON.stringify([names, subject]), () => issue(names, subject));
+}
+
+function issue(names, subject) {
   const pem = { type: "pkcs1", format: "pem" };
   keys ??= generateKeyPairSync("rsa", { modulusLength: 2048, publicKeyEncoding: pem, privateKeyEncoding: pem });
   const certificate = forge.pki.createCertificate();

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import type { Agent } from "node:http";
 import { join, resolve } from "node:path";
-import { rootCertificates, type ConnectionOptions } from "node:tls";
+import { createSecureContext, rootCertificates, type ConnectionOptions, type SecureContext } from "node:tls";
 import type { HttpProxyAgent } from "http-proxy-agent";
 import type { RunEnvironment } from "../environment.ts";
 import { proxyFor } from "./proxy.ts";
@@ -65,6 +65,16 @@ export function trustedAuthorities({ directory, environment }: RunEnvironment): 
   // Most stand in three of these places, and each costs time to parse.
   const certificates = texts.flatMap((text) => text.match(CERTIFICATE) ?? []);
   return [...new Map(certificates.map((pem) => [pem.replace(/\s/g, ""), pem])).values()];
+}
+
+let lastParsed: { readonly text: string; readonly context: SecureContext } | undefined;
+
+/** Parsing the authorities takes longer than a request, and a run has a client for each service that it calls. */
+export function trustingContext(run: RunEnvironment): SecureContext {
+  const ca = trustedAuthorities(run);
+  const text = ca.join("");
+  if (lastParsed?.text !== text) lastParsed = { text, context: createSecureContext({ ca }) };
+  return lastParsed.context;
 }
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;

@@ -10,7 +10,7 @@ import { causeOf } from "../../diagnostics/diagnostic.ts";
 import { CAIRN_VERSION } from "../../diagnostics/version.ts";
 import type { RunEnvironment } from "../environment.ts";
 import { hasCode } from "../files/durable.ts";
-import { proxyAgentFor, trustedAuthorities } from "./connection.ts";
+import { proxyAgentFor, trustedAuthorities, trustingContext } from "./connection.ts";
 
 const MOST_REDIRECTS = 10;
 const LONGEST_RETRY_AFTER = 60_000;
@@ -160,7 +160,6 @@ export class HttpClient {
     }
   }
 
-  /** Parsing the authorities takes longer than a request, so it is done once. */
   get #tls(): ConnectionOptions {
     const {
       ca,
@@ -172,7 +171,10 @@ export class HttpClient {
     return (this.#parsed ??= {
       rejectUnauthorized,
       ...(servername && { servername }),
-      secureContext: createSecureContext({ ca: ca ?? trustedAuthorities(this.run), cert, key }),
+      secureContext:
+        (ca ?? cert ?? key) === undefined
+          ? trustingContext(this.run)
+          : createSecureContext({ ca: ca ?? trustedAuthorities(this.run), cert, key }),
     });
   }
 }
