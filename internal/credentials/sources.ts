@@ -70,9 +70,13 @@ export function jsonIn(text: string): JsonObject | undefined {
   }
 }
 
+export function valueAt(json: unknown, ...path: readonly (string | number)[]): unknown {
+  return path.reduce((parent, key) => (parent as Record<string, unknown> | undefined)?.[key], json);
+}
+
 /** The text at a path, if there is one and it is not empty. */
 export function textAt(json: unknown, ...path: readonly (string | number)[]): string | undefined {
-  const value = path.reduce((parent, key) => (parent as Record<string, unknown> | undefined)?.[key], json);
+  const value = valueAt(json, ...path);
   return typeof value === "number" ? String(value) : typeof value === "string" ? value || undefined : undefined;
 }
 

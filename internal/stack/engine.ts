@@ -36,6 +36,7 @@ import {
   withLockedState,
   type StateLocation,
 } from "./state-access.ts";
+import { checkStateSize } from "./state-size.ts";
 import { Inputs } from "./variables.ts";
 
 interface Parts {
@@ -143,6 +144,8 @@ export class Engine {
       rootCauses: findings.rootCauses?.map((cause) => inputs?.located(cause) ?? cause),
       warnings: warningsAmong(this.run.diagnostics.all, findings.checks),
     };
+    const { limit } = store;
+    if (limit && !(await checkStateSize(made, limit, this.run.diagnostics))) return undefined;
     return this.run.context.mask.plan(await this.judge(made, onFileRead));
   }
 

@@ -101,7 +101,7 @@ async function setUpBackend(run: Run, folder: Folder, settings: InitSettings): P
   const backend = await initialiseBackend(context, folder.config, options, diagnostics);
   const workspace = selectedWorkspace(context);
   if (backend?.defaultWorkspace !== null || workspace !== DEFAULT_WORKSPACE)
-    return (await backend?.read(workspace, diagnostics))?.state;
+    return (await backend?.setUp(workspace, diagnostics))?.state;
   options.note('No workspace is selected. Run "cairn workspace select NAME", or "cairn workspace new NAME".');
   return emptyState();
 }

@@ -17,7 +17,8 @@ import {
 /** `name` is what errors call the bytes. */
 export async function pushState(run: Run, bytes: Buffer, name: string, force: boolean): Promise<void> {
   const { diagnostics } = run;
-  const location = await folderState(run);
+  const { file } = run.state;
+  const location = await (file === undefined ? folderState(run) : locateState(run, stateFileSettings(file)));
   const state = location && (await givenState(run, bytes, name));
   if (!state) return;
   await withLockedState(run, location, "state-push", async (store) => {

@@ -33,6 +33,14 @@ export interface LockOptions {
   readonly abandon?: AbortSignal;
 }
 
+/** Of a backend that holds only small states. */
+export interface SizeLimit {
+  /** What the limit is, and what to do about it. */
+  readonly advice: string;
+  /** More than 1 for a state that does not fit. */
+  shareOf(state: State): Promise<number>;
+}
+
 /** One workspace's state, held for one run. Nothing is written unless `writer` is used. */
 export interface StateStore {
   readonly stored: StoredState;
@@ -41,6 +49,7 @@ export interface StateStore {
   readonly broken: AbortSignal;
   /** Resolves once the backend's journal has every result so far. Absent if there is nothing to wait for. */
   readonly sending?: Promise<void>;
+  readonly limit?: SizeLimit;
   /** Hears why the run is waiting. */
   onNotice?: (text: string) => void;
   /** The digest that `stored` would have if what the writer holds were read back. */

@@ -1,7 +1,7 @@
 // One state's texts on their way to storage and back. Without a codec they pass as they are.
 import { DataKey, type Codec, type Label } from "../platform/codec.ts";
 import type { Content } from "../platform/files/durable.ts";
-import { statePieces } from "./format/state-file.ts";
+import { statePieces, stringifyState } from "./format/state-file.ts";
 import type { State } from "./state.ts";
 import type { Slot } from "./storage.ts";
 
@@ -61,6 +61,12 @@ export class Encoding {
     if (this.#sent?.text !== text) this.#sent = { text, stored: await encode(text) };
     await slot.write(this.#sent.stored, this.#backup);
     this.#seen = this.#sent;
+  }
+
+  /** What a snapshot of this state would hold. */
+  async stored(state: State): Promise<string> {
+    const text = stringifyState(state);
+    return this.codec?.encrypts ? (await encodeState(Buffer.from(text), this.codec)).toString() : text;
   }
 
   /** What a backup or a rescue file holds. */

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { quote } from "shlex";
 import { causeOf, Diagnostics } from "../diagnostics/diagnostic.ts";
 import { createNumbered } from "../platform/files/durable.ts";
-import type { Encoding } from "./encoding.ts";
 import { digestOf, parseState } from "./format/state-file.ts";
 import type { Location, Stamp } from "./journal/recover.ts";
 import type { State } from "./state.ts";
@@ -86,13 +85,14 @@ export function noJournalNotice(state: string, why: string): string {
 }
 
 /** Keeps a snapshot that its backend did not take, and says what to do with it. No earlier rescue file is replaced. */
-export async function rescue(state: State, encoding: Encoding, folders: readonly string[]): Promise<string> {
+export async function rescue(state: State, { slot, encoding }: Location, folders: readonly string[]): Promise<string> {
   let cause = "";
   for (const folder of folders) {
     try {
       const name = (n: number): string => join(folder, n === 1 ? "errored.tfstate" : `errored-${n}.tfstate`);
       const path = createNumbered(name, await encoding.file(state));
-      return `All that this run did is in ${path}. Once the cause is mended, save it with:\n\n  cairn state push ${quote(path)}`;
+      const command = ["cairn state push", slot.flag && quote(slot.flag), quote(path)].filter(Boolean).join(" ");
+      return `All that this run did is in ${path}. Once the cause is mended, save it with:\n\n  ${command}`;
     } catch (error) {
       cause = causeOf(error);
     }

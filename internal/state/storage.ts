@@ -18,6 +18,10 @@ export interface Slot {
   readonly file?: string;
   /** Absent where the backend has no room beside the snapshot. */
   readonly journal?: JournalStorage;
+  /** The flag by which a command finds it, where it is not the folder's own. */
+  readonly flag?: string;
+  /** Where it holds far less than cairn can read. `shareOf` is more than 1 for a snapshot that does not fit. */
+  readonly limit?: { readonly advice: string; shareOf(stored: string): number };
   /** Comes before a run that may write, whether or not it locks. It rejects if the operation cannot be done here. */
   prepare?(operation: string): Promise<void>;
   /** Nothing if no snapshot is stored. */

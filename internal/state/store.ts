@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { objectId, type ObjectId } from "../addresses/resource.ts";
 import { causeOf, type Diagnostic, type Diagnostics } from "../diagnostics/diagnostic.ts";
 import { createNumbered } from "../platform/files/durable.ts";
-import type { StateStore, StoredState } from "./backend.ts";
+import type { SizeLimit, StateStore, StoredState } from "./backend.ts";
 import { ABSENT, digestOf, measure } from "./format/state-file.ts";
 import { stringifyEntry } from "./journal/format.ts";
 import { listParts, type Location, type Recovered } from "./journal/recover.ts";
@@ -86,6 +86,12 @@ export class Store implements StateStore, StateWriter {
 
   get sending(): Promise<void> | undefined {
     return this.#journal?.sending;
+  }
+
+  get limit(): SizeLimit | undefined {
+    const { slot, encoding } = this.setup;
+    const { limit } = slot;
+    return limit && { advice: limit.advice, shareOf: async (state) => limit.shareOf(await encoding.stored(state)) };
   }
 
   get current(): State {
@@ -216,12 +222,12 @@ export class Store implements StateStore, StateWriter {
   }
 
   async #finish(journal: JournalWriter, diagnostics: Diagnostics): Promise<void> {
-    const { slot, encoding, rescueFolders } = this.setup;
+    const { slot, rescueFolders } = this.setup;
     try {
       if (this.#dirty) await this.#save();
       if (this.#dirty) return diagnostics.error("Failed to save the state", TOO_LARGE_ADVICE);
     } catch (error) {
-      const advice = await rescue(this.current, encoding, rescueFolders);
+      const advice = await rescue(this.current, this.setup, rescueFolders);
       return diagnostics.error(
         "Failed to save the state",
         `Cannot write ${slot.name}: ${causeOf(error)}.\n\n${advice}`,

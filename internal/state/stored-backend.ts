@@ -45,13 +45,15 @@ export class StoredBackend implements Backend {
     });
   }
 
+  /** For `init`. A backend in which a workspace must be created before it can be read does that first. */
+  async setUp(workspace: string, diagnostics: Diagnostics): Promise<StoredState | undefined> {
+    const slot = this.#slot(workspace, diagnostics);
+    return slot && (await prepare(slot, "init", diagnostics)) && this.read(workspace, diagnostics);
+  }
+
   open(workspace: string, options: LockOptions, diagnostics: Diagnostics): Promise<Store | undefined> {
     return this.#using(workspace, "Error acquiring the state lock", diagnostics, async (slot) => {
-      const prepare = async (): Promise<boolean> => {
-        await slot.prepare?.(options.operation);
-        return true;
-      };
-      if (!(await reporting("Cannot use the workspace", slot, diagnostics, prepare))) return undefined;
+      if (!(await prepare(slot, options.operation, diagnostics))) return undefined;
       let store: Store | undefined;
       const lock = await acquire(slot, options, () => store?.reconnect(), diagnostics);
       if (!lock) return undefined;
@@ -142,6 +144,13 @@ const WORKSPACE_NAME_RULE = "A workspace's name may hold only letters, digits an
 /** The name becomes part of a path or a URL. */
 function isWorkspaceName(name: string): boolean {
   return /^[\w.~$&+:=@-]+$/.test(name) && !/^\.\.?$/.test(name);
+}
+
+function prepare(slot: Slot, operation: string, diagnostics: Diagnostics): Promise<true | undefined> {
+  return reporting("Cannot use the workspace", slot, diagnostics, async () => {
+    await slot.prepare?.(operation);
+    return true as const;
+  });
 }
 
 function getKey({ slot, encoding }: Location, diagnostics: Diagnostics): Promise<true | undefined> {

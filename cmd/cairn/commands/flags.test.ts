@@ -138,3 +138,17 @@ describe("the files of a local state", () => {
     expect(objectsIn(folder, "new")).toBe(3);
   });
 });
+
+test("a backup that is a folder stops an apply before it begins, and a rescue file goes back to its -state", () => {
+  const blocking = 'resource "terraform_data" "a" {\n provisioner "local-exec" { command = "mkdir kept" }\n}';
+  const folder = new Folder({ "main.tf": blocking, "folder/file": "" });
+  expect(folder.run("apply", "-auto-approve", "-backup=folder").stderr).toContain("is a folder");
+  expect(folder.has("kept")).toBe(false);
+  folder.write({ "own.tfstate": JSON.stringify({ version: 4, serial: 1, lineage: "own", resources: [] }) });
+  const { stderr } = folder.run("apply", "-auto-approve", "-state=own.tfstate", "-backup=kept");
+  folder.cairn(.../cairn (state push .*)/.exec(stderr)[1].split(" "));
+  expect([folder.read("own.tfstate"), folder.has("terraform.tfstate")]).toEqual([
+    expect.stringContaining("terraform_data"),
+    false,
+  ]);
+});

@@ -38,7 +38,7 @@ export const statePull: Command = {
 export const statePush: Command = {
   description: "With - as the file, the state is read from standard input.",
   operands: ["FILE"],
-  flags: { force: { help: "Replace a state that is newer, or of another lineage." }, ...LOCK_FLAGS, ...VARIABLE_FLAGS },
+  flags: { force: { help: "Replace a state that is newer, or of another lineage." }, ...LOCK_FLAGS, ...READ_FLAGS },
   async run(invocation) {
     const { args, context, diagnostics } = invocation;
     const path = args.operand;

@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { initialising, must } from "../../../testdata/in-process.js";
 import { callsOf, installed, startBuckets } from "../../../testdata/install/buckets.js";
+import { mockCloud } from "../../../testdata/state/loopback.js";
 
 test("a folder is all that lies under its name and a slash", async () => {
   const { folder, gcs } = await startBuckets();
@@ -11,6 +13,18 @@ test("a folder is all that lies under its name and a slash", async () => {
   expect(installed(folder, "cairn").map(({ text }) => text)).toEqual(["# folder", "# folder"]);
   for (const key of ["m0", "m1"])
     expect(readdirSync(folder.path(`.data-cairn/modules/${key}`))).toEqual(["inner", "main.tf"]);
+});
+
+test("STORAGE_EMULATOR_HOST takes the place of Cloud Storage, and gets no token", async () => {
+  const tokens = [];
+  const { folder, options, plain } = await mockCloud(({ headers, url }) => {
+    tokens.push(headers.authorization);
+    return { body: url.searchParams.has("prefix") ? { items: [{ name: "box/main.tf" }] } : "# emulated" };
+  });
+  folder.env = options({}, { STORAGE_EMULATOR_HOST: plain, GOOGLE_OAUTH_ACCESS_TOKEN: "test" }).environment;
+  folder.write(callsOf(["www.googleapis.com/storage/v1/states/box"]));
+  await must(folder, initialising);
+  expect([folder.read(".terraform/modules/m0/main.tf"), tokens]).toEqual(["# emulated", [undefined, undefined]]);
 });
 
 test("each failure names its cause, and no key", async () => {
@@ -29,6 +43,5 @@ test("each failure names its cause, and no key", async () => {
   folder.write(callsOf(Object.keys(failures)));
   const { stdout, stderr } = await folder.runAsync("init", "-no-color");
   for (const cause of Object.values(failures)) expect(stderr.replace(/\s+/g, " ")).toContain(cause);
-  // The quoted line of the configuration has it.
-  expect(stdout + stderr.replace(/^.*module "m\d".*$/gm, "")).not.toContain("hunter2");
+  expect(stdout + stderr).not.toContain("hunter2");
 });

@@ -1,5 +1,6 @@
 import { googleAuthorization } from "../../credentials/google.ts";
 import type { Request } from "../../platform/http/request.ts";
+import { emulatorIn } from "../../state/backends/gcs-bucket.ts";
 import { urlOf } from "../../state/backends/service.ts";
 import { listField, textField } from "../documents.ts";
 import type { Installation } from "../installation.ts";
@@ -15,8 +16,9 @@ export function gcsBucket(url: URL, { context, web }: Installation): Bucket {
   if (!name || !url.host.endsWith(".googleapis.com"))
     throw invalidSource("Write it as in gcs::https://www.googleapis.com/storage/v1/BUCKET/vpc.zip.");
   const authorize = googleAuthorization({ accessToken: context.environment.GOOGLE_OAUTH_ACCESS_TOKEN }, context);
+  const origin = new URL(emulatorIn(context.environment) ?? API).origin;
   const request = (object: string, query: Parameters<typeof urlOf>[2]): Request => ({
-    url: urlOf(`${API}/storage/v1/b/${name}/o`, object, query),
+    url: urlOf(`${origin}/storage/v1/b/${name}/o`, object, query),
     headers: (hop) => (hop.origin === API ? authorize() : {}),
   });
   return {

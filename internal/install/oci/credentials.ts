@@ -27,12 +27,13 @@ function canonical(prefix: string): string {
 }
 
 function usualFiles(run: RunEnvironment): string[] {
-  const { XDG_RUNTIME_DIR: runtime, XDG_CONFIG_HOME: config } = run.environment;
+  const { XDG_RUNTIME_DIR: runtime, XDG_CONFIG_HOME: config, REGISTRY_AUTH_FILE, DOCKER_CONFIG } = run.environment;
   const home = homeFolder(run);
   const folders = [process.platform === "linux" ? runtime : join(home, ".config"), config || join(home, ".config")];
   return [
+    ...(REGISTRY_AUTH_FILE ? [resolve(run.directory, REGISTRY_AUTH_FILE)] : []),
     ...folders.flatMap((folder) => (folder ? resolve(run.directory, folder, "containers", "auth.json") : [])),
-    join(home, ".docker", "config.json"),
+    resolve(run.directory, DOCKER_CONFIG || join(home, ".docker"), "config.json"),
     join(home, ".dockercfg"),
   ].filter(existsSync);
 }

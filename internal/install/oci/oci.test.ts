@@ -111,6 +111,15 @@ test.for(
 });
 
 test.for([
+  ["DOCKER_CONFIG", ".home/own"],
+  ["REGISTRY_AUTH_FILE", ".home/own/config.json"],
+])("credentials: where %s says that a login was saved", async ([name, path]) => {
+  const { scene, pull } = await setUp({ "own/config.json": RIGHT, [DOCKER]: WRONG });
+  scene.context.environment[name] = path;
+  expect(await pull()).toBe("# latest");
+});
+
+test.for([
   [{ ".tofurc": defaults("discover_ambient_credentials = false"), [DOCKER]: RIGHT }, /401 Unauthorized/],
   [{ ".tofurc": defaults("docker_style_config_files = []"), [DOCKER]: RIGHT }, /401 Unauthorized/],
   [{ ".tofurc": block("images.test", password("hunter2")) }, /Check the credentials/],

@@ -158,7 +158,7 @@ async function copiesNeeded(
       const detail = `Both "${workspace}" and "${newName}" would become "${newName}" in the new backend.`;
       return diagnostics.error("Cannot migrate the workspaces", detail);
     }
-    const to = await target.read(newName, diagnostics);
+    const to = await target.setUp(newName, diagnostics);
     if (!to) return undefined;
     // This is also the case when only the credentials differ, and both are one place.
     if (to.state.lineage === from.state.lineage && sameContent(to.state, from.state)) continue;

@@ -11,7 +11,7 @@ import type { RunEnvironment } from "../../platform/environment.ts";
 import { secondsIn } from "../../values/duration.ts";
 import { recordIn } from "../format/shape.ts";
 import { expandPath, type Profiles, type Settings } from "./aws-profiles.ts";
-import type { Options } from "./options.ts";
+import { isTrue, type Options } from "./options.ts";
 
 type Credentials = ReturnType<typeof providers.fromEnv>;
 
@@ -205,7 +205,7 @@ const NONE_FOUND = "No AWS credentials were found in the backend block, the envi
 
 function ofInstance({ options, profiles }: Sources): Credentials {
   const { environment } = options;
-  if (options.flag("skip_metadata_api_check", "AWS_EC2_METADATA_DISABLED")) throw new Error(NONE_FOUND);
+  if (isTrue(options.text("skip_metadata_api_check", "AWS_EC2_METADATA_DISABLED"))) throw new Error(NONE_FOUND);
   if (environment.AWS_METADATA_URL)
     throw new Error("cairn does not support AWS_METADATA_URL. Set AWS_EC2_METADATA_SERVICE_ENDPOINT");
   const number = (name: string): number => Number(profiles.setting(name, environment)) || 1;

@@ -11,6 +11,10 @@ export const ABSENT_GENERATION = "0";
 
 const [NOT_FOUND, PRECONDITION_FAILED] = [404, 412];
 
+/** The address of an emulator, which gets no credentials. */
+export const emulatorIn = ({ STORAGE_EMULATOR_HOST: host }: NodeJS.ProcessEnv): string | undefined =>
+  host ? host.replace(/^(?!https?:)/, "http://") : undefined;
+
 export class GcsBucket {
   readonly name: string;
   /** Of an endpoint other than Google's usual one. */
@@ -31,8 +35,8 @@ export class GcsBucket {
       "GOOGLE_BACKEND_UNIVERSE_DOMAIN",
       "GOOGLE_CLOUD_UNIVERSE_DOMAIN",
     );
-    const emulator = options.environment.STORAGE_EMULATOR_HOST?.replace(/^(?!https?:|$)/, "http://");
-    const custom = setting("storage_custom_endpoint") ?? (emulator || undefined);
+    const emulator = emulatorIn(options.environment);
+    const custom = setting("storage_custom_endpoint") ?? emulator;
     const address = custom ?? `https://storage.${universeDomain ?? "googleapis.com"}`;
     if (!/^https?:\/\//.test(address) || !URL.canParse(address)) {
       throw new Error(

@@ -9,7 +9,8 @@ import { changedMeanwhile } from "./service.ts";
 
 export function gcsStorage(options: Options): Storage {
   const bucket = new GcsBucket(options);
-  const prefix = posix.join("/", options.text("prefix") ?? "", "/").slice(1);
+  // As in OpenTofu, a ".." at its start stays in the objects' names.
+  const prefix = posix.normalize(`./${options.text("prefix") ?? ""}/`).replace(/^\.\/$/, "");
   return {
     async workspaces() {
       return (await bucket.names(prefix)).flatMap((name) => /^([^/]+)\.tfstate$/.exec(name)?.[1] ?? []);

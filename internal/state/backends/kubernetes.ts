@@ -20,9 +20,13 @@ const LOCK_INFO = "app.terraform.io/lock-info";
 const WORD = /^[a-z\d](?:[a-z\d.-]{0,61}[a-z\d])?$/;
 const WORD_RULE = 'may hold only up to 63 small letters, digits, "-" and ".", since it names a Secret';
 
-const TOO_LARGE =
-  "Compressed, the state is larger than the 1 MB that a Secret holds. " +
-  'Move it to another backend with "cairn init -migrate-state", or make it smaller with "cairn state rm"';
+const ADVICE = 'Move it to another backend with "cairn init -migrate-state", or split the configuration';
+const TOO_LARGE = `Compressed, the state is larger than the 1 MB that a Secret holds. ${ADVICE}`;
+
+const LIMIT: Slot["limit"] = {
+  advice: `A Secret holds 1 MB of compressed state. ${ADVICE}`,
+  shareOf: (stored) => gzipSync(stored).length / LARGEST_SECRET,
+};
 
 export async function kubernetesStorage(options: Options): Promise<Storage> {
   const suffix = options.required("secret_suffix");
@@ -47,6 +51,7 @@ class StateSecret implements Slot {
   readonly name: string;
   readonly key: string;
   readonly journal: JournalStorage;
+  readonly limit = LIMIT;
   readonly #secrets: Objects;
   readonly #lease: Lease;
   /** As it would be created, and as it was last read or written. */

@@ -31,6 +31,7 @@ class LocalSlot implements Slot {
   readonly name: string;
   readonly key = "";
   readonly file: string;
+  readonly flag: string | undefined;
   #locked: LockedFile | undefined;
   readonly #backup: string;
   #backedUp: boolean;
@@ -45,6 +46,7 @@ class LocalSlot implements Slot {
     this.name = relative(directory, file);
     // A rename onto a symbolic link would replace the link.
     this.file = existsSync(file) ? realpathSync(file) : file;
+    this.flag = options.flag("all_workspaces") ? `-state=${path}` : undefined;
     const backup = options.text("backup");
     this.#backedUp = backup === "-";
     this.#backup = backup && backup !== "-" ? resolve(directory, backup) : `${this.file}.backup`;
@@ -52,6 +54,12 @@ class LocalSlot implements Slot {
 
   get #lockInfo(): string {
     return join(dirname(this.file), `.${basename(this.file)}.lock.info`);
+  }
+
+  /** The backup is written with the first snapshot, by when objects have been changed. */
+  async prepare(): Promise<void> {
+    if (!this.#backedUp && statSync(this.#backup, { throwIfNoEntry: false })?.isDirectory())
+      throw new Error(`Its backup cannot be written, since ${this.#backup} is a folder`);
   }
 
   async read(): Promise<string | undefined> {

@@ -1,5 +1,10 @@
 import type { RunEnvironment } from "../../platform/environment.ts";
-import { isJsonArray, isJsonObject, type JsonObject } from "../../values/encodings/json-text.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
+
+const textOf = (json: Json | undefined): string | undefined =>
+  typeof json === "string" || typeof json === "number" || typeof json === "boolean" ? String(json) : undefined;
+
+export const isTrue = (text = ""): boolean => /^(?:1|t|true)$/i.test(text);
 
 /** A backend's arguments. Where one is not set, the first of the named environment variables that is stands in. */
 export class Options implements RunEnvironment {
@@ -15,10 +20,7 @@ export class Options implements RunEnvironment {
   }
 
   text(name: string, ...variables: readonly string[]): string | undefined {
-    const value = this.config[name];
-    if (typeof value === "number" || typeof value === "boolean") return String(value);
-    if (typeof value === "string" && value !== "") return value;
-    return variables.map((variable) => this.environment[variable]).find(Boolean);
+    return textOf(this.config[name]) || variables.map((variable) => this.environment[variable]).find(Boolean);
   }
 
   /** Set, but to the empty string, which `text` takes for not set. */
@@ -38,7 +40,9 @@ export class Options implements RunEnvironment {
   }
 
   flag(name: string, ...variables: readonly string[]): boolean {
-    return /^(?:1|t|true)$/i.test(this.text(name, ...variables) ?? "");
+    const text = this.text(name, ...variables) ?? "false";
+    if (isTrue(text) || /^(?:0|f|false)$/i.test(text)) return isTrue(text);
+    throw new Error(`${variables.find((variable) => this.environment[variable]) ?? name} must be true or false`);
   }
 
   count(name: string, ...variables: readonly string[]): number | undefined {
@@ -49,7 +53,7 @@ export class Options implements RunEnvironment {
 
   texts(name: string): string[] {
     const list = this.config[name];
-    return isJsonArray(list) ? list.filter((item) => typeof item === "string") : [];
+    return isJsonArray(list) ? list.flatMap((item) => textOf(item) ?? []) : [];
   }
 
   numbers(name: string): number[] {
@@ -59,9 +63,10 @@ export class Options implements RunEnvironment {
 
   textMap(name: string): [string, string][] {
     const map = this.config[name];
-    return Object.entries(isJsonObject(map) ? map : {}).filter(
-      (entry): entry is [string, string] => typeof entry[1] === "string",
-    );
+    return Object.entries(isJsonObject(map) ? map : {}).flatMap(([key, value]) => {
+      const text = textOf(value);
+      return text === undefined ? [] : [[key, text]];
+    });
   }
 
   /** Throws if both are set, since one would be ignored. */

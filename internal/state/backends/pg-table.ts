@@ -3,7 +3,7 @@ import pg, { type ClientConfig } from "pg";
 import { causeOf } from "../../diagnostics/diagnostic.ts";
 import { hasCode } from "../../platform/files/durable.ts";
 import { Denied, type JournalStorage } from "../storage.ts";
-import type { Options } from "./options.ts";
+import { isTrue, type Options } from "./options.ts";
 import { connectionConfig } from "./pg-connection.ts";
 import { Session } from "./pg-session.ts";
 
@@ -101,7 +101,7 @@ export class Table {
   }
 
   #skips(what: string): boolean {
-    return this.options.flag(`skip_${what}_creation`, `PG_SKIP_${what.toUpperCase()}_CREATION`);
+    return isTrue(this.options.text(`skip_${what}_creation`, `PG_SKIP_${what.toUpperCase()}_CREATION`));
   }
 }
 

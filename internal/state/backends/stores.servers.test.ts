@@ -265,9 +265,18 @@ resource "terraform_data" "a" {
   );
 
   if (type === "kubernetes") {
-    test("a state that outgrows its Secret stays in the journal, and can be moved", async () => {
-      const folder = await shared(STORING, undefined, ["cairn"]);
-      folder.write({ text: noise(1_200_000) });
+    test("a plan that would outgrow the Secret is refused", async () => {
+      const folder = await shared(`${STORING}${GATED}`, undefined, ["cairn"]);
+      folder.write({ text: noise(1_200_000), "open-x": "" });
+      const { status, text } = await launch(folder, "cairn", ...APPLY, "-var=turn=x").ended;
+      expect([status, text, folder.has("at-x")]).toEqual([1, expect.stringMatching(/would not fit[^]*1 MB/), false]);
+    });
+
+    test("a state that outgrows its Secret by unknown values stays in the journal, and can be moved", async () => {
+      const folder = await shared('resource "terraform_data" "a" { input = sensitive(file("text")) }', undefined, [
+        "cairn",
+      ]);
+      folder.write({ text: noise(600_000) });
       const { status, text } = await launch(folder, "cairn", ...APPLY).ended;
       expect([status, text]).toEqual([1, expect.stringMatching(/1 MB[^]*errored\.tfstate/)]);
       for (const name of [".data-cairn/states", "errored.tfstate", "backend.tf.json"])

@@ -50,6 +50,25 @@ describe("gcs", () => {
     expect(idsOf((await subject.read()).state)).toEqual(["a.b", "a.c"]);
   });
 
+  test.for([
+    ["", "default.tfstate"],
+    ["./a/./b", "a/b/default.tfstate"],
+    ["../a", "../a/default.tfstate"],
+  ])("under the prefix %j the state is %s", async ([prefix, name]) => {
+    const { mock, subject } = await bucket({ prefix });
+    await subject.put(["a.b"]);
+    expect([...mock.objects.keys()]).toEqual([name]);
+  });
+
+  test.for(["", "http://"])("STORAGE_EMULATOR_HOST as %sHOST names a server that gets no token", async (scheme) => {
+    const mock = new GcsMock();
+    const cloud = await mockCloud((request) => mock.answer({ ...request, headers: { authorization: "Bearer test" } }));
+    const subject = await subjectOf(cloud, "gcs", GCS, { STORAGE_EMULATOR_HOST: scheme + new URL(cloud.plain).host });
+    await subject.put(["a.b"]);
+    expect([...mock.objects.keys()]).toEqual(["team/app/default.tfstate"]);
+    expect(cloud.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
+  });
+
   test("workspaces are listed over several pages", async () => {
     const { mock, subject } = await bucket();
     const names = Array.from({ length: 12 }, (_, at) => `w${at + 10}`);
@@ -122,6 +141,21 @@ describe("azurerm", () => {
     });
     expect(cloud.requests.find(({ url }) => url.pathname === "/apps/app").headers).toMatchObject(headers);
   });
+
+  test("encryption_scope goes with all that writes a blob or its metadata, and with nothing else", async () => {
+    const written = ({ method }) => (method === "GET" ? undefined : { headers: { etag: "1" } });
+    const cloud = await mockCloud((request) => written(request) ?? azure(request), ["states.blob.core.windows.net"]);
+    const subject = await subjectOf(cloud, "azurerm", { ...AZURERM, sas_token: "sig=1", encryption_scope: "own" });
+    const store = await subject.open();
+    await store.reset(stateOf(["a.b"]));
+    await subject.close(store);
+    const kinds = cloud.requests.map(({ method, url, headers }) => {
+      const target = url.searchParams.get("comp") ?? (url.pathname.includes(".journal") ? "journal" : "state");
+      return `${method} ${target} ${headers["x-ms-encryption-scope"]}`;
+    });
+    const scoped = kinds.filter((kind) => /^PUT (?!lease)| own$/.test(kind));
+    expect(new Set(scoped)).toEqual(new Set(["PUT state own", "PUT journal own", "PUT metadata own"]));
+  });
 });
 
 test("consul takes its settings from Consul's variables", async () => {
@@ -153,6 +187,18 @@ test.for([
   expect(text).toMatch(/does not answer as|answered 404/);
   expect(text).not.toContain("SECRET");
 });
+
+test.for([
+  ["consul", { path: "a" }, "CONSUL_HTTP_SSL"],
+  ["azurerm", { ...BLOB, resource_group_name: "g" }, "ARM_USE_OIDC"],
+] as const)(
+  "to %s, a variable that is neither true nor false does not count as false",
+  async ([type, config, name]) => {
+    const { options } = await mockCloud(() => undefined);
+    const loading = BACKEND_KINDS.get(type).load(options(config, { [name]: "yes" }));
+    await expect(loading).rejects.toThrow(`${name} must be true or false`);
+  },
+);
 
 test.for(["gcs", "azurerm"])("the built command loads the libraries that %s signs in with", async (type) => {
   const login = "https://login.microsoftonline.com/t";

@@ -1,9 +1,10 @@
 // The `cloud` block and the `remote` backend: which workspaces of an organization a configuration means.
+import { textAt } from "../../../credentials/sources.ts";
 import type { Json, JsonObject } from "../../../values/encodings/json-text.ts";
 import { DEFAULT_WORKSPACE } from "../../backend.ts";
 import type { Storage } from "../../storage.ts";
 import { USUAL_HOST, type Hosts, type Options } from "../options.ts";
-import { CloudApi, textAt } from "./api.ts";
+import { CloudApi, documentOf } from "./api.ts";
 import { CloudWorkspace } from "./workspace.ts";
 
 export async function cloudStorage(options: Options, hosts: Hosts): Promise<Storage> {
@@ -11,6 +12,7 @@ export async function cloudStorage(options: Options, hosts: Hosts): Promise<Stor
   const project = workspaces?.text("project") ?? options.environment.TF_CLOUD_PROJECT;
   const tags = { names: workspaces?.texts("tags") ?? [], pairs: workspaces?.textMap("tags") ?? [] };
   const tagged = tags.names.length + tags.pairs.length > 0;
+  if (workspaces?.text("tags")) throw new Error('tags must be a list or a map, as in tags = ["web"]');
   workspaces?.exclusive("name", "tags");
   const name = tagged ? undefined : (workspaces?.text("name") ?? options.environment.TF_WORKSPACE);
   if (!tagged && !name) throw new Error("Set name or tags in its workspaces block, or else TF_WORKSPACE");
@@ -67,7 +69,7 @@ class Organization {
       defaultWorkspace: alias,
       workspaces: async () => {
         // Nothing else would show a wrong organization or token before the first plan.
-        this.api.textOf(await this.api.send("GET", `${this.#address}/entitlement-set`));
+        await this.api.send("GET", `${this.#address}/entitlement-set`);
         return [];
       },
       slot: (workspace) => {
@@ -143,6 +145,6 @@ class Organization {
       ),
     };
     const data = { type: "workspaces", attributes: { name, "execution-mode": "local" }, relationships };
-    return this.api.documentOf(await this.api.send("POST", `${this.#address}/workspaces`, { data })).data;
+    return documentOf(await this.api.send("POST", `${this.#address}/workspaces`, { data })).data;
   }
 }

@@ -1,9 +1,10 @@
 // One workspace of an organization: its versions of the state, and its lock.
 import { createHash } from "node:crypto";
+import { textAt, valueAt } from "../../../credentials/sources.ts";
 import { isJsonObject, stringifyJson, type Json } from "../../../values/encodings/json-text.ts";
 import { recordIn } from "../../format/shape.ts";
 import { LockLost, type Busy, type Held, type LockInfo, type Slot } from "../../storage.ts";
-import { at, textAt, type CloudApi } from "./api.ts";
+import { documentOf, type CloudApi } from "./api.ts";
 
 const CONFLICT = 409;
 
@@ -18,6 +19,8 @@ export interface WorkspaceSetup {
 }
 
 const base64 = (text: string): string => Buffer.from(text).toString("base64");
+
+const reasonOf = (workspace: Json | undefined): string | undefined => textAt(workspace, "attributes", "locked-reason");
 
 export class CloudWorkspace implements Slot {
   readonly name: string;
@@ -39,7 +42,7 @@ export class CloudWorkspace implements Slot {
       throw new Error("The workspace lacks the tags or the project of the cloud block, so it may be another's");
     const workspace = found ?? (await this.setup.create());
     const mode = textAt(workspace, "attributes", "execution-mode");
-    const isRemote = mode === undefined ? at(workspace, "attributes", "operations") === true : mode !== "local";
+    const isRemote = mode === undefined ? valueAt(workspace, "attributes", "operations") === true : mode !== "local";
     // Its variables and credentials are on the server, so a plan made here would not be the same.
     if (!isRemote || this.setup.alwaysLocal || !["plan", "apply"].includes(operation)) return;
     throw new Error(
@@ -49,14 +52,13 @@ export class CloudWorkspace implements Slot {
   }
 
   async read(): Promise<string | undefined> {
-    const workspace = await this.api.find(this.setup.address);
-    if (!workspace) return undefined;
+    const workspace = await this.#find();
     const current = await this.api.find(`workspaces/${textAt(workspace, "id")}/current-state-version`);
-    if (!current && !at(workspace, "relationships", "current-state-version", "data")) return undefined;
+    if (!current && !valueAt(workspace, "relationships", "current-state-version", "data")) return undefined;
     const [version, address] = [textAt(current, "id"), textAt(current, "attributes", "hosted-state-download-url")];
     if (!address) throw new Error("The workspace has a state that the token may not read, or that is not stored yet");
     if (!this.#latest || this.#latest.version !== version)
-      this.#latest = { version, text: this.api.textOf(await this.api.send("GET", address)) };
+      this.#latest = { version, text: (await this.api.send("GET", address)).bytes.toString() };
     return this.#latest.text;
   }
 
@@ -72,28 +74,28 @@ export class CloudWorkspace implements Slot {
       // Only a forced push or a migration gets here with another lineage.
       force: this.#latest && recordIn(this.#latest.text)?.lineage !== lineage ? true : undefined,
     };
-    const answer = await this.api.send("POST", await this.#at("state-versions"), {
-      data: { type: "state-versions", attributes },
-    });
+    const data = { type: "state-versions", attributes };
+    const answer = await this.api.send("POST", await this.#at("state-versions"), { data }, CONFLICT);
+    if (answer.ok) this.#latest = { version: textAt(documentOf(answer).data, "id"), text };
     // When an answer is lost, the retry finds this very state.
-    if (answer.status === CONFLICT && (await this.read()) === text) return;
-    this.#latest = { version: textAt(this.api.documentOf(answer).data, "id"), text };
+    else if ((await this.read()) !== text) throw this.api.refusal(answer);
   }
 
   async remove(): Promise<void> {
-    this.api.textOf(await this.api.send("DELETE", this.setup.address));
+    await this.api.send("DELETE", this.setup.address);
   }
 
   async lock({ ID, Operation, Who }: LockInfo): Promise<Held | Busy> {
     const reason = `Locked by cairn for ${Operation}, by ${Who} (${ID})`;
-    const answer = await this.api.send("POST", await this.#at("actions/lock"), { reason });
-    if (answer.status !== CONFLICT) this.api.textOf(answer);
-    const holder = answer.status === CONFLICT ? (await this.#lockState()).reason : reason;
-    if (holder !== reason) return { kind: "busy", holder: { ID: this.key, Info: holder }, endsWithHolder: false };
-    // The server knows only the token's user, who may be running twice. Older servers do not give the reason back.
+    const answer = await this.api.send("POST", await this.#at("actions/lock"), { reason }, CONFLICT);
+    const shown = answer.ok ? reasonOf(documentOf(answer).data) : (await this.#lockState()).reason;
+    if (!answer.ok && shown !== reason)
+      return { kind: "busy", holder: { ID: this.key, Info: shown }, endsWithHolder: false };
+    // The server knows only the token's user, who may be running twice, so the reason tells whose lock it is. Older
+    // servers never give it back.
     const isOurs = async (): Promise<boolean> => {
       const now = await this.#lockState();
-      return now.locked && (now.reason ?? reason) === reason;
+      return now.locked && (now.reason === reason || (!now.reason && !shown));
     };
     return {
       kind: "held",
@@ -110,19 +112,25 @@ export class CloudWorkspace implements Slot {
   }
 
   async #unlock(action: string): Promise<void> {
-    const answer = await this.api.send("POST", await this.#at(`actions/${action}`));
-    if (answer.status !== CONFLICT || (await this.#lockState()).locked) this.api.textOf(answer);
+    const answer = await this.api.send("POST", await this.#at(`actions/${action}`), undefined, CONFLICT);
+    if (!answer.ok && (await this.#lockState()).locked) throw this.api.refusal(answer);
   }
 
   async #lockState(): Promise<{ locked: boolean; reason: string | undefined }> {
-    const attributes = at(await this.api.find(this.setup.address), "attributes");
-    return { locked: at(attributes, "locked") === true, reason: textAt(attributes, "locked-reason") };
+    const workspace = await this.api.find(this.setup.address);
+    return { locked: valueAt(workspace, "attributes", "locked") === true, reason: reasonOf(workspace) };
+  }
+
+  /** One that is hidden from the token looks like one that does not exist, so neither counts as an empty state. */
+  async #find(): Promise<Json> {
+    const workspace = await this.api.find(this.setup.address);
+    if (!workspace) throw new Error('The token may not use the workspace, or "cairn init" has not created it yet');
+    return workspace;
   }
 
   /** An address under the workspace's ID. */
   async #at(path: string): Promise<string> {
-    this.#id ??= textAt(await this.api.find(this.setup.address), "id");
-    if (this.#id === undefined) throw new Error("The workspace does not exist, or the token may not use it");
+    this.#id ??= textAt(await this.#find(), "id");
     return `workspaces/${this.#id}/${path}`;
   }
 }
