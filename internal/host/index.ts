@@ -1,12 +1,12 @@
 import { HOST_PROVIDER } from "../addresses/provider.ts";
 import type { Mode } from "../addresses/resource.ts";
 import type { Codec } from "../platform/codec.ts";
-import type { RunEnvironment } from "../platform/environment.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
 import { NULL, stringValue, type Value } from "../values/value.ts";
 import { hostCapabilities } from "./capabilities.ts";
 import { FACTS_SCHEMA } from "./facts/index.ts";
+import type { LoginContext } from "./login.ts";
 import { Machines } from "./machines.ts";
 import { HostProvider } from "./provider.ts";
 import { schemaOf } from "./resource/values.ts";
@@ -20,7 +20,10 @@ const SCHEMAS: Readonly<Record<Mode, ReadonlyMap<string, ResourceSchema>>> = {
 };
 
 /** The built-in provider that manages this machine, or another over SSH. Its backups go through the `codec`. */
-export function hostProvider(context: RunEnvironment, codec?: Codec): ProviderPackage {
+export function hostProvider(
+  context: LoginContext & { readonly passwords?: Set<string> },
+  codec?: Codec,
+): ProviderPackage {
   const machines = new Machines(context, codec);
   return {
     source: HOST_PROVIDER,
@@ -29,7 +32,7 @@ export function hostProvider(context: RunEnvironment, codec?: Codec): ProviderPa
       resource: (mode, type) => SCHEMAS[mode].get(type),
       typeNames: (mode) => [...SCHEMAS[mode].keys()],
     },
-    create: () => new HostProvider(machines),
+    create: (phase) => new HostProvider(machines, phase === "plan", context.passwords),
     // Claims are made from these, so a mock orders its resources and finds their clashes as a machine would.
     mockValues: (configuration) =>
       new Map<string, Value>([

@@ -1,16 +1,16 @@
 import { hostname } from "node:os";
 import { normalize, resolve } from "node:path/posix";
 import type { Codec } from "../platform/codec.ts";
-import type { RunEnvironment } from "../platform/environment.ts";
 import { knownHostsName } from "../platform/ssh/known-hosts.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { protectExisting } from "./files/backups.ts";
-import { Logins } from "./login.ts";
+import { Logins, type LoginContext } from "./login.ts";
 import { Machine } from "./machine.ts";
 import { Namespace } from "./namespace.ts";
 import type { Settings, SshSettings } from "./settings.ts";
 import { LocalSystem } from "./system/local.ts";
 import { openRemoteSystem } from "./system/remote.ts";
+import { snapshotOf } from "./system/snapshot.ts";
 import type { System } from "./system/system.ts";
 
 /** The machines of one run. Its plan, its apply and all configurations with one login share a connection. */
@@ -18,10 +18,12 @@ export class Machines {
   readonly #local: System;
   readonly #logins: Logins;
   readonly #connections = new Map<string, Promise<System>>();
+  /** For each connection, that of the phase which is using it. */
+  readonly #signals = new Map<string, AbortSignal>();
   readonly #backupFolders = new Map<string, Promise<void>>();
 
   constructor(
-    private readonly context: RunEnvironment,
+    private readonly context: LoginContext,
     private readonly codec?: Codec,
   ) {
     this.#local = new LocalSystem(context.directory, context.environment);
@@ -31,9 +33,11 @@ export class Machines {
   async open(
     { ssh, root = "/", parallelism, backup_directory: backups }: Settings,
     signal: AbortSignal,
+    isPlanning: boolean,
   ): Promise<Machine> {
     const { directory } = this.context;
-    const system = ssh ? await this.#connection(ssh, signal) : this.#local;
+    const remote = ssh && (await this.#connection(ssh, signal));
+    const system = remote && isPlanning ? snapshotOf(remote) : (remote ?? this.#local);
     const address = {
       machine: ssh ? knownHostsName(ssh.host, ssh.port ?? 22) : hostname(),
       // A relative root stays relative, so that the folder of a configuration can move.
@@ -49,9 +53,10 @@ export class Machines {
   /** One that failed is forgotten, so that the next phase of the run tries again. */
   #connection(ssh: SshSettings, signal: AbortSignal): Promise<System> {
     const key = JSON.stringify(ssh);
+    this.#signals.set(key, signal);
     return getOrAdd(this.#connections, key, () => {
       const connection = openRemoteSystem(ssh.host, (isFirst) =>
-        this.#logins.connect(ssh, { signal, waitSeconds: isFirst ? ssh.wait : 0 }),
+        this.#logins.connect(ssh, { signal: this.#signals.get(key), waitSeconds: isFirst ? ssh.wait : 0 }),
       );
       connection.catch(() => this.#connections.delete(key));
       return connection;

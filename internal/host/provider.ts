@@ -26,7 +26,11 @@ export class HostProvider implements Provider {
   #settings: Settings | undefined;
   #machine: Promise<Machine> | undefined;
 
-  constructor(private readonly machines: Machines) {
+  constructor(
+    private readonly machines: Machines,
+    private readonly isPlanning: boolean,
+    private readonly passwords?: Set<string>,
+  ) {
     // Every running command listens.
     setMaxListeners(0, this.#interruption.signal);
   }
@@ -52,6 +56,8 @@ export class HostProvider implements Provider {
 
   async configure(config: Value): Promise<Reply> {
     if (isWhollyKnown(config)) this.#settings = readSettings(config);
+    const { sudo_password: password, private_key_passphrase: passphrase } = this.#settings?.ssh ?? {};
+    for (const each of [password, passphrase]) if (each) this.passwords?.add(each);
     return { messages: [] };
   }
 
@@ -111,7 +117,9 @@ export class HostProvider implements Provider {
           "The host provider's configuration is known only after apply.",
         );
       }
-      return await act(await (this.#machine ??= this.machines.open(this.#settings, this.#interruption.signal)));
+      return await act(
+        await (this.#machine ??= this.machines.open(this.#settings, this.#interruption.signal, this.isPlanning)),
+      );
     } catch (error) {
       return { ...failed, messages: [messageOf(error)] } as unknown as T;
     }

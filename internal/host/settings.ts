@@ -51,7 +51,9 @@ const SSH_FIELDS = {
     notEmpty,
   ),
   private_key: secret(text("The text of a private key, instead of `private_key_file`.", notEmpty)),
-  private_key_passphrase: secret(text("The passphrase of either.", notEmpty)),
+  private_key_passphrase: secret(
+    text("The passphrase of either, or of a key that the SSH configuration names.", notEmpty),
+  ),
   certificate: text(
     "The text of the key's certificate. Without it, the file that has `-cert.pub` after the key's name.",
     publicKey,

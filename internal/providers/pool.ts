@@ -14,6 +14,7 @@ export class ProviderPool {
   constructor(
     readonly packages: ReadonlyMap<ProviderSource, ProviderPackage>,
     parallelism: number,
+    private readonly phase?: "plan",
   ) {
     this.#queue = new PQueue({ concurrency: parallelism });
   }
@@ -29,7 +30,7 @@ export class ProviderPool {
   /** A provider that is good for validation only. */
   unconfigured(source: ProviderSource): Provider {
     return getOrAdd(this.#spare, source, () => {
-      const provider = this.packageOf(source).create();
+      const provider = this.packageOf(source).create(this.phase);
       this.#running.push(provider);
       return provider;
     });

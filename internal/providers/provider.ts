@@ -153,8 +153,8 @@ export interface Provider {
 export interface ProviderPackage extends Capabilities {
   readonly source: ProviderSource;
   readonly schema: ProviderSchema;
-  /** Cheap: a plugin's process starts with its first call. */
-  create(): Provider;
+  /** Cheap: a plugin's process starts with its first call. One that is for a plan may remember what it reads. */
+  create(phase?: "plan"): Provider;
   /** What a mock of one configuration gives these computed attributes, where made-up text would not do. */
   mockValues?(configuration: string): ReadonlyMap<string, Value>;
   /** Starts a process now, unless one is waiting already. The next provider to make its first call takes it. */

@@ -46,7 +46,7 @@ export async function runningProviders(
 }
 
 export async function withProviders<T>(run: Run, work: (providers: Providers) => Promise<T>): Promise<T> {
-  const providers = new Providers(run.context, run.packages);
+  const providers = new Providers(run.context, run.packages, run.hooks.ask !== undefined);
   try {
     return await work(providers);
   } finally {
@@ -65,6 +65,7 @@ export class Providers {
   constructor(
     readonly context: RunContext,
     private readonly given: Run["packages"],
+    private readonly mayAsk: boolean,
   ) {}
 
   /**
@@ -97,7 +98,10 @@ export class Providers {
     if (wanted.delete(HOST_PROVIDER)) {
       packages.set(
         HOST_PROVIDER,
-        (await import("../host/index.ts")).hostProvider(context, context.encryption.settled?.state),
+        (await import("../host/index.ts")).hostProvider(
+          { ...context, mayAsk: this.mayAsk },
+          context.encryption.settled?.state,
+        ),
       );
     }
     if (wanted.size === 0) return true;

@@ -27,6 +27,8 @@ export interface RunContext extends RunEnvironment {
   /** The secrets that are known so far, and what takes them out of all that is shown. */
   readonly secrets: Secrets;
   readonly mask: Masker;
+  /** Those that providers have been given to log in with, which a saved plan does not keep. */
+  readonly passwords: Set<string>;
   /** Set by the first call that reads or writes a state or a plan. */
   readonly encryption: { settled?: Encryption };
   /** Takes the plugins' log entries, where `TF_LOG` asks for them and no file takes them. */

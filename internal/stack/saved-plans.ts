@@ -18,7 +18,14 @@ export async function savePlan(run: Run, path: string, made: Plan): Promise<bool
   const { context, diagnostics } = run;
   const encryption = await encryptionOf(run);
   if (!encryption) return false;
-  const plan = withoutKeys(made, encryption);
+  const plan = withoutPasswords(withoutKeys(made, encryption), context.passwords);
+  if (!encryption.plan?.encrypts && spellsOut(plan, context.passwords)) {
+    const detail =
+      "A plan keeps the configuration, whose text has a sudo_password or a private_key_passphrase. " +
+      "Put that in a variable with no default, or encrypt plans.";
+    diagnostics.error("The saved plan would hold a password in the clear", detail);
+    return false;
+  }
   if (encryption.plan?.encrypts || !holdsKey(plan, encryption)) {
     return writePlanFile(context.directory, path, plan, diagnostics, encryption.plan);
   }
@@ -53,4 +60,15 @@ function holdsKey({ sources, variables }: Plan, { secrets = [] }: Encryption): b
   const texts = [...sources.values(), ...[...variables.values()].flatMap((value) => textsIn(value))];
   const forms = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   return texts.some((text) => forms.some((form) => text.includes(form)));
+}
+
+/** The apply takes these variables again, as it does ephemeral ones. */
+function withoutPasswords(plan: Plan, passwords: ReadonlySet<string>): Plan {
+  if (passwords.size === 0) return plan;
+  const variables = [...plan.variables].filter(([, value]) => !textsIn(value).some((text) => passwords.has(text)));
+  return { ...plan, variables: new Map(variables) };
+}
+
+function spellsOut({ sources }: Plan, passwords: ReadonlySet<string>): boolean {
+  return [...passwords].some((each) => [...sources.values()].some((text) => text.includes(JSON.stringify(each))));
 }

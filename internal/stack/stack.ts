@@ -91,6 +91,7 @@ export class Stack {
       environment,
       secrets,
       mask,
+      passwords: new Set(),
       encryption: {},
       log,
     };

@@ -17,6 +17,8 @@ export async function openRemoteSystem(host: string, logIn: LogIn): Promise<Syst
   const commands: Shell = async (...request) => (await link.shells()).commands(...request);
   try {
     const { forget, ...reads } = remoteReads(scripts);
+    // Every stored object is checked against it before anything else is read, so it travels with the probe.
+    reads.read("/etc/machine-id").catch(() => undefined);
     return {
       ...(await probe(scripts, host)),
       ...reads,

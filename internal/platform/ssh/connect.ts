@@ -87,7 +87,7 @@ async function connectOnce(login: Login, options: ConnectOptions): Promise<Conne
   let invocation: Invocation | undefined;
   try {
     invocation = await invocationOf(login, folder, options);
-    return await logIn(login, invocation, folder, options);
+    return await logIn(login, invocation, options);
   } catch (error) {
     rmSync(folder, { recursive: true, force: true });
     throw error;
@@ -106,13 +106,9 @@ function privateFolder(run: RunEnvironment): string {
   }
 }
 
-async function logIn(
-  login: Login,
-  invocation: Invocation,
-  folder: string,
-  options: ConnectOptions,
-): Promise<Connection> {
+async function logIn(login: Login, invocation: Invocation, options: ConnectOptions): Promise<Connection> {
   const { directory, sudo, isShared, signal } = options;
+  const { folder } = invocation;
   const [ready, prompt] = [randomUUID(), randomUUID()];
   const asRoot = !sudo ? "" : sudo.password === undefined ? "sudo -n -- " : `sudo -S -p${prompt} -- `;
   const command = `exec ${asRoot}sh -c 'echo ${ready}; exec "$@"' sh ${START}`;
@@ -169,7 +165,7 @@ async function logIn(
         else reject(new Failure(`Cannot use sudo on ${login.host}`, "It does not accept the password."));
       });
       void skipPast(stdout, `${ready}\n`).then(resolve);
-      void ended.then((status) => reject(failureOf(login, status, said, folder)));
+      void ended.then((status) => reject(failureOf(login, status, said, invocation)));
     });
     said = "";
     return connection;
@@ -195,8 +191,8 @@ function skipPast(stream: Readable, marker: string): Promise<void> {
   });
 }
 
-function failureOf(login: Login, status: number | Error | null, said: string, folder: string): Failure {
-  if (status === SSH_FAILED || typeof status !== "number") return loginFailure(login, said, folder);
+function failureOf(login: Login, status: number | Error | null, said: string, invocation: Invocation): Failure {
+  if (status === SSH_FAILED || typeof status !== "number") return loginFailure(login, said, invocation);
   if (status === NOT_FOUND && /\bssh: (command )?not found/.test(said)) {
     return new Failure(
       "ssh is not installed",

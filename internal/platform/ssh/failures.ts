@@ -1,6 +1,6 @@
 // What it means when ssh ends without having logged in. It exits with 255 for every cause, so only its words tell.
 import { Failure } from "../failure.ts";
-import { LINES_BEFORE_CONFIG, type Login } from "./login.ts";
+import { WANTS_PASSPHRASE, type Invocation, type Login } from "./login.ts";
 
 /** A failure that may pass while a machine starts up. */
 export class Unreachable extends Failure {}
@@ -8,16 +8,25 @@ export class Unreachable extends Failure {}
 /** The server hung up before it said anything, as sshd does when too many are logging in. */
 export class Dropped extends Unreachable {}
 
-/** The server took none of the keys. */
-export class Denied extends Unreachable {}
+/** The server took no key, but ssh could not try the one in `file`. */
+export class Locked extends Failure {
+  constructor(
+    host: string,
+    readonly file: string,
+  ) {
+    super(
+      `Cannot log in to ${host}`,
+      `The key ${file} has a passphrase. Load it with ssh-add, or set private_key_passphrase.`,
+    );
+  }
+}
 
 export function unreachable({ host, port }: Login, cause: string, kind = Unreachable): Failure {
   const where = port === undefined ? host : `${host} on port ${port}`;
   return new kind(`Cannot connect to ${host}`, `SSH to ${where} failed: ${cause.replace(/\.$/, "")}.`);
 }
 
-/** `folder` has the files that ssh was given. */
-export function loginFailure(login: Login, printed: string, folder: string): Failure {
+export function loginFailure(login: Login, printed: string, { folder, linesBeforeConfig }: Invocation): Failure {
   const said = printed.replaceAll("\r", "").trim();
   if (/^Host key verification failed/m.test(said)) return hostKeyFailure(login, said, folder);
   if (/bad configuration options|^Bad owner or permissions|: line \d+:| line \d+: /m.test(said)) {
@@ -26,16 +35,18 @@ export function loginFailure(login: Login, printed: string, folder: string): Fai
       .replace(/\n.*terminating, \d+ bad configuration options/g, "")
       .replace(
         new RegExp(`${folder}/config:? line (\\d+)`, "g"),
-        (_, line) => `${file} line ${line - LINES_BEFORE_CONFIG}`,
+        (_, line) => `${file} line ${line - linesBeforeConfig}`,
       );
     return new Failure("Invalid SSH configuration", `ssh says: ${detail}`);
   }
   const [, who] = /^(\S+): Permission denied \(/m.exec(said) ?? [];
   if (who !== undefined || /Too many authentication failures/.test(said)) {
+    const locked = WANTS_PASSPHRASE.exec(printed)?.[1];
+    if (locked !== undefined) return new Locked(login.host, locked);
     const keys = (said.match(/^(Load key|Permissions \d+ for|sign_and_send_pubkey:) .*/gm) ?? []).map(
       (line) => `. ${line}`,
     );
-    return unreachable(login, `it accepts none of the credentials for ${who ?? "its user"}${keys.join("")}`, Denied);
+    return unreachable(login, `it accepts none of the credentials for ${who ?? "its user"}${keys.join("")}`);
   }
   // A jump host's complaint comes first, and the rest only follows from it.
   const [, address, cause] =

@@ -43,14 +43,6 @@ export interface KnownHosts {
   readonly acceptsUnknown?: boolean;
 }
 
-export interface Invocation {
-  /** They end with the host. */
-  readonly args: readonly string[];
-  readonly environment: NodeJS.ProcessEnv;
-  /** To be closed once ssh has logged in. */
-  readonly agents: readonly Server[];
-}
-
 /** ssh puts both into the user's `ProxyCommand` and `Match exec`, where a shell reads them. */
 export const HOST_NAME = /^[\w:][\w:.%-]*$/;
 export const USER_NAME = /^(?!-)[^\s\p{C}'`";&<>|(){}$%*?[\]~#!]+(?: [\w.@-]+)*\$?$/u;
@@ -80,86 +72,114 @@ const LONGEST_SILENCE_SECONDS = 15;
 const USUAL_KEYS = ["id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"];
 const SYSTEM_CONFIG = "/etc/ssh/ssh_config";
 
+/** What ssh says when it would have asked for a key's passphrase. */
+export const WANTS_PASSPHRASE = /^cairn was asked: Enter passphrase for key '(.*)': $/m;
+
 /** `folder` is private, and its path needs no quotes. Nothing secret is written there. */
 export async function invocationOf(login: Login, folder: string, run: RunEnvironment): Promise<Invocation> {
-  const { host, port, user, key, certificate, password, knownHosts, jump, bastion } = login;
   checkNames(login);
-  const put = (name: string, text: string, mode = 0o600): string => {
-    writeFileSync(join(folder, name), text, { mode });
-    return join(folder, name);
-  };
-  // These are for the machine itself: ssh does not pass them on to a jump host.
-  const args: string[] = [];
-  const set = (name: string, value: string): void => void args.push("-o", `${name}=${value}`);
-  const environment = { ...run.environment };
-  const agents: Server[] = [];
-
-  if (bastion) {
-    mkdirSync(join(folder, "bastion"));
-    const through = await invocationOf(bastion, join(folder, "bastion"), run);
-    const own = ["SSH_AUTH_SOCK", "SSH_ASKPASS"].map((name) => `${name}=${through.environment[name] ?? ""}`);
-    set(
-      "ProxyCommand",
-      ["env", ...own, "ssh"].map(proxyWord).join(" ") + ` -W '[%h]:%p' ${through.args.map(proxyWord).join(" ")}`,
-    );
-    Object.assign(environment, through.environment, { SHELL: "/bin/sh" });
-    agents.push(...through.agents);
-  }
-
-  const { SSH_AUTH_SOCK: socket } = run.environment;
-  environment.SSH_AUTH_SOCK = socket && login.agent !== "never" ? resolve(run.directory, socket) : undefined;
-  const held = [...(key && "blob" in key ? [key] : []), ...(login.unlocked ?? [])];
-  if (held.length > 0) {
-    agents.push(await serveAgent(join(folder, "agent"), held, environment.SSH_AUTH_SOCK));
-    environment.SSH_AUTH_SOCK = join(folder, "agent");
-    set("IdentityAgent", "SSH_AUTH_SOCK");
-  }
-  if (key)
-    set(
-      "IdentityFile",
-      "file" in key ? quoted(key.file) : put("key.pub", `${key.type} ${key.blob.toString("base64")}\n`),
-    );
-  if (key && login.agent !== "always") set("IdentitiesOnly", "yes");
-  if (certificate !== undefined) set("CertificateFile", put("certificate.pub", `${certificate.trim()}\n`));
-
-  if (password !== undefined) {
-    // Only its own user can read a process's environment. Before version 8.4, ssh runs the program only with a DISPLAY.
-    const variable = `cairn_password_${basename(folder).replace(/\W/g, "_")}`;
-    const program = put("askpass", `#!/bin/sh\nprintf '%s\\n' "$${variable}"\n`, 0o700);
-    Object.assign(environment, {
-      [variable]: password,
-      SSH_ASKPASS: program,
-      SSH_ASKPASS_REQUIRE: "force",
-      DISPLAY: ":",
-    });
-    set("NumberOfPasswordPrompts", "1");
-  }
-
-  const known = knownHosts && put("known_hosts", knownHosts.text);
-  if (known) {
-    set("UserKnownHostsFile", known);
-    set("GlobalKnownHostsFile", "/dev/null");
-    set("VerifyHostKeyDNS", "no");
-    if (knownHosts.acceptsUnknown) set("StrictHostKeyChecking", "accept-new");
-  }
-
-  // Without a program to ask, ssh would try an empty password.
-  const mayAsk = password !== undefined || (login.config !== "none" && Boolean(run.environment.SSH_ASKPASS));
-  const config = [
-    ...FIXED,
-    `BatchMode ${mayAsk ? "no" : "yes"}`,
-    `ServerAliveInterval ${Math.ceil(Math.min(login.seconds, LONGEST_SILENCE_SECONDS))}`,
-    ...(login.config === "none" ? ["IdentityFile none"] : usersConfig(login, known, run)),
-  ];
-  args.push("-F", put("config", `${config.join("\n")}\n`));
+  const invocation = new Invocation(folder, run);
+  const { host, port, user, jump, bastion } = login;
+  if (bastion) await invocation.goThrough(bastion);
+  await invocation.offerKeys(login);
+  const known = login.knownHosts && invocation.trust(login.knownHosts);
+  const seconds = Math.ceil(Math.min(login.seconds, LONGEST_SILENCE_SECONDS));
+  const fixed = [...FIXED, `ServerAliveInterval ${seconds}`, ...invocation.answerQuestions(login)];
+  const users = login.config === "none" ? ["IdentityFile none"] : usersConfig(login, known, run);
+  invocation.linesBeforeConfig = fixed.length;
+  const { args } = invocation;
+  args.push("-F", invocation.put("config", `${[...fixed, ...users].join("\n")}\n`));
   if (jump !== undefined) args.push("-J", jump);
   if (port !== undefined) args.push("-p", String(port));
   if (user !== undefined) args.push("-l", user);
-  return { args: [...args, "--", host], environment, agents };
+  args.push("--", host);
+  return invocation;
 }
 
-/** How many lines precede the copy of a `config` file, in the file that ssh reads. */
-export const LINES_BEFORE_CONFIG = FIXED.length + 2;
+export class Invocation {
+  /** They are for the machine itself: of these, ssh passes only the configuration file on to a jump host. */
+  readonly args: string[] = [];
+  readonly environment: NodeJS.ProcessEnv;
+  /** To be closed once ssh has logged in. */
+  readonly agents: Server[] = [];
+  /** How many lines precede the copy of a `config` file, in the file that ssh reads. */
+  linesBeforeConfig = 0;
+
+  constructor(
+    readonly folder: string,
+    private readonly run: RunEnvironment,
+  ) {
+    this.environment = { ...run.environment };
+  }
+
+  async goThrough(bastion: Login): Promise<void> {
+    const folder = join(this.folder, "bastion");
+    mkdirSync(folder);
+    const { args, environment, agents } = await invocationOf(bastion, folder, this.run);
+    const own = ["SSH_AUTH_SOCK", "SSH_ASKPASS"].map((name) => `${name}=${environment[name] ?? ""}`);
+    const words = (list: readonly string[]): string => list.map(proxyWord).join(" ");
+    this.#set("ProxyCommand", `env ${words(own)} ssh -W '[%h]:%p' ${words(args)}`);
+    Object.assign(this.environment, environment, { SHELL: "/bin/sh" });
+    this.agents.push(...agents);
+  }
+
+  async offerKeys({ key, unlocked = [], certificate, agent }: Login): Promise<void> {
+    const { directory, environment } = this.run;
+    const { SSH_AUTH_SOCK: socket } = environment;
+    const usersAgent = socket && agent !== "never" ? resolve(directory, socket) : undefined;
+    const held = key && "blob" in key ? [key, ...unlocked] : unlocked;
+    this.environment.SSH_AUTH_SOCK = usersAgent;
+    if (held.length > 0) {
+      this.environment.SSH_AUTH_SOCK = join(this.folder, "agent");
+      this.agents.push(await serveAgent(this.environment.SSH_AUTH_SOCK, held, usersAgent));
+      this.#set("IdentityAgent", "SSH_AUTH_SOCK");
+    }
+    if (key) {
+      const file = "file" in key ? key.file : this.put("key.pub", `${key.type} ${key.blob.toString("base64")}\n`);
+      this.#set("IdentityFile", quoted(file));
+      if (agent !== "always") this.#set("IdentitiesOnly", "yes");
+    }
+    if (certificate !== undefined) this.#set("CertificateFile", this.put("certificate.pub", `${certificate.trim()}\n`));
+  }
+
+  /** Gives the path of the file. */
+  trust({ text, acceptsUnknown }: KnownHosts): string {
+    const file = this.put("known_hosts", text);
+    this.#set("UserKnownHostsFile", file);
+    this.#set("GlobalKnownHostsFile", "/dev/null");
+    this.#set("VerifyHostKeyDNS", "no");
+    if (acceptsUnknown) this.#set("StrictHostKeyChecking", "accept-new");
+    return file;
+  }
+
+  /** ssh has no terminal, and runs a program to get an answer. Gives the settings that go with that. */
+  answerQuestions({ password, config }: Login): string[] {
+    if (config !== "none" && this.run.environment.SSH_ASKPASS) return [];
+    // Only its own user can read a process's environment.
+    const variable = `cairn_password_${basename(this.folder).replace(/\W/g, "_")}`;
+    const script = password === undefined ? `echo "cairn was asked: $1" >&2; exit 1` : `printf '%s\\n' "$${variable}"`;
+    Object.assign(this.environment, {
+      [variable]: password,
+      SSH_ASKPASS: this.put("askpass", `#!/bin/sh\n${script}\n`, 0o700),
+      SSH_ASKPASS_REQUIRE: "force",
+      // Before version 8.4, ssh runs the program only with a display.
+      DISPLAY: this.environment.DISPLAY ?? ":",
+    });
+    // Without an answer, ssh would try an empty password.
+    const methods = password === undefined ? ["PasswordAuthentication no", "KbdInteractiveAuthentication no"] : [];
+    return ["NumberOfPasswordPrompts 1", ...methods];
+  }
+
+  put(name: string, text: string, mode = 0o600): string {
+    const path = join(this.folder, name);
+    writeFileSync(path, text, { mode });
+    return path;
+  }
+
+  #set(name: string, value: string): void {
+    this.args.push("-o", `${name}=${value}`);
+  }
+}
 
 function checkNames({ host, user, jump }: Login): void {
   const checks = [
