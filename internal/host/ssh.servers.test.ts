@@ -14,23 +14,12 @@ test("sudo writes files and ends a command that hangs", () => {
   expect(folder.read("image/a")).toBe("x");
 });
 
-test("a run uses one connection, and its round trips do not grow with each unchanged file", () => {
-  const during = (text: string, act: () => void): number => {
-    const before = sshd.count(text);
-    act();
-    return sshd.count(text) - before;
-  };
-  const [few, many] = [2, 200].map((count) => {
-    const names = Array.from({ length: count }, (_, at) => [`image/f${at}`, "x"]);
-    const files = file("f", { count, path: '"/f${count.index}"', content: '"x"', mode: '"0644"' });
-    const folder = new Image(sshd.block(), { "main.tf": files, ...Object.fromEntries(names) });
-    expect(during("Accepted publickey", folder.apply)).toBe(1);
-    const plan = during("Starting session", folder.settled);
-    folder.write({ "image/f0": "drifted" });
-    return { plan, apply: during("Starting session", folder.apply) };
-  });
-  expect(many.plan - few.plan).toBeLessThan(10);
-  expect(many.apply - few.apply).toBeLessThan(50);
+test("a run uses one connection and one session", () => {
+  const folder = new Image(sshd.block(), file("f", { count: 20, path: '"/f${count.index}"', content: '"x"' }));
+  const counts = (): number[] => ["Accepted publickey", "Starting session"].map(sshd.count);
+  const before = counts();
+  folder.apply();
+  expect(counts()).toEqual(before.map((count) => count + 1));
 });
 
 test("in a fleet, a host that cannot be trusted or reached fails alone, with its cause", async () => {

@@ -15,8 +15,11 @@ export async function freePort() {
   return port;
 }
 
-/** Runs for as long as the calling test file does. `through` is a command that becomes the server. */
-export function useSshd({ through = [] } = {}) {
+/**
+ * Runs for as long as the calling test file does. `through` is a command that becomes the server, and starts in its
+ * folder. `prepare` may add to that folder, and gives other settings.
+ */
+export function useSshd({ through = [], prepare = (_sshd) => ({}) } = {}) {
   let folder, child;
   const sshd = {
     user: userInfo().username,
@@ -53,10 +56,11 @@ export function useSshd({ through = [] } = {}) {
       // The login shell must not read the startup files of whoever runs the tests.
       SetEnv: `HOME=${folder}`,
       LogLevel: "VERBOSE",
+      ...prepare(sshd),
     };
     const options = Object.entries(settings).flatMap(([name, value]) => ["-o", `${name}=${value}`]);
     const [program, ...args] = [...through, "/usr/sbin/sshd", "-D", "-f", "/dev/null", "-E", sshd.path("log")];
-    child = spawn(program, [...args, ...options], { stdio: "ignore" });
+    child = spawn(program, [...args, ...options], { cwd: folder, stdio: "ignore" });
     sshd.pid = child.pid;
     await vi.waitUntil(() => sshd.count("Server listening") > 0, { timeout: 20_000 });
   });
