@@ -185,7 +185,7 @@ export class Engine {
     const [{ graph, variables, origin }, { context, interruption, diagnostics }] = [this.parts, this.run];
     const expressionContext = expressionContextOf(context, origin.workspace, { applying: false, ...functions });
     const signal = interruption.stop;
-    const result = await this.#withProviders((providers) =>
+    const result = await this.#withProviders("plan", (providers) =>
       look({
         ...withDefaults(settings),
         graph,
@@ -221,7 +221,7 @@ export class Engine {
     const { broken } = store;
     const events = new RecordedEvents(store, this.#listener);
     this.#applied = true;
-    const execution = await this.#withProviders((providers) =>
+    const execution = await this.#withProviders(undefined, (providers) =>
       execute({
         plan,
         graph,
@@ -254,9 +254,9 @@ export class Engine {
     return this.run.hooks.aroundPhase?.({ plan, objects: this.state.objects.size }, work) ?? work();
   }
 
-  async #withProviders<T>(work: (providers: ProviderPool) => Promise<T>): Promise<T> {
+  async #withProviders<T>(phase: "plan" | undefined, work: (providers: ProviderPool) => Promise<T>): Promise<T> {
     const { parallelism, interruption } = this.run;
-    const pool = new ProviderPool(this.parts.providers.packages, parallelism);
+    const pool = new ProviderPool(this.parts.providers.packages, parallelism, phase);
     // A provider that is asked to stop still answers, with what it has made so far. One that is closed does not.
     const [cancel, cutShort] = [(): void => void pool.interrupt(), (): void => void pool.close()];
     try {
@@ -354,7 +354,7 @@ async function readSaved(run: Run, plan: Plan): Promise<Loaded | undefined> {
   }
   const declared = [...config.module.variables.values()];
   const inputs = encryption.inputs ?? new Inputs(variables, files, context.environment, diagnostics);
-  // These are the ephemeral ones, and those that hold a passphrase.
+  // These are the ephemeral ones, and those that hold a passphrase or a password.
   const notKept = declared.filter(({ name }) => !plan.variables.has(name));
   const givenAgain = await inputs.complete(notKept, hooks.ask, diagnostics);
   for (const variable of declared.filter(({ name }) => plan.variables.has(name) && inputs.isSetByCall(name))) {
