@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 import { ROUNDS } from "./measure.ts";
 import { distance } from "./suites/distance.ts";
+import { fleet } from "./suites/fleet.ts";
 import { defaults, functions, growth } from "./suites/growth.ts";
 import { host } from "./suites/host.ts";
 import { journal, latency } from "./suites/in-process.ts";
@@ -10,7 +11,7 @@ import { review } from "./suites/review.ts";
 import { uploads } from "./suites/uploads.ts";
 
 const SUITES = new Map(
-  Object.entries({ growth, functions, defaults, host, review, journal, distance, uploads, latency, peers }),
+  Object.entries({ growth, functions, defaults, host, fleet, review, journal, distance, uploads, latency, peers }),
 );
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [...SUITES.keys()];

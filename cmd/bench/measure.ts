@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
@@ -14,8 +15,8 @@ export const PLUGIN_DIR = join(PEERS, "mirror");
 export const CAIRN: readonly string[] = [process.execPath, resolve("dist/cairn.js")];
 
 /** Nothing unless `.ci/install-peers` has installed it. */
-export function peer(name: string): readonly string[] | undefined {
-  const path = join(PEERS, "env", "bin", name);
+export function peer(name: string, environment = "env"): readonly string[] | undefined {
+  const path = join(PEERS, environment, "bin", name);
   return existsSync(path) ? [path] : undefined;
 }
 
@@ -44,6 +45,13 @@ export function environmentIn(folder: string): NodeJS.ProcessEnv {
   };
 }
 
+/** One direction of a connection to somewhere far away. */
+export function relayWithDelay(from: Socket, to: Socket, milliseconds: number): void {
+  from.setNoDelay().on("error", () => {});
+  from.on("data", (data) => setTimeout(() => to.write(data), milliseconds));
+  from.on("close", () => setTimeout(() => to.end(), milliseconds));
+}
+
 export interface Sample {
   readonly seconds: number;
   /** Of the process itself, without its providers. */
@@ -65,6 +73,7 @@ export async function run(
   folder: string,
   says = /(?:)/,
   extra: NodeJS.ProcessEnv = {},
+  megabytesOf = peakMegabytes,
 ): Promise<Sample> {
   const began = performance.now();
   const child = spawn(command[0]!, command.slice(1), {
@@ -75,7 +84,7 @@ export async function run(
   let [tail, megabytes] = ["", 0];
   for (const stream of [child.stdout, child.stderr])
     stream.on("data", (chunk: Buffer) => (tail = (tail + chunk.toString()).slice(-20_000)));
-  const sampler = setInterval(() => (megabytes = Math.max(megabytes, peakMegabytes(child.pid!))), 20);
+  const sampler = setInterval(() => (megabytes = Math.max(megabytes, megabytesOf(child.pid!))), 20);
   const [status] = (await once(child, "close")) as [number | null];
   clearInterval(sampler);
   if (status !== 0 || !says.test(tail))

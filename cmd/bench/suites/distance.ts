@@ -1,7 +1,7 @@
 // What the journal costs where the backend is far away.
-import { connect, createServer, type Socket } from "node:net";
+import { connect, createServer } from "node:net";
 import { listen, serveMoto, startPostgres } from "../../../testdata/state/processes.ts";
-import { CAIRN, medians, peer, PLUGIN_DIR, report, run, scratch, type Sample } from "../measure.ts";
+import { CAIRN, medians, peer, PLUGIN_DIR, relayWithDelay, report, run, scratch, type Sample } from "../measure.ts";
 import { APPLY } from "../workloads.ts";
 
 /** Each way, so a round trip takes twice as long. */
@@ -17,15 +17,10 @@ resource "time_sleep" "call" {
 async function delayed(url: string, milliseconds: number): Promise<string> {
   const via = new URL(url);
   const port = Number(via.port);
-  const relay = (from: Socket, to: Socket): void => {
-    from.setNoDelay().on("error", () => {});
-    from.on("data", (data) => setTimeout(() => to.write(data), milliseconds));
-    from.on("close", () => setTimeout(() => to.end(), milliseconds));
-  };
   const server = createServer((near) => {
     const far = connect(port, "127.0.0.1");
-    relay(near, far);
-    relay(far, near);
+    relayWithDelay(near, far, milliseconds);
+    relayWithDelay(far, near, milliseconds);
   });
   via.port = String(await listen(server.unref()));
   return via.href;

@@ -18,7 +18,8 @@ export function batched<T>(ask: (keys: string[]) => Promise<Answers<T>>): (key: 
         open = undefined;
         return ask([...keys]);
       });
-      previous = answers.catch(() => undefined);
+      // It must not hold on to the answers, which may list every package of a machine.
+      previous = Promise.allSettled([answers]).then(() => undefined);
       open = { keys, answers };
     }
     open.keys.add(key);
