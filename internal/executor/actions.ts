@@ -23,6 +23,7 @@ import { getOrAdd } from "../values/maps.ts";
 import { deepMarks, unmarkDeep } from "../values/marks.ts";
 import { describeProblem } from "../values/problem.ts";
 import { isWhollyKnown, type Value } from "../values/value.ts";
+import type { AppliedValues } from "./applied-values.ts";
 import type { Records } from "./records.ts";
 import type { Results } from "./results.ts";
 
@@ -35,6 +36,7 @@ interface Run {
   readonly changes: ReadonlyMap<ObjectId, Change>;
   readonly records: Records;
   readonly results: Results;
+  readonly values: Pick<AppliedValues, "ended">;
   readonly evaluator: Evaluator;
   readonly priorEvaluator: Evaluator;
   secure(diagnostics: Diagnostics): Promise<boolean>;
@@ -144,9 +146,10 @@ export class Actions {
     const { request, results } = this.run;
     for (const invocation of all) {
       const said = new Diagnostics();
+      const isInOperation = runsBefore(invocation);
+      if (change && !isInOperation) await this.run.values.ended(dependenciesOf(this.#nodeOf(invocation)));
       const prepared = await this.#prepare(invocation, change ? this.run.evaluator : this.run.priorEvaluator, said);
       const invoke = (): Promise<unknown> | undefined => prepared && this.#invoke(invocation, change, prepared, said);
-      const isInOperation = runsBefore(invocation);
       await (isInOperation ? invoke() : request.providers.limit(invocation.provider.source, async () => invoke()));
       into.addAll(said.all);
       if (!prepared || said.hasErrors) {

@@ -1,4 +1,4 @@
-import type { ObjectId } from "../addresses/resource.ts";
+import { blockId, blockOf, objectId, type BlockId, type ObjectId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { EvaluatorOptions } from "../evaluator/context.ts";
 import { Evaluator, everyInstance, type InstancePhase, type Phase } from "../evaluator/evaluator.ts";
@@ -10,7 +10,7 @@ import { footprintOf } from "../objects/claims.ts";
 import { isPlaceholder } from "../objects/pending-refreshes.ts";
 import { storedValue } from "../objects/record.ts";
 import type { Change, Plan } from "../plan/plan.ts";
-import { getOrAdd } from "../values/maps.ts";
+import { getOrAdd, groupBy } from "../values/maps.ts";
 import { isWhollyKnown, type Value } from "../values/value.ts";
 import type { Records } from "./records.ts";
 
@@ -31,7 +31,8 @@ export class AppliedValues implements Phase {
   readonly #results = new Map<ObjectId, Value>();
   /** The instances that have had a stand-in. */
   readonly #provisionals = new Map<ObjectId, ResourceInstance>();
-  readonly #hasActions: boolean;
+  #byBlock?: ReadonlyMap<BlockId, readonly Change[]>;
+  readonly #blockEnds = new Map<BlockId, Promise<unknown>>();
 
   constructor(
     private readonly plan: Plan,
@@ -39,7 +40,6 @@ export class AppliedValues implements Phase {
     private readonly options: EvaluatorOptions & { readonly changedFiles: ReadonlySet<string> },
   ) {
     this.evaluator = new Evaluator(this, options);
-    this.#hasActions = plan.changes.some(({ invocations }) => invocations !== undefined);
     for (const { kind, object } of plan.operations) {
       const change = object && run.changes.get(object);
       if (!change || (kind !== "write" && kind !== "recheck") || plan.leftOut.has(object)) continue;
@@ -59,6 +59,19 @@ export class AppliedValues implements Phase {
     if (!isFailure(result)) this.#results.set(id, result);
     if (instance && !isFailure(result)) this.evaluator.update(instance, this.#provisional(instance));
     resolve(result);
+  }
+
+  /** Resolves once these blocks have no write left. What is no operation must wait for that before it reads them. */
+  ended(blocks: readonly BlockId[]): Promise<unknown> {
+    const byBlock = (this.#byBlock ??= groupBy(this.plan.changes, ({ address }) => blockId(blockOf(address))));
+    const endOf = (block: BlockId): Promise<unknown> => {
+      const open = byBlock
+        .get(block)
+        ?.map(({ address }) => objectId(address))
+        .filter((id) => this.#resolvers.has(id));
+      return Promise.all(open?.flatMap((id) => this.#outcomes.get(id) ?? []) ?? []);
+    };
+    return Promise.all(blocks.map((block) => getOrAdd(this.#blockEnds, block, () => endOf(block))));
   }
 
   value(block: ExpandedBlock): Promise<Value | Failure> {
@@ -95,9 +108,13 @@ export class AppliedValues implements Phase {
 
   #finish(instance: ResourceInstance): Promise<Value | Failure> {
     const { changedFiles, diagnostics } = this.options;
-    // Only an action may wait for an operation. Another operation would hold the place that this one needs to start.
-    if (changedFiles.size > 0 && this.#resolvers.has(instance.id) && !this.#hasActions) {
-      const detail = `Something now reads ${instance.id}, and was not planned to wait for it. These files have changed since the plan: ${[...changedFiles].join(", ")}. Plan again.`;
+    // The reader cannot wait: it may hold the place that this operation needs, or come before it.
+    if (this.#resolvers.has(instance.id)) {
+      const cause =
+        changedFiles.size > 0
+          ? `These files have changed since the plan: ${[...changedFiles].join(", ")}.`
+          : "A provider has given another value for a key than it planned.";
+      const detail = `Something now reads ${instance.id}, and was not planned to wait for it. ${cause} Plan again.`;
       diagnostics.error("The order is no longer the one that was planned", detail, instance.node.resource.range);
       return Promise.resolve(failure(instance.id));
     }

@@ -5,6 +5,8 @@ import { World } from "../../testdata/world.js";
 import { compareStrings } from "../addresses/order.ts";
 import { formatPattern } from "../addresses/resource.ts";
 import { OperationGraph } from "../ui/review/operation-graph.ts";
+import { STRING } from "../values/type.ts";
+import { mapValue, objectValue, stringValue } from "../values/value.ts";
 
 const thing = (name, ...lines) => `resource "cloud_thing" "${name}" {\n${lines.join("\n")}\n}\n`;
 const keyed = (name, ...lines) => thing(name, 'for_each = toset(["x", "y"])', `name = "${name}\${each.key}"`, ...lines);
@@ -226,9 +228,16 @@ test.each([
   expect(world.errors).toContain(message);
 });
 
-test("a key from a file that has changed since the plan ends the apply with an error", async () => {
+const pinging = (tag) => `action "cloud_ping" "p" {}
+  ${thing("c", `name = ${tag}`, "lifecycle {\naction_trigger {\nevents = [after_update]\nactions = [action.cloud_ping.p]\n}\n}")}`;
+
+test.each([
+  ["without actions", () => ""],
+  ["with an action", pinging],
+])("a key from a file that has changed since the plan ends an apply %s with an error", async (_name, more) => {
   const [world, folder] = [new World(), new Folder({ key: "x" })];
   const text = (tag) => `locals { key = file("${folder.path("key")}") }
+    ${more(tag)}
     ${thing("b", `tags = { t = ${tag} }`, "zone = cloud_thing.a[local.key].id")}
     ${keyed("a", `tags = { t = each.key == "y" ? ${tag} : 0 }`)}`;
   await world.apply(text(1));
@@ -236,4 +245,21 @@ test("a key from a file that has changed since the plan ends the apply with an e
   folder.write({ key: "y" });
   await world.execute(plan);
   expect(world.errors).toContain("These files have changed since the plan");
+});
+
+test("so does a key that a provider on the old SDK gives otherwise than it planned", async () => {
+  const world = new World();
+  const create = world.cloud.create.bind(world.cloud);
+  world.cloud.create = () => {
+    const provider = create();
+    return { ...provider, apply: async (request) => ({ ...(await provider.apply(request)), legacy: true }) };
+  };
+  const text = (tag) => `${thing("key", 'name = "key"', `tags = { k = "x", t = ${tag} }`)}
+    ${thing("b", `tags = { t = ${tag} }`, "zone = cloud_thing.a[cloud_thing.key.tags.k].id")}
+    ${keyed("a", `tags = { t = each.key == "y" ? ${tag} : 0 }`, "depends_on = [cloud_thing.key]")}`;
+  await world.apply(text(1));
+  const tags = mapValue(STRING, [["k", stringValue("y")]]);
+  world.cloud.faults["update key"] = (value) => ({ value: objectValue([...value.entries, ["tags", tags]]) });
+  await world.tryApply(text(2));
+  expect(world.errors).toContain('Something now reads cloud_thing.a["y"]');
 });
