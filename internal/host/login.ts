@@ -93,7 +93,7 @@ export class Logins {
     const key = await this.#read(text, ssh.private_key_passphrase);
     if (typeof key !== "string") return key;
     // ssh may find it in the agent, or on a hardware token.
-    const isForSsh = key === "format" ? text.includes("OPENSSH PRIVATE KEY") : key !== "passphrase";
+    const isForSsh = key === "format" ? text.includes("PRIVATE KEY") : key !== "passphrase";
     if (file !== undefined && isForSsh) return { file };
     throw unusable(ssh, ssh.private_key_file ?? "private_key", key);
   }

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { chmodSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Folder } from "../../../testdata/harness.js";
@@ -10,9 +11,11 @@ import { supervise } from "../processes/supervise.ts";
 import { multiplex } from "./multiplexer.ts";
 
 /** This machine stands in for the remote one. Its `sh` is dash on Debian and bash on Red Hat. */
-function machine(shell: string) {
-  const folder = new Folder();
-  const child = spawn(shell, ["-c", BOOTSTRAP], { cwd: folder.dir, argv0: "sh" });
+function machine(shell: string, tools: Record<string, string> = {}) {
+  const folder = new Folder(tools);
+  for (const name of Object.keys(tools)) chmodSync(folder.path(name), 0o755);
+  const env = { PATH: `${folder.dir}:/usr/bin:/bin` };
+  const child = spawn(shell, ["-c", BOOTSTRAP], { cwd: folder.dir, argv0: "sh", env, detached: true });
   const closed = once(child, "close").then(() => "");
   const close = async (): Promise<void> => void child.stdin.end();
   onTestFinished(close);
@@ -67,5 +70,10 @@ test("when the connection ends, a command is ended with it, and a daemon lives o
   await close();
   await vi.waitUntil(() => folder.has("lived"), 10_000);
   await hangs;
-  await expect(run("true")).rejects.toThrow("connection was lost");
+  await expect(run("true")).rejects.toThrow(/connection (was lost|broke)/);
+});
+
+test.for(["dd", "base64"])("when %s fails, a script has no status, so that its lost output is no answer", async (tool) => {
+  const { scripts } = machine("dash", { [tool]: "#!/bin/sh\nsleep 0.1; exit 1\n" });
+  expect((await runScript(scripts, { script: "echo answer" })).status).toBeUndefined();
 });

@@ -8,6 +8,7 @@ import type { Connection } from "./connect.ts";
 /**
  * Reads lines of the form `TOKEN VERB JOB REQUEST`. It quits at any other, so a file's content can never be run.
  * Jobs answer in lines of the form `JOB KIND DATA`, on one pipe, which keeps each write of up to 4096 bytes whole.
+ * Output that is cut short could read as "no such file", so the whole connection ends if some cannot be sent.
  *
  * - `script`: its input follows, in pieces that each start with their size. What the script leaves unread is dropped.
  * - `command`: its input is held open by a `tail`, which ends on `close` or with this shell. The second setsid forks,
@@ -18,10 +19,12 @@ cairn_token=$1 cairn_bootstrap=$2
 for cairn_tool in base64 dd head setsid tail; do
   command -v "$cairn_tool" >/dev/null || { echo "$cairn_tool is not installed" >&2; exit 1; }
 done
+cairn_quit() { echo "it cannot start a process" >&2; kill 0; exit 1; }
 cairn_output() {
-  while cairn_data=$(dd bs=65536 count=1 2>/dev/null | base64 -w 4000); [ -n "$cairn_data" ]; do
+  while cairn_data=$(dd bs=65536 count=1 2>/dev/null | base64 -w 4000) || cairn_quit; [ -n "$cairn_data" ]; do
     for cairn_line in $cairn_data; do echo "$cairn_job o $cairn_line"; done
   done
+  if read -r cairn_line || [ -n "$cairn_line" ]; then cairn_quit; fi
   echo "$cairn_job O"
 }
 cairn_errors() {
@@ -48,8 +51,9 @@ cairn_command() { exec setsid setsid sh -c "$cairn_bootstrap" sh 7<&-; }
           tail -f -s 0.2 --pid=$$ /dev/null 2>&- 9>&- &
           echo "$cairn_job p $!" >&9
         } | cairn_start cairn_command ;;
-      close) kill "$cairn_job" 2>/dev/null ;;
+      close) kill "$cairn_job" 2>/dev/null || : ;;
     esac
+    [ $? = 0 ] || cairn_quit
   done
 } 9>&1`;
 
@@ -76,10 +80,15 @@ class Job {
   /** The process that holds a command's input open. */
   readonly holder: Promise<string>;
   hasExited = false;
+  #status: number | undefined;
   #onExit!: (status: number | undefined) => void;
   #onHolder!: (pid: string) => void;
 
-  constructor(readonly id: string) {
+  /** A status may overtake the output. With `waitsForOutput`, it counts only once all of that has arrived. */
+  constructor(
+    readonly id: string,
+    private readonly waitsForOutput: boolean,
+  ) {
     this.exited = new Promise((resolve) => (this.#onExit = resolve));
     this.holder = new Promise((resolve) => (this.#onHolder = resolve));
   }
@@ -90,9 +99,10 @@ class Job {
     else if (kind === "O") this.stdout.end();
     else if (kind === "E") this.stderr.end();
     else if (kind === "p") this.#onHolder(data);
-    if (kind === "x") this.#exit(Number(data));
+    else if (kind === "x") this.#status = Number(data);
     // The status comes before the end of both streams, unless the job was killed.
-    else if (this.stdout.writableEnded && this.stderr.writableEnded) this.#exit(undefined);
+    const isOver = this.stdout.writableEnded && this.stderr.writableEnded;
+    if (isOver || (kind === "x" && !this.waitsForOutput)) this.#exit(this.#status);
   }
 
   abandon(complaint: string): void {
@@ -124,7 +134,7 @@ class Multiplexer {
   }
 
   script(request: string): ShellProcess {
-    const job = this.#newJob();
+    const job = this.#newJob("script");
     const input = new PassThrough();
     this.#inOrder(async () => {
       await this.#write(`${this.#token} script ${job.id} ${request}`);
@@ -142,7 +152,7 @@ class Multiplexer {
   }
 
   command(request: string): ShellProcess {
-    const job = this.#newJob();
+    const job = this.#newJob("command");
     const send = (line: string): void => this.#inOrder(() => this.#write(`${this.#token} ${line}`));
     send(`command ${job.id} ${request}`);
     const input = new Writable({ write: (_chunk, _encoding, done) => done() });
@@ -150,14 +160,14 @@ class Multiplexer {
     return this.#processOf(job, input, job.holder);
   }
 
-  #newJob(): Job {
+  #newJob(kind: "script" | "command"): Job {
     if (this.#lost !== undefined) {
       throw new Failure(
         `Cannot run a command on ${this.host}`,
         `The SSH connection was lost${this.#lost && `: ${this.#lost}`}`.replace(/\.?$/, "."),
       );
     }
-    const job = new Job(String(++this.#count));
+    const job = new Job(String(++this.#count), kind === "script");
     this.#jobs.set(job.id, job);
     return job;
   }
