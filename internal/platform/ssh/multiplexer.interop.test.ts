@@ -73,7 +73,10 @@ test("when the connection ends, a command is ended with it, and a daemon lives o
   await expect(run("true")).rejects.toThrow(/connection (was lost|broke)/);
 });
 
-test.for(["dd", "base64"])("when %s fails, a script has no status, so that its lost output is no answer", async (tool) => {
-  const { scripts } = machine("dash", { [tool]: "#!/bin/sh\nsleep 0.1; exit 1\n" });
-  expect((await runScript(scripts, { script: "echo answer" })).status).toBeUndefined();
-});
+test.for(["dd", "base64"])(
+  "when %s fails, a script has no status, so that its lost output is no answer",
+  async (tool) => {
+    const { scripts } = machine("dash", { [tool]: "#!/bin/sh\nsleep 0.1; exit 1\n" });
+    expect((await runScript(scripts, { script: "echo answer" })).status).toBeUndefined();
+  },
+);
