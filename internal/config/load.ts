@@ -33,6 +33,8 @@ export interface SourceReader {
   list(directory: string, diagnostics: Diagnostics): readonly string[] | undefined;
   read(path: string, diagnostics: Diagnostics): SourceFile | undefined;
   readonly locate: LocateModule;
+  /** In place of `parseFile`, for a caller that keeps the trees. */
+  readonly parse?: (file: SourceFile, diagnostics: Diagnostics) => Body;
 }
 
 /** The most module calls in one tree, and the deepest that they nest. */
@@ -71,7 +73,7 @@ class Loader {
     const errors = diagnostics.errorsSeen;
     const parse = (name: string): Body[] => {
       const file = reader.read(posix.join(directory, name), diagnostics);
-      return file ? [parseFile(file, diagnostics)] : [];
+      return file ? [(reader.parse ?? parseFile)(file, diagnostics)] : [];
     };
     const { primary, overrides } = configurationFiles(names);
     const bodies = [primary.flatMap(parse), overrides.flatMap(parse)] as const;

@@ -1,4 +1,5 @@
-import { fileAndLine, type Range } from "./source.ts";
+import { posix } from "node:path";
+import { fileAndLine, RenamedFile, type Range } from "./source.ts";
 
 /** Replaces the text of `range`. */
 export interface Edit {
@@ -14,6 +15,8 @@ export interface Diagnostic {
   readonly range?: Range;
   /** The resource instance that it is about. */
   readonly address?: string;
+  /** In a run of many stacks, the one that it is about. */
+  readonly stack?: string;
   /** Where it warns of a module's deprecated variable or output: whether a relative path leads to that module. */
   readonly deprecatedIn?: "local" | "remote";
   /** What code scanning files it under, where its summary does not tell. */
@@ -43,9 +46,9 @@ export class Diagnostics {
   }
 
   add(diagnostic: Diagnostic): void {
-    const { severity, summary, detail, range, address } = diagnostic;
+    const { severity, summary, detail, range, address, stack } = diagnostic;
     if (severity === "error") this.#errorsSeen++;
-    const key = JSON.stringify([severity, summary, detail, range?.file.name, range?.start, address]);
+    const key = JSON.stringify([severity, summary, detail, range?.file.name, range?.start, address, stack]);
     if (!this.#all.has(key)) this.#all.set(key, diagnostic);
   }
 
@@ -74,6 +77,14 @@ export class Diagnostics {
 
 export function isError({ severity }: Pick<Diagnostic, "severity">): boolean {
   return severity === "error";
+}
+
+/** As it is told at the top of a repository, from where its file has another path. */
+export function inStack(diagnostic: Diagnostic, { name, directory }: { name: string; directory: string }): Diagnostic {
+  const { range } = diagnostic;
+  const isOwn = range && !posix.isAbsolute(range.file.name) && range.file.name !== "cairn.hcl";
+  const file = isOwn && new RenamedFile(posix.join(directory, range.file.name), range.file);
+  return { ...diagnostic, stack: name, range: file ? { ...range, file } : range, fix: undefined };
 }
 
 /** For a file that may hold secrets: the mistake is reported by its line number, and the line is not shown. */

@@ -112,6 +112,23 @@ export class SourceFile {
   }
 }
 
+export class RenamedFile extends SourceFile {
+  constructor(
+    name: string,
+    private readonly original: SourceFile,
+  ) {
+    super(name, original.text);
+  }
+
+  override lineText(line: number): string {
+    return this.original.lineText(line);
+  }
+
+  override blockAt(offset: number): string | undefined {
+    return this.original.blockAt(offset);
+  }
+}
+
 /** From the start of one range to the end of a later one in the same file. */
 export function span(first: Range, last: Range): Range {
   return first.file.range(first.start, last.end);

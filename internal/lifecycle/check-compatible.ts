@@ -27,7 +27,7 @@ export function checkCompatible(schema: BlockSchema, planned: Value, actual: Val
   });
 }
 
-function checkValue(planned: Value, actual: Value): Problem[] {
+export function checkValue(planned: Value, actual: Value): Problem[] {
   if (planned.type.kind === "dynamic") return [];
   if (planned.kind === "unknown") return checkUnknown(planned.type, planned.refinements ?? {}, actual);
   if (actual.kind === "unknown") return [problem("it was known, but is now unknown")];

@@ -114,18 +114,24 @@ export async function importObject(
   return activity.end(current?.value, diagnostics) ? current : undefined;
 }
 
-/** The data source's value with its marks. Nothing after an error. */
+/**
+ * The data source's value with its marks. Nothing after an error. Only a caller that hears of `onUpstream` gets the
+ * unknown values among another stack's planned outputs.
+ */
 export async function readData(
   handle: ObjectHandle,
   config: Value,
   listener: Listener,
   diagnostics: Diagnostics,
+  onUpstream?: (stack: string) => void,
 ): Promise<Value | undefined> {
   const { address, schema, connection, meta, block } = handle;
   const activity = new Activity(address, "read", block?.check === undefined ? listener : inCheck(listener));
   const reply = await connection.provider.readData(address.type, unmarkDeep(config), meta, address);
   const subject = subjectOf(handle, markLike(schema.block, config, config));
-  if (accept(reply, subject, activity.diagnostics) && (reply.value.kind === "null" || !isWhollyKnown(reply.value))) {
+  const isValid = reply.value.kind !== "null" && (isWhollyKnown(reply.value) || (reply.stack && onUpstream));
+  if (reply.stack) onUpstream?.(reply.stack);
+  if (accept(reply, subject, activity.diagnostics) && !isValid) {
     const fault = problem("a data source must give a known object");
     blameProvider(handle, "an invalid object", [fault], activity.diagnostics);
   }

@@ -19,7 +19,8 @@ export interface Label {
 
 export type ProvisionerStage = "started" | "finished" | "failed";
 
-export type Event = ObjectEvent | ActionEvent;
+/** It has a `stack` in a run of many. */
+export type Event = (ObjectEvent | ActionEvent) & { readonly stack?: string };
 
 export interface ActionEvent {
   readonly type: "action";

@@ -15,6 +15,7 @@ import type { Plan } from "./plan.ts";
 const PLAN_FILE_VERSION = 2;
 
 const MAGIC = "cairn-plan ";
+export const STACKS_MAGIC = "cairn-stacks-plan ";
 const HEADER = new RegExp(`^${MAGIC}(\\d+) [\\w.+-]+\n`);
 
 /** OpenTofu and Terraform save a plan as a zip file. */
@@ -24,27 +25,45 @@ const ZIP_MAGIC = "PK\x03\x04";
 const ENCRYPTED_ZIP_MAGIC = '{"meta":';
 
 /** Just under the longest string that Node can hold. */
-const MAX_CONTENT_BYTES = 500 * 2 ** 20;
+export const MAX_CONTENT_BYTES = 500 * 2 ** 20;
 
 const opening = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, 128)).toString("latin1");
 
 /** True for another tool's plan too, so that `readPlanFile` gets to say whose it is. */
 export function looksLikePlanFile(bytes: Uint8Array): boolean {
-  return [MAGIC, ZIP_MAGIC, ENCRYPTED_ZIP_MAGIC].some((magic) => opening(bytes).startsWith(magic));
+  return [MAGIC, STACKS_MAGIC, ZIP_MAGIC, ENCRYPTED_ZIP_MAGIC].some((magic) => opening(bytes).startsWith(magic));
 }
 
-export async function writePlanFile(
+export function looksLikeStacksPlan(bytes: Uint8Array): boolean {
+  return opening(bytes).startsWith(STACKS_MAGIC);
+}
+
+/** Rejects if the codec does. */
+export async function encodePlan(plan: Plan, codec?: Codec): Promise<Buffer> {
+  const packed = gzipSync(JSON.stringify(storePlan(plan)), { level: constants.Z_BEST_SPEED });
+  const content = (await codec?.encode(packed)) ?? packed;
+  return Buffer.concat([Buffer.from(`${MAGIC}${PLAN_FILE_VERSION} ${CAIRN_VERSION}\n`), content]);
+}
+
+export function writePlanFile(
   directory: string,
   path: string,
   plan: Plan,
   diagnostics: Diagnostics,
   codec?: Codec,
 ): Promise<boolean> {
-  const [stored, file] = [storePlan(plan), pathIn(directory, path)];
+  return writePlanBytes(directory, path, encodePlan(plan, codec), diagnostics);
+}
+
+export async function writePlanBytes(
+  directory: string,
+  path: string,
+  content: Buffer | Promise<Buffer>,
+  diagnostics: Diagnostics,
+): Promise<boolean> {
+  const file = pathIn(directory, path);
   try {
-    const packed = gzipSync(JSON.stringify(stored), { level: constants.Z_BEST_SPEED });
-    const content = (await codec?.encode(packed)) ?? packed;
-    const bytes = Buffer.concat([Buffer.from(`${MAGIC}${PLAN_FILE_VERSION} ${CAIRN_VERSION}\n`), content]);
+    const bytes = await content;
     // A rename would replace a link, a pipe or /dev/null itself.
     if (lstatSync(file, { throwIfNoEntry: false })?.isFile() ?? true) replaceFile(file, bytes);
     else writeFileSync(file, bytes, { mode: OWNER_ONLY });
@@ -62,7 +81,7 @@ export async function readPlanFile(
   codec?: Codec,
 ): Promise<Plan | undefined> {
   const plan = await readFile(pathIn(directory, path)).then(
-    (bytes) => decode(bytes, codec),
+    (bytes) => decodePlan(bytes, codec),
     (error: unknown) => `cannot be read: ${causeIn(directory, path, error)}.`,
   );
   if (typeof plan !== "string") return plan;
@@ -71,12 +90,13 @@ export async function readPlanFile(
 }
 
 /** The plan, or the rest of a sentence about why there is none. */
-async function decode(bytes: Buffer, codec: Codec | undefined): Promise<Plan | string> {
+export async function decodePlan(bytes: Buffer, codec: Codec | undefined): Promise<Plan | string> {
   const again = 'Make a new one with "cairn plan -out=FILE".';
   const damaged = `is cut off or damaged. ${again}`;
   if (opening(bytes).startsWith(ZIP_MAGIC))
     return `is a zip file, as the plans of OpenTofu and Terraform are. ${again}`;
   if (opening(bytes).startsWith(ENCRYPTED_ZIP_MAGIC)) return `is an encrypted plan of OpenTofu. ${again}`;
+  if (looksLikeStacksPlan(bytes)) return "is a plan of several stacks, which only show, review and apply take.";
   if (!looksLikePlanFile(bytes)) return `is not a plan file. ${again}`;
   const [header, format] = HEADER.exec(opening(bytes)) ?? [];
   if (header === undefined) return damaged;

@@ -12,6 +12,7 @@ import type { Value } from "../values/value.ts";
 import type { ActionInvocation } from "./actions.ts";
 import type { Cause, Difference, Rename, RootCause } from "./causes.ts";
 import type { PlanPolicies } from "./policy-results.ts";
+import type { StackVariables } from "./stacks.ts";
 
 export type Action =
   | "no-op"
@@ -73,6 +74,8 @@ export interface Change {
   readonly rootCause?: number;
   /** Those that force a replacement come first. */
   readonly differences?: readonly Difference[];
+  /** A read that only waits for this other stack's outputs. By itself it is no reason to apply. */
+  readonly upstream?: string;
 }
 
 export interface OutputChange {
@@ -83,6 +86,9 @@ export interface OutputChange {
   readonly after: Value;
   /** The blocks that a new value may come from. */
   readonly reads?: readonly BlockId[];
+  /** As on a change. Only a plan of many stacks has them. */
+  readonly causedBy?: readonly Cause[];
+  readonly rootCause?: number;
 }
 
 /** One node of the operation graph. Operations are named by their position in the plan's list. */
@@ -176,6 +182,8 @@ export interface Plan {
   readonly filesRead: ReadonlyMap<string, string>;
   /** The root variables as they were given, or their defaults; marked when sensitive. None is ephemeral. */
   readonly variables: ReadonlyMap<string, Value>;
+  /** What gives variables the outputs of other stacks. */
+  readonly stackVariables?: StackVariables;
   /** The version of each plugin that planned it. */
   readonly providerVersions: ReadonlyMap<ProviderSource, string>;
   /** A digest of the stored state that it started from. The plan is stale once that differs. */
@@ -259,9 +267,9 @@ export function totalsOf(
 }
 
 /** Whether a change does anything to an object or to its record. A `check` block reads its data source in every apply. */
-export function doesSomething({ action, reason, previousAddress, importing, invocations }: Change): boolean {
+export function doesSomething({ action, reason, previousAddress, importing, invocations, upstream }: Change): boolean {
   if (invocations) return true;
-  if (reason === "read_because_check_nested") return false;
+  if (reason === "read_because_check_nested" || upstream !== undefined) return false;
   return action !== "no-op" || previousAddress !== undefined || importing !== undefined;
 }
 

@@ -42,6 +42,8 @@ export class PassResults {
   readonly changing = new ScopedBlocks();
   /** The data sources that are read during the apply. */
   readonly reading = new ScopedBlocks();
+  /** The data sources that gave the outputs of another stack of the run, and its name. */
+  readonly upstream = new Map<ObjectId, string>();
   /** In a refresh-only plan: the blocks with objects that no expression can name, as their module or key is gone. */
   readonly unaddressable = new Set<BlockId>();
 

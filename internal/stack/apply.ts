@@ -23,7 +23,8 @@ export interface Applied {
 }
 
 export async function applyPlan(run: Run, plan: Plan): Promise<Applied | undefined> {
-  if (!makesProgress(plan, undefined, run.diagnostics)) return undefined;
+  // Among many stacks, what is deferred may wait for another stack alone.
+  if (!run.context.upstream && !makesProgress(plan, undefined, run.diagnostics)) return undefined;
   return withSavedPlan(run, plan, async (engine) => {
     const approved = await approve(run, await engine.judge(plan));
     if (!approved || "added" in approved) return undefined;
@@ -113,7 +114,7 @@ function makesProgress(
 }
 
 /** A resource keeps the result of the last round in which something happened to it. */
-function together(first: ApplyResult, second: ApplyResult): ApplyResult {
+export function together(first: ApplyResult, second: ApplyResult): ApplyResult {
   const resources = new Map<string, ResourceResult>(first.resources.map((resource) => [resource.address, resource]));
   for (const resource of second.resources) {
     if (resource.result !== "unchanged" || !resources.has(resource.address)) resources.set(resource.address, resource);

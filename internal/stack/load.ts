@@ -30,6 +30,7 @@ export async function loadFolder(
   const moduleDirectories = new Map<string, string>();
   const reader: SourceReader = {
     list: files.list,
+    parse: context.shared?.parse,
     read(path, found) {
       const file = files.read(path, found);
       if (file) sources.set(path, file.text);
@@ -57,6 +58,7 @@ export function loadSaved(
 ): Promise<Config | undefined> {
   const reader: SourceReader = {
     ...memoryFiles(plan.sources),
+    parse: context.shared?.parse,
     locate: async ({ key }) => plan.moduleDirectories.get(key),
   };
   const known = staticInputs(({ name }) => plan.variables.get(name), plan.workspace, context);

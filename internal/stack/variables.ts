@@ -15,9 +15,13 @@ import { SENSITIVE, stringValue, type Value } from "../values/value.ts";
 import type { Files } from "./files.ts";
 
 /** One `-var` or `-var-file` by the flag's name and its text, or one variable's value. */
-export type VariableSource =
+export type VariableSource = (
   | { readonly name: string; readonly value: string }
-  | { readonly variable: string; readonly value: Value };
+  | { readonly variable: string; readonly value: Value }
+) & {
+  /** One from `cairn.hcl` counts as the folder's own files do. One for all stacks may set what this one lacks. */
+  readonly scope?: "cairn.hcl" | "all stacks";
+};
 
 /** Gives nothing at the end of the input, or after a signal. A `secret` answer is not echoed. */
 export type Ask = (question: string, secret?: boolean) => Promise<string | undefined>;
@@ -25,7 +29,7 @@ export type Ask = (question: string, secret?: boolean) => Promise<string | undef
 /** Text becomes a value only once the variable's type is known. */
 type Setting =
   | { readonly from: "a file"; readonly value: Value; readonly range: Range }
-  | { readonly from: "the caller"; readonly value: Value }
+  | { readonly from: "the caller" | "cairn.hcl"; readonly value: Value }
   | { readonly from: "-var" | "the environment" | "the answer"; readonly text: string };
 
 /** What the root module's variables are set to. Later sources win: the environment, tfvars files, then the call's. */
@@ -33,6 +37,7 @@ export class Inputs {
   readonly #settings = new Map<string, Setting>();
   readonly #files: Files;
   readonly #setByCall = new Set<string>();
+  readonly #isForAllStacks: boolean;
 
   constructor(
     sources: readonly VariableSource[],
@@ -46,13 +51,11 @@ export class Inputs {
         this.#settings.set(name.slice(7), { from: "the environment", text });
     }
     for (const name of automaticFiles(this.#files.list(".", diagnostics) ?? [])) this.#readFile(name, diagnostics);
+    for (const source of sources) if (source.scope === "cairn.hcl") this.#read(source, diagnostics);
     const standing = new Map(this.#settings);
-    for (const source of sources) {
-      if ("variable" in source) this.#settings.set(source.variable, { from: "the caller", value: source.value });
-      else if (source.name === "var-file") this.#readFile(source.value, diagnostics);
-      else this.#readFlag(source.value, diagnostics);
-    }
+    for (const source of sources) if (source.scope !== "cairn.hcl") this.#read(source, diagnostics);
     for (const [name, setting] of this.#settings) if (standing.get(name) !== setting) this.#setByCall.add(name);
+    this.#isForAllStacks = sources.some(({ scope }) => scope === "all stacks");
   }
 
   /** Nothing when it is not set, or not to a value of its type. */
@@ -116,6 +119,7 @@ export class Inputs {
   reportUndeclared({ variables }: Module, diagnostics: Diagnostics): void {
     for (const [name, setting] of this.#settings) {
       if (variables.has(name) || setting.from === "the environment") continue;
+      if (this.#isForAllStacks && this.#setByCall.has(name)) continue;
       const origin = setting.from === "a file" ? fileAndLine(setting.range) : setting.from;
       const detail = `${origin} sets "${name}", which the root module does not declare.${didYouMean(name, variables.keys())}`;
       diagnostics.add({
@@ -124,6 +128,13 @@ export class Inputs {
         detail,
       });
     }
+  }
+
+  #read(source: VariableSource, diagnostics: Diagnostics): void {
+    const from = source.scope === "cairn.hcl" ? source.scope : "the caller";
+    if ("variable" in source) this.#settings.set(source.variable, { from, value: source.value });
+    else if (source.name === "var-file") this.#readFile(source.value, diagnostics);
+    else this.#readFlag(source.value, diagnostics);
   }
 
   #readFile(path: string, diagnostics: Diagnostics): void {

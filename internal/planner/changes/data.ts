@@ -35,7 +35,8 @@ async function planRead(instance: ResourceInstance, pass: Pass, diagnostics: Dia
     const [before, location] = [nullValue(impliedType(block)), locationOf(node.resource.range)];
     const provider = connection.address;
     const change: Change = { address, provider, action: "read", reason, before, after, replacePaths: [], location };
-    if (request.mode === "normal") results.add({ id, change, node, module, acts: false });
+    const upstream = results.upstream.get(id);
+    if (request.mode === "normal") results.add({ id, change: upstream ? { ...change, upstream } : change, node, module, acts: false });
   };
   // A check reads again after the apply, which may be what makes the read succeed.
   const fail = (unread: Value = instance.unknown): Failure => {
@@ -65,13 +66,16 @@ async function planRead(instance: ResourceInstance, pass: Pass, diagnostics: Dia
     const handle = instance.handle(connection);
     const replies = new Diagnostics();
     value = await request.providers.limit(connection.address.source, () =>
-      readData(handle, config, request.listener, replies),
+      readData(handle, config, request.listener, replies, (stack) => results.upstream.set(id, stack)),
     );
     if (node.resource.check === undefined) pass.report(id, connection, replies);
     else diagnostics.addAll(replies.all);
     if (!value) return fail(unread());
     if (node.resource.check !== undefined) readLater("read_because_check_nested", value);
-    results.objects.set(id, dataObject(handle, value, request.expressionContext.functions.secrets));
+    else if (!isWhollyKnown(value)) readLater("read_because_dependency_pending", value);
+    if (isWhollyKnown(value))
+      results.objects.set(id, dataObject(handle, value, request.expressionContext.functions.secrets));
+    else results.objects.delete(id);
   }
   if (enforced) return (await instance.checkPostconditions(value, diagnostics)) ? value : failure(id);
   await instance.warnOfConditions(value, diagnostics);

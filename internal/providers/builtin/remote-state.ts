@@ -17,9 +17,15 @@ export interface RemoteStateRequest {
   readonly workspace: string;
 }
 
+export interface RemoteOutputs {
+  readonly values: ReadonlyMap<string, Value>;
+  /** The stack of the same run that they come from. Its planned outputs may hold unknown values. */
+  readonly stack?: string;
+}
+
 /** Backends lie below providers, so the caller lends this. A state that does not exist is a problem. */
 export interface RemoteStateReader {
-  readRemoteState(request: RemoteStateRequest): Promise<ReadonlyMap<string, Value> | Problem>;
+  readRemoteState(request: RemoteStateRequest): Promise<RemoteOutputs | Problem>;
 }
 
 export const REMOTE_STATE_SCHEMA: ResourceSchema = {
@@ -47,7 +53,7 @@ export async function readOutputs(
   address: InstanceAddress,
   block: Value,
   reader: RemoteStateReader,
-): Promise<Reply & { value: Value }> {
+): Promise<Reply & { value: Value; stack?: string }> {
   const absent = nullValue(impliedType(REMOTE_STATE_SCHEMA.block));
   const { messages } = validateRemoteState(block);
   if (messages.length > 0) return { messages, value: absent };
@@ -60,8 +66,8 @@ export async function readOutputs(
   if ("kind" in outputs) {
     return { messages: [errorMessage("Unable to read remote state", describeProblem(outputs))], value: absent };
   }
-  const merged = objectValue([...entriesOf(attributeOf(block, "defaults")), ...outputs]);
-  return { messages: [], value: objectValue([...entriesOf(block), ["outputs", merged]]) };
+  const merged = objectValue([...entriesOf(attributeOf(block, "defaults")), ...outputs.values]);
+  return { messages: [], value: objectValue([...entriesOf(block), ["outputs", merged]]), stack: outputs.stack };
 }
 
 const textOf = (value: Value | undefined): string | undefined => (value?.kind === "string" ? value.value : undefined);

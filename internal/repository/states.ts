@@ -1,0 +1,58 @@
+// Which state a stack has.
+import { isDeepStrictEqual } from "node:util";
+import type { Config } from "../config/module.ts";
+import { causeOf, Diagnostics } from "../diagnostics/diagnostic.ts";
+import type { StackDefinition } from "../plan/stacks.ts";
+import { isRecordOf, readRecord } from "../stack/backend/current.ts";
+import { placeOf } from "../stack/backend/remote-state.ts";
+import { backendKind, declaredBackend, LOCAL_BACKEND, readOverrides } from "../stack/backend/settings.ts";
+import type { Run } from "../stack/stack.ts";
+import type { Place } from "../state/backends/places.ts";
+import type { JsonObject } from "../values/encodings/json-text.ts";
+
+const NO_SCOPE = { functions: { directory: "", home: undefined, applying: false }, resolve: () => undefined };
+
+function overridesOf({ backendConfig = [] }: StackDefinition, type: string, run: Run): JsonObject {
+  const found = new Diagnostics();
+  const kind = backendKind(type, found);
+  const overrides = kind ? readOverrides(backendConfig, type, kind, NO_SCOPE, run.files, found) : {};
+  for (const { detail } of found.all) run.diagnostics.error("Invalid backend_config in cairn.hcl", detail);
+  return overrides;
+}
+
+/** From its backend block, what `init` added to that, and its `backend_config`. Nothing after an error. */
+export async function stateOf(
+  definition: StackDefinition,
+  config: Config,
+  workspace: string,
+  run: Run,
+): Promise<{ place: Place; isLocal: boolean } | undefined> {
+  const { context, diagnostics } = run;
+  const [block, record] = [declaredBackend(config, diagnostics), readRecord(context, diagnostics)];
+  if (block === undefined || record === undefined) return undefined;
+  if (!block && definition.backendConfig?.length) {
+    const detail = `Its backend_config needs one. For a local state, add this: terraform { backend "local" {} }`;
+    return diagnostics.error("The stack has no backend block", detail);
+  }
+  const { type, config: known } = record && isRecordOf(record, block) ? record.settings : (block ?? LOCAL_BACKEND);
+  const settings = { type, config: { ...known, ...overridesOf(definition, type, run) } };
+  try {
+    return diagnostics.hasErrors
+      ? undefined
+      : { place: await placeOf(settings, workspace, context), isLocal: type === "local" };
+  } catch (error) {
+    const detail = `${causeOf(error)}. With -all, give it to "cairn init -all", or put it in the stack's backend_config in cairn.hcl.`;
+    return diagnostics.error("Cannot tell where the state is", detail, config.module.backend?.range);
+  }
+}
+
+/** A local backend needs no `init`, so without this check several stacks would use their folder's one state. */
+export function checkInitialised(definition: StackDefinition, run: Run): boolean {
+  if (!definition.backendConfig?.length) return true;
+  const settings = readRecord(run.context, run.diagnostics)?.settings;
+  const wanted = Object.entries(settings ? overridesOf(definition, settings.type, run) : {});
+  if (settings && wanted.every(([name, value]) => isDeepStrictEqual(settings.config[name], value))) return true;
+  const detail = 'The backend is not set up as its backend_config in cairn.hcl says. Run "cairn init -all".';
+  run.diagnostics.error("Backend initialization required", detail);
+  return false;
+}
