@@ -24,6 +24,8 @@ export const COMMANDS: Commands = new Map([
     "Make the changes"),
   entry("destroy", () => import("./commands/apply.ts"), "destroy",
     "Destroy all that the state holds"),
+  entry("stacks", () => import("./commands/stacks.ts"), "stacks",
+    "List the stacks under the working folder, in order"),
   entry("review", () => import("./commands/review.ts"), "review",
     "Browse a saved plan, or the plan JSON of OpenTofu or Terraform"),
   entry("show", () => import("./commands/show.ts"), "show",

@@ -13,6 +13,24 @@ export const VARIABLE_FLAGS: Flags = {
   "var-file": { value: "FILE", help: "Read variables from a file. May repeat." },
 };
 
+export const STACK_SELECTION_FLAGS: Flags = {
+  stack: { value: "PATTERN", help: "Take only the stacks of this name, in which * is any text. May repeat." },
+  changed: { value: "GIT_REF", help: "Take only the stacks that differ from this commit, and those downstream." },
+};
+
+export const ALL_FLAGS: Flags = {
+  all: { help: "Work on all the stacks under the working folder. -stack and -changed imply it." },
+  ...STACK_SELECTION_FLAGS,
+};
+
+export const STACK_PARALLELISM_FLAG: Flags = {
+  "stack-parallelism": { value: "N", help: "With -all, how many stacks are at work at once. The default is 8." },
+};
+
+export function wantsAll(args: Arguments): boolean {
+  return args.on("all") || args.inOrder("stack", "changed").length > 0;
+}
+
 export const POLICY_FLAG: Flags = {
   policy: { value: "FOLDER", help: "Add the policy blocks in this folder to those of the root module. May repeat." },
 };

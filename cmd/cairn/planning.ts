@@ -2,6 +2,7 @@
 import { parseActionAddress, type ActionAddress } from "../../internal/addresses/action.ts";
 import { parseInstanceAddress, parsePattern } from "../../internal/addresses/parse.ts";
 import type { AddressPattern } from "../../internal/addresses/resource.ts";
+import { eventInStack } from "../../internal/plan/events.ts";
 import type { Plan } from "../../internal/plan/plan.ts";
 import { folderFiles } from "../../internal/stack/files.ts";
 import type { Call, PlanSettings } from "../../internal/stack/stack.ts";
@@ -129,7 +130,7 @@ export function watchedCall(invocation: Invocation): Call {
     note("\nCancelling the operations under way, and saving. Interrupt again to stop at once.");
   return {
     ...invocation.call,
-    onEvent: (event) => (progress ?? view).event(event),
+    onEvent: (event) => (progress ? progress.event(eventInStack(event)) : view.event(event)),
     onNotice: note,
     async aroundPhase({ plan, objects }, work) {
       invocation.showDiagnostics();

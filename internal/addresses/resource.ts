@@ -49,6 +49,25 @@ export function formatKey(key: InstanceKey): string {
   return typeof key === "number" ? `[${key}]` : `[${quote(key)}]`;
 }
 
+/** Where many stacks are shown together, an address starts with this, as in `network:aws_vpc.main`. */
+export const stackStep = (stack: string): ModuleInstance[number] => ({ name: `${stack}:`, key: undefined });
+
+export function addressIn<T extends { readonly module: ModuleInstance }>(stack: string, address: T): T {
+  return { ...address, module: [stackStep(stack), ...address.module] };
+}
+
+export const inStackId = <T extends string>(stack: string, id: T): T => `${stack}:${id}` as T;
+
+/** No module's name can end so. */
+const isStackStep = (name: string): boolean => name.endsWith(":");
+
+export function stackOf({ module: [first] }: { readonly module: ModuleInstance }): string | undefined {
+  return first && isStackStep(first.name) ? first.name.slice(0, -1) : undefined;
+}
+
+const withCall = (module: string, name: string): string =>
+  isStackStep(name) ? name : within(module, `module.${name}`);
+
 const moduleTexts = new WeakMap<ModuleInstance, string>();
 
 /** As in `module.a[0].module.b`; empty for the root. */
@@ -56,13 +75,16 @@ export function formatModule(module: ModuleInstance): string {
   if (module.length === 0) return "";
   let text = moduleTexts.get(module);
   if (text === undefined) {
-    moduleTexts.set(module, (text = module.map(({ name, key }) => `module.${name}${formatKey(key)}`).join(".")));
+    moduleTexts.set(
+      module,
+      (text = module.reduce((outer, { name, key }) => withCall(outer, name) + formatKey(key), "")),
+    );
   }
   return text;
 }
 
 export function formatModulePath(path: ModulePath): string {
-  return path.map((name) => `module.${name}`).join(".");
+  return path.reduce(withCall, "");
 }
 
 /** As in `aws_vpc.main` or `data.aws_ami.base`. */
@@ -72,7 +94,7 @@ export function formatResourceName({ mode, type, name }: ResourceName): string {
 
 /** Puts a formatted module before a name inside it. */
 export function within(module: string, name: string): string {
-  return module === "" ? name : `${module}.${name}`;
+  return module === "" || isStackStep(module) ? module + name : `${module}.${name}`;
 }
 
 export function blockId(address: BlockAddress): BlockId {

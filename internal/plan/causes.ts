@@ -14,6 +14,8 @@ const ROOT_CAUSE_KINDS = [
   // A file that a function reads, or a data source that was read during the plan.
   "file",
   "data",
+  // An output of another stack of the run, as in `network:id`. Without a name it is any of them.
+  "stack",
   // The block or module that is new, or gone, or whose `count`, `for_each` or `enabled` gives other instances.
   "added",
   "removed",

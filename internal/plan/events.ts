@@ -1,5 +1,5 @@
 import type { ActionAddress } from "../addresses/action.ts";
-import type { ObjectAddress } from "../addresses/resource.ts";
+import { addressIn, inStackId, type ObjectAddress } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Trigger } from "./actions.ts";
 
@@ -52,3 +52,14 @@ export type ObjectEvent =
   | (About & { readonly type: "skipped"; readonly because?: string });
 
 export type Listener = (event: Event) => void;
+
+/** With its stack in front of its addresses. */
+export function eventInStack(event: Event): Event {
+  const { stack } = event;
+  if (stack === undefined) return event;
+  if (event.type === "action") return { ...event, action: addressIn(stack, event.action) };
+  const address = addressIn(stack, event.address);
+  return event.type === "skipped" && event.because !== undefined
+    ? { ...event, address, because: inStackId(stack, event.because) }
+    : { ...event, address };
+}

@@ -127,13 +127,13 @@ export interface Provider {
   read(type: string, current: RemoteObject, meta?: Value): Promise<Reply & { readonly result: RemoteObject }>;
   plan(request: PlanRequest): Promise<PlanReply>;
   apply(request: ApplyRequest): Promise<ApplyReply>;
-  /** A plugin is not told the `address`. */
+  /** A plugin is not told the `address`. A value with a `stack` holds that stack's outputs, which may be planned ones. */
   readData(
     type: string,
     config: Value,
     meta: Value | undefined,
     address: InstanceAddress,
-  ): Promise<Reply & { readonly value: Value }>;
+  ): Promise<Reply & { readonly value: Value; readonly stack?: string }>;
   /** Enough of an existing object for `read` to fill in the rest. */
   import?(type: string, key: ImportKey): Promise<Reply & { readonly result: RemoteObject }>;
   move?(request: MoveRequest): Promise<Reply & { readonly result: RemoteObject }>;

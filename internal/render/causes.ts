@@ -15,6 +15,7 @@ const TITLES: Readonly<Record<RootCause["kind"], (subject: string) => string>> =
   edit: (subject) => `the configuration of ${subject}`,
   file: (subject) => `the file ${subject}`,
   data: (subject) => `the result of ${subject}`,
+  stack: (subject) => (subject.endsWith(":") ? `the outputs of ${subject.slice(0, -1)}` : `the output ${subject}`),
   added: (subject) => `${subject} is new`,
   removed: (subject) => `${subject} is no longer in the configuration`,
   instances: (subject) => `the instances of ${subject}`,

@@ -1,16 +1,21 @@
 // A plan as a comment on a pull request. Whatever comes from a user stands inside a code fence that it cannot close.
+import { stackOf } from "../addresses/resource.ts";
 import { counted } from "../lang/wording.ts";
 import { destroys } from "../plan/cause-tree.ts";
 import { movedBlock } from "../plan/causes.ts";
 import { isRealDrift } from "../plan/changed-attributes.ts";
-import { totalsOf, type Change, type Plan } from "../plan/plan.ts";
+import { combinePlans } from "../plan/combined.ts";
+import { hasChanges, totalsOf, type Change, type Plan } from "../plan/plan.ts";
+import { plannedStacks, type StackPlan, type StacksPlan } from "../plan/stacks-plan.ts";
+import { groupBy } from "../values/maps.ts";
 import { causeItems, checkSentence, renamesSentence, warningSentence } from "./causes.ts";
 import { outputLines, secretsOfPlan } from "./diff/change.ts";
 import { nextApplyItems } from "./drift-report.ts";
 import { deferredSentence, noChangesSentence, planSummary, unplannedSentence } from "./headings.ts";
 import { policyMarkdown } from "./policies.ts";
-import { clipped } from "./prose.ts";
+import { clipped, oneLine } from "./prose.ts";
 import { failedChecks, shownParts } from "./shown-plan.ts";
+import { stackPlanSentence, stackTable } from "./stacks.ts";
 import { causeText } from "./text/causes.ts";
 import { renderChange, renderDrift, renderInvocation, renderLines, type ChangeContext } from "./text/change.ts";
 import { PLAIN } from "./text/style.ts";
@@ -36,19 +41,47 @@ interface Section {
   readonly share: number;
 }
 
-export function planToMarkdown(plan: Plan): string {
+/** One comment for many stacks. When room runs out, it is the stacks without changes that go unnamed. */
+export function stacksToMarkdown(all: StacksPlan): string {
+  const rank = (each: StackPlan): number => {
+    if (each.status !== "planned") return each.status === "stored" ? 3 : 0;
+    return each.plan.changes.some(destroys) ? 1 : hasChanges(each.plan) ? 2 : 3;
+  };
+  const stacks = all.stacks.toSorted((a, b) => rank(a) - rank(b));
+  const lines = stackTable(stacks.map((each) => [each.stack.name, stackPlanSentence(each)]));
+  const items = stacks.map((stack, at) => () => `${"!-+ "[rank(stack)]} ${lines[at]}\n`);
+  const renames = plannedStacks(all).flatMap(({ stack, plan }) =>
+    each(plan.renames ?? [], (rename) => `# In ${oneLine(stack.directory)}\n${movedBlock(rename)}`),
+  );
+  return planToMarkdown(combinePlans(all), [
+    { title: "Stacks", items, share: 0.3 },
+    { title: "Likely renames", language: "hcl", items: renames, share: 0.1 },
+  ]);
+}
+
+/** Those of each stack together and under its name, where there are many stacks. */
+function byStack(changes: readonly Change[], render: (change: Change) => string): Section["items"] {
+  return [...groupBy(changes, ({ address }) => stackOf(address))].flatMap(([stack, own]) =>
+    own.map(
+      (change, at) => () => (at === 0 && stack !== undefined ? `@@ ${oneLine(stack)} @@\n` : "") + render(change),
+    ),
+  );
+}
+
+export function planToMarkdown(plan: Plan, opening: readonly Section[] = []): string {
   const { changes, drift, hasOutputs, isEmpty } = shownParts(plan);
-  if (isEmpty) return document(noChangesSentence(plan.mode), checksAlert(plan), concerns(plan));
+  if (isEmpty) return document(noChangesSentence(plan.mode), checksAlert(plan), [...opening, ...concerns(plan)]);
   const context: ChangeContext = { schemas: plan.schemas, secrets: secretsOfPlan(plan), style: PLAIN };
   const dangerous = changes.filter(destroys);
   // When room runs out, it is the harmless changes that go unnamed.
   const ordered = [...dangerous, ...changes.filter((change) => !destroys(change))];
   const outputs = hasOutputs ? outputLines(plan.outputChanges, context) : [];
   const outputSection = { title: "Outputs", items: each(outputs, (line) => renderLines([line], 0, PLAIN)), share: 0.2 };
-  if (plan.mode === "refresh-only" && !plan.invoked) return driftReport(plan, drift, outputSection, context);
+  if (plan.mode === "refresh-only" && !plan.invoked) return driftReport(plan, drift, opening, outputSection, context);
   const policies = policyMarkdown(plan);
   const { renames = [] } = plan;
   const sections: Section[] = [
+    ...opening,
     { title: policies.title, items: each(policies.lines, (line) => line), share: 0.2 },
     ...concerns(plan),
     { title: "Root causes", closes: true, items: each(causeItems(plan), (item) => causeText(item, PLAIN)), share: 0.2 },
@@ -61,7 +94,7 @@ export function planToMarkdown(plan: Plan): string {
     },
     {
       title: "Changes",
-      items: each(ordered, (change) => renderChange(change, { ...context, concise: true })),
+      items: byStack(ordered, (change) => renderChange(change, { ...context, concise: true })),
       share: 0.6,
     },
     { title: "Actions", items: each(plan.invoked ?? [], (item) => renderInvocation(item, context)), share: 0.6 },
@@ -76,7 +109,7 @@ export function planToMarkdown(plan: Plan): string {
     {
       title: "Details",
       folded: true,
-      items: each(ordered, (change) => `${renderChange(change, context)}\n`),
+      items: byStack(ordered, (change) => `${renderChange(change, context)}\n`),
       share: 1,
     },
   ];
@@ -92,7 +125,13 @@ export function planToMarkdown(plan: Plan): string {
 }
 
 /** A refresh-only plan, for a job that posts what it finds. */
-function driftReport(plan: Plan, shown: readonly Change[], outputs: Section, context: ChangeContext): string {
+function driftReport(
+  plan: Plan,
+  shown: readonly Change[],
+  opening: readonly Section[],
+  outputs: Section,
+  context: ChangeContext,
+): string {
   const drift = shown.filter(isRealDrift);
   const rest = shown.filter((change) => !isRealDrift(change));
   const next = plan.nextApply ? nextApplyItems(drift, plan.nextApply) : [];
@@ -105,6 +144,7 @@ function driftReport(plan: Plan, shown: readonly Change[], outputs: Section, con
     title,
     [...alerts, ...checksAlert(plan)],
     [
+      ...opening,
       ...concerns(plan),
       { title: "What the next apply would do", items: each(next, (lines) => `${lines.join("\n")}\n`), share: 0.4 },
       { title: "What changed", items: each(drift, describe), share: 0.8 },

@@ -1,4 +1,4 @@
-import { objectId, type ObjectId } from "../addresses/resource.ts";
+import { objectId } from "../addresses/resource.ts";
 import type { Event } from "../plan/events.ts";
 
 const REPORT_SECONDS = 10;
@@ -7,15 +7,16 @@ export type Started = Extract<Event, { type: "started" }>;
 
 /** Reports each provider call every ten seconds for as long as it runs. It never keeps the process alive. */
 export class Progress {
-  readonly #running = new Map<ObjectId, { readonly call: Started; seconds: number }>();
+  readonly #running = new Map<string, { readonly call: Started; seconds: number }>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly report: (call: Started, seconds: number) => void) {}
 
   follow(event: Event): void {
     if (event.type === "output" || event.type === "provisioner" || event.type === "action") return;
-    if (event.type !== "started") return void this.#running.delete(objectId(event.address));
-    this.#running.set(objectId(event.address), { call: event, seconds: 0 });
+    const key = (event.stack ?? "") + objectId(event.address);
+    if (event.type !== "started") return void this.#running.delete(key);
+    this.#running.set(key, { call: event, seconds: 0 });
     this.#timer ??= setInterval(() => this.#tick(), 1000).unref();
   }
 

@@ -2,6 +2,8 @@ import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Event } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { ApplyResult } from "../plan/results.ts";
+import type { StacksPlan } from "../plan/stacks-plan.ts";
+import type { StackApplied } from "../plan/stacks.ts";
 import type { StateOutput } from "../state/state.ts";
 
 export type Write = (text: string) => void;
@@ -14,6 +16,9 @@ export interface View {
   /** The closing summary of an apply, whether it succeeded or not. */
   applied(result: ApplyResult, mode: Plan["mode"]): void;
   outputs(outputs: ReadonlyMap<string, StateOutput>): void;
+  stacksPlan(plan: StacksPlan): Promise<void>;
+  /** `errors` tells whether the run has any, perhaps of no stack. */
+  stacksApplied(stacks: readonly StackApplied[], mode: Plan["mode"], errors: boolean): Promise<void>;
   /** Any other sentence. */
   note(text: string): void;
   /** Writes out whatever is still held back, and stops any timer. */

@@ -130,7 +130,9 @@ function filesRead({ folder }: Discovered, checkout: Checkout): string[] {
 function warnOfRemoved(paths: readonly string[], { directory }: Checkout, diagnostics: Diagnostics): void {
   const isConfiguration = (names: readonly string[]): boolean => configurationFiles(names).primary.length > 0;
   const top = realPath(directory, ".");
-  const folders = new Set(paths.filter((path) => isConfiguration([basename(path)])).map((path) => relative(top, dirname(path))));
+  const folders = new Set(
+    paths.filter((path) => isConfiguration([basename(path)])).map((path) => relative(top, dirname(path))),
+  );
   const gone = [...folders].filter(
     (path) =>
       !path.startsWith("..") &&

@@ -70,10 +70,12 @@ export function readDeclarations(top: RunEnvironment, diagnostics: Diagnostics):
   const instances = new Map<string, Instance[]>();
   const directories = new Set<string>();
   for (const [label, [block, second]] of groupBy(blocks, (each) => nameOf(each, diagnostics))) {
-    if (second) diagnostics.error(`Duplicate stack "${label}"`, `It is at ${fileAndLine(block.range)} too.`, second.range);
+    if (second)
+      diagnostics.error(`Duplicate stack "${label}"`, `It is at ${fileAndLine(block.range)} too.`, second.range);
     const content = new Content(block.body, STACK, diagnostics);
     const expression = content.arguments.get("for_each")?.expression;
-    const all = expand(expression && { kind: "for_each", expression }, scopeOf(top), false, diagnostics) ?? [];
+    const expanded = expand(expression && { kind: "for_each", expression }, scopeOf(top), false, diagnostics);
+    const all = Array.isArray(expanded) ? expanded : [];
     instances.set(
       label,
       all.map((each) => ({ block, label, name: label + formatKey(each.key), content, each: eachValue(each) })),
@@ -268,9 +270,11 @@ export function evaluateVariables(
   const errors = diagnostics.errorsSeen;
   const value = evaluate(expression, scope, diagnostics);
   if (diagnostics.errorsSeen > errors) return undefined;
-  if (isMapping(value)) return new Map(Array.from(value.entries, ([name, item]) => [name, withMarks(item, value.marks)]));
+  if (isMapping(value))
+    return new Map(Array.from(value.entries, ([name, item]) => [name, withMarks(item, value.marks)]));
   if (value.kind === "null" || (value.kind === "unknown" && !outputs)) return new Map();
-  const detail = "It takes an object whose names are known during the plan, as in { network = stack.network.outputs.id }.";
+  const detail =
+    "It takes an object whose names are known during the plan, as in { network = stack.network.outputs.id }.";
   return diagnostics.error("Invalid variables", detail, expression.range);
 }
 

@@ -53,7 +53,8 @@ export async function discover(checkout: Checkout, call: CommonCall): Promise<Di
       return [definition.name, { declared, folder, stack: { ...definition, stateId: placeId(place), isLocal, links } }];
     }),
   );
-  const upstreamOf = ({ stack }: Discovered): Discovered[] => stack.links.flatMap((link) => stacks.get(link.stack) ?? []);
+  const upstreamOf = ({ stack }: Discovered): Discovered[] =>
+    stack.links.flatMap((link) => stacks.get(link.stack) ?? []);
   for (const component of cyclicComponents(stacks.values(), upstreamOf))
     reportCycle(shortestLoop(component, upstreamOf), diagnostics);
   return diagnostics.errorsSeen > errors ? undefined : leavesFirst(stacks.values(), upstreamOf);
@@ -73,7 +74,8 @@ function load(found: Found, checkout: Checkout, common: CommonCall): Promise<Loa
 function reportUndeclared(all: readonly Loaded[], { variables = [], diagnostics }: CommonCall): void {
   const declared = new Set(all.flatMap(({ folder }) => [...folder.config.module.variables.keys()]));
   for (const source of variables) {
-    const name = "variable" in source ? source.variable : source.name === "var" && /^[^=\s]+(?==)/.exec(source.value)?.[0];
+    const name =
+      "variable" in source ? source.variable : source.name === "var" && /^[^=\s]+(?==)/.exec(source.value)?.[0];
     if (name && !declared.has(name))
       diagnostics.error("Value for undeclared variable", `No stack declares "${name}".${didYouMean(name, declared)}`);
   }
@@ -103,17 +105,22 @@ function linksOf(
     const candidates = byKey.get(place.key) ?? [];
     const target = candidates.find((each) => each.place.server === place.server)?.definition;
     // A stack may read its own last outputs.
-    if (target && target !== definition) links.push({ stack: target.name, outputs, location: placeIn(definition, range) });
+    if (target && target !== definition)
+      links.push({ stack: target.name, outputs, location: placeIn(definition, range) });
     else if (!target && candidates[0]) {
       const detail = `The stack ${candidates[0].definition.name} has ${place.key} too, but on a server that is spelt otherwise, so its stored outputs are read here and not its planned ones. If it is the same server, spell both alike.`;
       report("warning", "This may be the state of another stack", detail, range);
     }
   }
   const mayReadAny = reads.some(({ place }) => "kind" in place);
-  const said = (declared?.links ?? []).map((link) => (mayReadAny && link.whole ? { ...link, outputs: undefined } : link));
+  const said = (declared?.links ?? []).map((link) =>
+    mayReadAny && link.whole ? { ...link, outputs: undefined } : link,
+  );
   return Array.from(groupBy([...links, ...said], ({ stack }) => stack).values(), (same) => ({
     ...same[0],
-    outputs: same.every(({ outputs }) => outputs) ? [...new Set(same.flatMap(({ outputs = [] }) => outputs))] : undefined,
+    outputs: same.every(({ outputs }) => outputs)
+      ? [...new Set(same.flatMap(({ outputs = [] }) => outputs))]
+      : undefined,
     whole: same.some(({ whole }) => whole) || undefined,
   }));
 }

@@ -51,7 +51,11 @@ export function findStacks(checkout: Checkout, diagnostics: Diagnostics): Found[
     const { name, directory } = definition;
     const { primary } = configurationFiles(folderFiles(checkout.directory).list(directory, new Diagnostics()) ?? []);
     if (primary.length === 0)
-      diagnostics.error(`The stack ${name} has no configuration`, `There is no .tf or .tofu file in ${directory}.`, range);
+      diagnostics.error(
+        `The stack ${name} has no configuration`,
+        `There is no .tf or .tofu file in ${directory}.`,
+        range,
+      );
     if (paths.has(name))
       diagnostics.error(`Two stacks are named ${name}`, `The folder ${name} is one too. Rename this block.`, range);
   }

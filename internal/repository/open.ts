@@ -64,7 +64,12 @@ export async function withStack<T>(
   const own = Object.entries({ TF_DATA_DIR: dataDirectoryOf(definition, checkout), TF_WORKSPACE: workspace });
   const environment = { ...checkout.environment, ...Object.fromEntries(own.filter(([, value]) => value)) };
   const stack = openStack({ directory, environment, log: checkout.log });
-  const context: RunContext = { ...stack.newContext(), shared: checkout.shared, upstream: new Map() };
+  const context: RunContext = {
+    ...stack.newContext(),
+    shared: checkout.shared,
+    passwords: checkout.shared.passwords,
+    upstream: new Map(),
+  };
 
   const found = new Diagnostics();
   const values = evaluateVariables(definition.variables, checkout, outputs, found);
@@ -83,7 +88,9 @@ export async function withStack<T>(
   const tell = (all: readonly Diagnostic[]): Diagnostic[] =>
     context.mask.diagnostics(all).map((each) => getOrAdd(told, each, () => inStack(each, definition)));
   const named = (event: Event): Event =>
-    event.type === "failed" ? { ...event, stack: name, diagnostics: tell(event.diagnostics) } : { ...event, stack: name };
+    event.type === "failed"
+      ? { ...event, stack: name, diagnostics: tell(event.diagnostics) }
+      : { ...event, stack: name };
   const { tests, lock, lockTimeoutMilliseconds, parallelism, stop, abort, guard } = common;
   const call = {
     tests,

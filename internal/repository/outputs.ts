@@ -24,7 +24,10 @@ export interface StackOutputs {
 
 export function storedOutputs(state: State): StackOutputs {
   const values = new Map(
-    Array.from(state.outputs, ([name, { value, sensitive }]) => [name, withMarks(value, sensitive ? SENSITIVE : NO_MARKS)]),
+    Array.from(state.outputs, ([name, { value, sensitive }]) => [
+      name,
+      withMarks(value, sensitive ? SENSITIVE : NO_MARKS),
+    ]),
   );
   return { values, secrets: secretsInOutputs(state), changed: [], unsettled: [] };
 }

@@ -48,7 +48,9 @@ export async function remoteReads(folder: Folder, context: RunContext, checkout:
   for (const scope of modules) {
     const { module, children } = scope.config;
     for (const resource of [...module.resources.values()].filter(isRead)) {
-      const outputs = getOrAdd(used, resource, () => outputsUsed(resource, bodiesOf(scope.config, folder, checkout), scope));
+      const outputs = getOrAdd(used, resource, () =>
+        outputsUsed(resource, bodiesOf(scope.config, folder, checkout), scope),
+      );
       for (const own of instanceScopes(resource.repetition, scope)) {
         const block = decodeBody(resource.body, REMOTE_STATE_SCHEMA.block, TYPE, own, new Diagnostics());
         reads.push({ place: await targetOf(unmarkDeep(block), context), range: resource.range, outputs });
@@ -56,7 +58,8 @@ export async function remoteReads(folder: Folder, context: RunContext, checkout:
     }
     for (const child of children.values()) {
       if (leading.has(child))
-        for (const caller of instanceScopes(child.parent?.call.repetition, scope)) modules.push(childScope(child, caller));
+        for (const caller of instanceScopes(child.parent?.call.repetition, scope))
+          modules.push(childScope(child, caller));
     }
   }
   return reads;

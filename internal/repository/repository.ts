@@ -105,7 +105,11 @@ export class Repository {
     const stacks = await this.#apply(plan, call);
     for (const { name: stack, status, result } of stacks ?? []) {
       const detail = "Its errors were reported when the plan was made.";
-      if (status === "failed" && plan.stacks.some((each) => each.stack.name === stack && each.status === "failed") && !result)
+      if (
+        status === "failed" &&
+        plan.stacks.some((each) => each.stack.name === stack && each.status === "failed") &&
+        !result
+      )
         call.diagnostics.add({ severity: "error", summary: "The stack could not be planned", detail, stack });
     }
     return stacks && { stacks, plans: [plan] };
@@ -117,7 +121,7 @@ export class Repository {
     if (!found) return undefined;
     const results = new Map<string, StackApplied>();
     const plans: StacksPlan[] = [];
-    for (let plan = await this.#firstPlan(found, settings, call); plan && makesProgress(plan, plans.at(-1), call); ) {
+    for (let plan = await this.#firstPlan(found, settings, call); plan && makesProgress(plan, plans.at(-1), call);) {
       const applied = await this.#apply(plan, call);
       if (!applied) break;
       plans.push(plan);
@@ -147,7 +151,13 @@ export class Repository {
       return found?.stacks.filter(({ name }) => found.selected.has(name)) ?? [];
     }
     const all = findStacks(this.checkout, diagnostics)?.map(({ definition }) => definition);
-    const named = all && matching(all.map(({ name }) => name), selection.patterns ?? [], diagnostics);
+    const named =
+      all &&
+      matching(
+        all.map(({ name }) => name),
+        selection.patterns ?? [],
+        diagnostics,
+      );
     return all && !diagnostics.hasErrors ? all.filter(({ name }) => named?.has(name)) : [];
   }
 
@@ -157,15 +167,23 @@ export class Repository {
 
   async #firstPlan(found: Selected, settings: StacksSettings, call: RepositoryCall): Promise<StacksPlan | undefined> {
     const { stacks, selected } = found;
-    if (settings.mode === "destroy" && !(await mayDestroy(stacks, selected, this.#runner(call), call))) return undefined;
+    if (settings.mode === "destroy" && !(await mayDestroy(stacks, selected, this.#runner(call), call)))
+      return undefined;
     const plan = await this.#plan(found, settings, call);
     if (plan) warnOfLeftBehind(plan, stacks, selected, call.diagnostics);
     return plan;
   }
 
-  async #plan({ stacks, selected }: Selected, settings: StacksSettings, call: RepositoryCall): Promise<StacksPlan | undefined> {
-    const plan = await inPhase({}, call, () => this.#runner(call).plan({ settings, stacks: schedule(stacks, selected) }, call));
-    if (call.stop?.aborted) return call.diagnostics.error("Interrupted", "The plan was not finished, and nothing was changed by it.");
+  async #plan(
+    { stacks, selected }: Selected,
+    settings: StacksSettings,
+    call: RepositoryCall,
+  ): Promise<StacksPlan | undefined> {
+    const plan = await inPhase({}, call, () =>
+      this.#runner(call).plan({ settings, stacks: schedule(stacks, selected) }, call),
+    );
+    if (call.stop?.aborted)
+      return call.diagnostics.error("Interrupted", "The plan was not finished, and nothing was changed by it.");
     return plan?.mode === "destroy" ? sparingUpstream(plan) : plan;
   }
 
@@ -178,7 +196,8 @@ export class Repository {
       return undefined;
     }
     const applied = await inPhase({ plan: approved }, call, () => this.#runner(call).apply(approved, call));
-    if (call.stop?.aborted) call.diagnostics.error("Interrupted", "What was finished is recorded. Apply again to do the rest.");
+    if (call.stop?.aborted)
+      call.diagnostics.error("Interrupted", "What was finished is recorded. Apply again to do the rest.");
     return applied;
   }
 }
@@ -188,7 +207,11 @@ export function policyDiagnosticsOf(all: StacksPlan): Diagnostic[] {
 }
 
 /** A signal between two stacks must not end the process either. */
-function inPhase<T>(phase: { plan?: StacksPlan }, { guard, aroundPhase }: RepositoryCall, work: () => Promise<T>): Promise<T> {
+function inPhase<T>(
+  phase: { plan?: StacksPlan },
+  { guard, aroundPhase }: RepositoryCall,
+  work: () => Promise<T>,
+): Promise<T> {
   const guarded = (): Promise<T> => guard?.(work) ?? work();
   return aroundPhase?.(phase, guarded) ?? guarded();
 }
@@ -209,17 +232,24 @@ function sparingUpstream(plan: StacksPlan): StacksPlan {
 }
 
 function joined(first: StackApplied | undefined, second: StackApplied): StackApplied {
-  const result = first?.result && second.result ? together(first.result, second.result) : (second.result ?? first?.result);
+  const result =
+    first?.result && second.result ? together(first.result, second.result) : (second.result ?? first?.result);
   return { ...second, result };
 }
 
 /** The stacks that left work for later, and the selected ones downstream. Nothing that waits for a failure is. */
-function nextRound({ stacks, selected }: Selected, results: ReadonlyMap<string, StackApplied>, plans: readonly StacksPlan[]): Set<string> {
+function nextRound(
+  { stacks, selected }: Selected,
+  results: ReadonlyMap<string, StackApplied>,
+  plans: readonly StacksPlan[],
+): Set<string> {
   const all = [...results.values()];
   if (all.some(({ result }) => result?.remaining?.leftOut)) return new Set();
   // A pending refresh gets one more round at most.
   const waits = ({ status, result }: StackApplied): boolean =>
-    status === "deferred" || Boolean(result?.remaining?.deferred.length) || (plans.length === 1 && result?.remaining?.pendingRefresh === true);
+    status === "deferred" ||
+    Boolean(result?.remaining?.deferred.length) ||
+    (plans.length === 1 && result?.remaining?.pendingRefresh === true);
   const namesOf = (some: readonly StackApplied[]): string[] => some.map(({ name }) => name);
   const lost = withDownstream(namesOf(all.filter(({ status }) => status === "failed" || status === "skipped")), stacks);
   const waiting = withDownstream(namesOf(all.filter((each) => waits(each) && !lost.has(each.name))), stacks);
@@ -237,7 +267,11 @@ function deferredIn({ stacks }: StacksPlan): string[] {
 function makesProgress(plan: StacksPlan, previous: StacksPlan | undefined, { diagnostics }: RepositoryCall): boolean {
   const [before, still] = [previous ? deferredIn(previous) : [], new Set(deferredIn(plan))];
   if (before.length === 0 || !before.every((line) => still.has(line))) return true;
-  const advice = "No apply makes these known. They may rest on something that is new in every plan, such as timestamp() or uuid().";
-  diagnostics.error("A round made no progress", ["These stay deferred:", ...before.map((line) => `  ${line}`), advice].join("\n"));
+  const advice =
+    "No apply makes these known. They may rest on something that is new in every plan, such as timestamp() or uuid().";
+  diagnostics.error(
+    "A round made no progress",
+    ["These stay deferred:", ...before.map((line) => `  ${line}`), advice].join("\n"),
+  );
   return false;
 }

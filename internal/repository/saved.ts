@@ -25,7 +25,9 @@ export function sealStackPlan(
   plan: Plan,
   common: CommonCall,
 ): Promise<Buffer | undefined> {
-  return withStack(checkout, stack, common, (opened) => opened.stack.perform(opened.call, (run) => sealPlan(run, plan)));
+  return withStack(checkout, stack, common, (opened) =>
+    opened.stack.perform(opened.call, (run) => sealPlan(run, plan)),
+  );
 }
 
 /** `name` is what messages call the bytes. */
@@ -66,10 +68,15 @@ export async function saveStacksPlan(
   return writePlanBytes(checkout.directory, path, bytes, call.diagnostics);
 }
 
-export async function openStacksPlan(checkout: Checkout, path: string, call: CommonCall): Promise<StacksPlan | undefined> {
+export async function openStacksPlan(
+  checkout: Checkout,
+  path: string,
+  call: CommonCall,
+): Promise<StacksPlan | undefined> {
   const bytes = readBytes(checkout.directory, path, call.diagnostics);
   const saved = bytes && unpack(bytes);
-  if (typeof saved !== "object") return saved ? call.diagnostics.error("Cannot use the plan file", `${path} ${saved}`) : undefined;
+  if (typeof saved !== "object")
+    return saved ? call.diagnostics.error("Cannot use the plan file", `${path} ${saved}`) : undefined;
   // As for one stack, the keys come from the folder as it is now, and a variable may hold the passphrase.
   const declared = readDeclarations(checkout, new Diagnostics())?.stacks ?? [];
   const present = new Map(declared.map(({ definition }) => [definition.name, definition]));

@@ -21,7 +21,11 @@ export function matching(names: readonly string[], patterns: readonly string[], 
   const picked = patterns.flatMap((given) => {
     const pattern = given.replace(/^\.\/(?=.)|(?<=.)\/$/g, "");
     // A shell takes the quotes of a key away.
-    const spellings = (name: string): string[] => [name, name.replace(/\["(.*)"\]$/s, "[$1]"), name.replace(/\[".*/s, "")];
+    const spellings = (name: string): string[] => [
+      name,
+      name.replace(/\["(.*)"\]$/s, "[$1]"),
+      name.replace(/\[".*/s, ""),
+    ];
     const found = names.filter((name) => spellings(name).some((spelling) => fits(pattern, spelling)));
     if (found.length === 0)
       diagnostics.error(`No stack matches ${given}`, `"cairn stacks" lists their names.${didYouMean(pattern, names)}`);
@@ -57,10 +61,14 @@ export function schedule(stacks: readonly LinkedStack[], selected: ReadonlySet<s
   const nearest = new Map<string, string[]>();
   const read = new Set<string>();
   const all = stacks.map((stack) => {
-    const before = stack.links.flatMap((link) => (selected.has(link.stack) ? link.stack : (nearest.get(link.stack) ?? [])));
+    const before = stack.links.flatMap((link) =>
+      selected.has(link.stack) ? link.stack : (nearest.get(link.stack) ?? []),
+    );
     nearest.set(stack.name, [...new Set(before)]);
     if (!selected.has(stack.name)) return { stack, after: [], selected: false };
-    const sources = stack.links.filter(({ whole, outputs }) => !whole || outputs?.length !== 0).map((link) => link.stack);
+    const sources = stack.links
+      .filter(({ whole, outputs }) => !whole || outputs?.length !== 0)
+      .map((link) => link.stack);
     for (const name of sources) read.add(name);
     return { stack, after: [...new Set([...sources, ...before])], selected: true };
   });
@@ -106,7 +114,9 @@ export function warnOfLeftBehind(
   const lines = stacks
     .filter(({ name }) => !selected.has(name))
     .flatMap(({ name, links }) =>
-      links.filter((link) => readsAny(link, changed.get(link.stack) ?? [])).map((link) => `  ${name} reads ${link.stack}`),
+      links
+        .filter((link) => readsAny(link, changed.get(link.stack) ?? []))
+        .map((link) => `  ${name} reads ${link.stack}`),
     );
   if (lines.length === 0) return;
   const detail = ["The plan changes outputs that these read, and does not show what that does to them:", ...lines];

@@ -10,7 +10,7 @@ import type { Run } from "../stack/stack.ts";
 import type { Place } from "../state/backends/places.ts";
 import type { JsonObject } from "../values/encodings/json-text.ts";
 
-const NO_SCOPE = { functions: { directory: "", home: undefined, applying: false }, resolve: () => undefined };
+const NO_SCOPE = { functions: { directory: "", home: "", applying: false }, resolve: () => undefined };
 
 function overridesOf({ backendConfig = [] }: StackDefinition, type: string, run: Run): JsonObject {
   const found = new Diagnostics();

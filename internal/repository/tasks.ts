@@ -30,7 +30,11 @@ export interface StoredStack {
 }
 
 /** Takes no lock. Nothing after an error. */
-export function readStack(checkout: Checkout, stack: LinkedStack, common: CommonCall): Promise<StoredStack | undefined> {
+export function readStack(
+  checkout: Checkout,
+  stack: LinkedStack,
+  common: CommonCall,
+): Promise<StoredStack | undefined> {
   return withStack(checkout, stack, common, ({ stack: opened, call }) =>
     opened.perform(call, async (run) => {
       const stored = checkInitialised(stack, run) ? await readState(run) : undefined;

@@ -204,6 +204,8 @@ export class Engine {
   }
 
   apply(plan: Plan): Promise<Execution> {
+    // Those that come from another stack got their values only once that was applied.
+    this.parts = { ...this.parts, variables: new Map([...this.parts.variables, ...plan.variables]) };
     return this.#phase(plan, () => this.#execute(plan));
   }
 
@@ -386,8 +388,10 @@ async function withEngine<T>(
   if (!graph) return undefined;
   const policies = await gatherPolicies(run, config.module, providers, { workspace: origin.workspace, saved });
   if (run.diagnostics.hasErrors) return undefined;
-  // Those that are not running yet start while the state is locked and read.
-  for (const { provider } of graph.resources.values()) providers.packages.get(provider.source)?.warmUp?.();
+  // Those that are not running yet start while the state is locked and read. One of many stacks may wait long for its turn.
+  const isQueued = saved && run.context.upstream;
+  for (const { provider } of isQueued ? [] : graph.resources.values())
+    providers.packages.get(provider.source)?.warmUp?.();
   const location = await stateToUse(run, origin);
   return withLockedState(run, location, operation, async (locked) => {
     const store = run.state.wrap?.(locked) ?? locked;

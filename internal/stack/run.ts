@@ -6,6 +6,7 @@ import type { Listener } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Codec } from "../platform/codec.ts";
 import type { RunEnvironment } from "../platform/environment.ts";
+import type { RemoteOutputs } from "../providers/builtin/remote-state.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { LockOptions, StateStore } from "../state/backend.ts";
 import type { Storage } from "../state/storage.ts";
@@ -14,6 +15,7 @@ import type { Files } from "./files.ts";
 import type { Interruption } from "./interruption.ts";
 import type { Masker } from "./masking.ts";
 import type { MovedFile } from "./moved-file.ts";
+import type { Shared } from "./shared.ts";
 import type { Ask, Inputs, VariableSource } from "./variables.ts";
 
 /** What stands in for the process during a run: the stack's folder, environment and log, and the run's own secrets. */
@@ -31,8 +33,17 @@ export interface RunContext extends RunEnvironment {
   readonly passwords: Set<string>;
   /** Set by the first call that reads or writes a state or a plan. */
   readonly encryption: { settled?: Encryption };
+  /** These two are there in a run of many stacks. The states upstream are by their `stateId`. */
+  readonly shared?: Shared;
+  readonly upstream?: Map<string, UpstreamState>;
   /** Takes the plugins' log entries, where `TF_LOG` asks for them and no file takes them. */
   readonly log?: (text: string) => void;
+}
+
+/** What a `terraform_remote_state` gets in place of a stored state. */
+export interface UpstreamState extends Required<RemoteOutputs> {
+  /** Those that stand in the values, which have no marks. */
+  readonly secrets: readonly string[];
 }
 
 /** Asks for a new plan under the same lock, once a file with `moved` blocks has been added to the root module. */

@@ -1,7 +1,7 @@
 // Writing and reading a saved plan with the stack's encryption.
-import { applyEdits } from "../diagnostics/diagnostic.ts";
+import { applyEdits, causeOf } from "../diagnostics/diagnostic.ts";
 import { sourceText, type Range } from "../diagnostics/source.ts";
-import { readPlanFile, writePlanFile } from "../plan/plan-file.ts";
+import { encodePlan, readPlanFile, writePlanBytes } from "../plan/plan-file.ts";
 import type { Plan } from "../plan/plan.ts";
 import { textsIn } from "../values/secrets.ts";
 import { encryptionOf } from "./encryption/current.ts";
@@ -15,26 +15,32 @@ export async function openPlan(run: Run, path: string, ask?: Ask): Promise<Plan 
 }
 
 export async function savePlan(run: Run, path: string, made: Plan): Promise<boolean> {
+  const bytes = await sealPlan(run, made);
+  return bytes !== undefined && writePlanBytes(run.context.directory, path, bytes, run.diagnostics);
+}
+
+/** The content of its file. Nothing after an error. */
+export async function sealPlan(run: Run, made: Plan): Promise<Buffer | undefined> {
   const { context, diagnostics } = run;
   const encryption = await encryptionOf(run);
-  if (!encryption) return false;
+  if (!encryption) return undefined;
   const plan = withoutPasswords(withoutKeys(made, encryption), context.passwords);
   if (!encryption.plan?.encrypts && spellsOut(plan, context.passwords)) {
     const detail =
       "A plan keeps the configuration, whose text has a sudo_password or a private_key_passphrase. " +
       "Put that in a variable with no default, or encrypt plans.";
-    diagnostics.error("The saved plan would hold a password in the clear", detail);
-    return false;
+    return diagnostics.error("The saved plan would hold a password in the clear", detail);
   }
   if (encryption.plan?.encrypts || !holdsKey(plan, encryption)) {
-    return writePlanFile(context.directory, path, plan, diagnostics, encryption.plan);
+    return encodePlan(plan, encryption.plan).catch((error: unknown) =>
+      diagnostics.error("Cannot write the plan", causeOf(error)),
+    );
   }
-  diagnostics.error(
+  return diagnostics.error(
     "The saved plan would hold an encryption key in the clear",
     "A plan keeps the configuration and its variables, and a key provider's passphrase or token is among them. " +
       "Give plans a method that encrypts, or put the secret in TF_ENCRYPTION or in a variable of its own with no default.",
   );
-  return false;
 }
 
 /** An apply takes its keys from the folder, so the plan needs neither the key providers' arguments nor their variables. */

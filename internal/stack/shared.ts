@@ -6,6 +6,8 @@ import { getOrAdd } from "../values/maps.ts";
 
 /** What the stacks of one process need to load only once. It is found by its content, so it never goes stale. */
 export class Shared {
+  /** A plan may be saved by another call than the one that came to know these. */
+  readonly passwords = new Set<string>();
   /** By a file's text, and then by its name. */
   readonly #bodies = new Map<string, Map<string, Body>>();
 

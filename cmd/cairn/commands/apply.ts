@@ -2,18 +2,21 @@ import { once } from "node:events";
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { objectId } from "../../../internal/addresses/resource.ts";
 import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
+import { looksLikeStacksPlan } from "../../../internal/plan/plan-file.ts";
 import { hasChanges, type Plan } from "../../../internal/plan/plan.ts";
 import { standingErrors } from "../../../internal/plan/policy-results.ts";
 import { causeIn, pathIn } from "../../../internal/platform/files/relative.ts";
 import { listed } from "../../../internal/render/prose.ts";
+import type { StacksApplied } from "../../../internal/repository/repository.ts";
+import { startOf } from "../../../internal/stack/files.ts";
 import { writeMovedFile } from "../../../internal/stack/moved-file.ts";
 import { openPlan } from "../../../internal/stack/saved-plans.ts";
 import type { Applied, Hooks } from "../../../internal/stack/stack.ts";
 import type { Carried } from "../../../internal/ui/index.ts";
-import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
+import { stringifyJson, type Json } from "../../../internal/values/encodings/json-text.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
-import { POLICY_FLAG, WHAT_IS_READ, WRITING_FLAGS } from "../flags.ts";
+import { ALL_FLAGS, POLICY_FLAG, STACK_PARALLELISM_FLAG, wantsAll, WHAT_IS_READ, WRITING_FLAGS } from "../flags.ts";
 import { guardOutputs, overwritesFileRead } from "../output-guard.ts";
 import { hasScreen, OUTPUT_FLAGS, PLAN_FLAGS, planSettings, SELECTION_FLAGS, watchedCall } from "../planning.ts";
 import type { Interrupted } from "../signals.ts";
@@ -23,6 +26,8 @@ const APPLY_FLAGS: Flags = {
   "auto-approve": { help: "Apply without a review." },
   "suppress-forget-errors": { help: "Let a destroy succeed that leaves objects with destroy = false in place." },
   report: { value: "FILE", help: "Write what became of each resource, as JSON." },
+  ...ALL_FLAGS,
+  ...STACK_PARALLELISM_FLAG,
   ...POLICY_FLAG,
   ...OUTPUT_FLAGS,
   ...WRITING_FLAGS,
@@ -55,7 +60,7 @@ export const refresh: Command = {
   run: async (invocation) => conclude(await applyFolder(invocation, "refresh-only"), invocation),
 };
 
-async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise<Applied | undefined> {
+async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise<Applied | StacksApplied | undefined> {
   const { args, stack, view, diagnostics } = invocation;
   const automatic = args.on("auto-approve") || mode === "refresh-only";
   if (!automatic && !invocation.ask) {
@@ -64,6 +69,7 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
       "Under -input=false, TF_INPUT=0 or -json, no question is asked. Apply a saved plan, or add -auto-approve.",
     );
   }
+  if (wantsAll(args)) return (await import("../stacks.ts")).applyAll(invocation, automatic, mode);
   const review = reviewer(invocation);
   return stack.applyInRounds(planSettings(invocation, mode), {
     ...watchedCall(invocation),
@@ -119,8 +125,10 @@ const SWITCH_DEFAULTS: Readonly<Record<string, boolean>> = {
 /** A file of the configuration, or a folder. */
 const NOT_MEANT_AS_PLAN = /(\.(tf|tofu|tfvars)|[./])$/;
 
-async function applySaved(path: string, invocation: Invocation): Promise<Applied | undefined> {
-  const { args, stack, diagnostics } = invocation;
+async function applySaved(path: string, invocation: Invocation): Promise<Applied | StacksApplied | undefined> {
+  const { args, stack, context, diagnostics } = invocation;
+  if (wantsAll(args) || looksLikeStacksPlan(Buffer.from(startOf(pathIn(context.directory, path)) ?? "")))
+    return (await import("../stacks.ts")).applyAllSaved(path, invocation, (mode) => refusePlanFlags(mode, invocation));
   const reading = new Diagnostics();
   const plan = await stack.perform({ ...invocation.call, diagnostics: reading }, (run) =>
     openPlan(run, path, invocation.ask),
@@ -129,25 +137,31 @@ async function applySaved(path: string, invocation: Invocation): Promise<Applied
   diagnostics.addAll(reading.all);
   if (args.text("state-out") !== undefined)
     diagnostics.error("-state-out cannot go with a saved plan", "Copy the state, and make the plan with -state=COPY.");
-  for (const { name } of args.inOrder(...Object.keys(PLAN_FLAGS), "state")) {
-    if (name === plan?.mode || args.on(name) === SWITCH_DEFAULTS[name]) continue;
-    diagnostics.error(`-${name} cannot change a saved plan`, `Give it to "cairn plan" when you make the plan.`);
-  }
+  refusePlanFlags(plan?.mode, invocation);
   if (plan?.backend.type === "local") await guardOutputs(apply, invocation, plan.backend);
   if (plan) overwritesFileRead("report", plan, invocation);
   const call = watchedCall(invocation);
   return plan && stack.apply(plan, call);
 }
 
+function refusePlanFlags(mode: Plan["mode"] | undefined, { args, diagnostics }: Invocation): void {
+  for (const { name } of args.inOrder(...Object.keys(PLAN_FLAGS), "state", "stack", "changed")) {
+    if (name === mode || args.on(name) === SWITCH_DEFAULTS[name]) continue;
+    diagnostics.error(`-${name} cannot change a saved plan`, `Give it to "cairn plan" when you make the plan.`);
+  }
+}
+
 /** Runs once the state is saved, so that nothing is called complete before it is. */
-async function conclude(applied: Applied | undefined, invocation: Invocation): Promise<void> {
+async function conclude(applied: Applied | StacksApplied | undefined, invocation: Invocation): Promise<void> {
+  const write = (report: Json): void =>
+    onReport(invocation, (path) => writeFileSync(path, `${stringifyJson(report, 2)}\n`));
+  if (applied && "stacks" in applied) return (await import("../stacks.ts")).showApplied(applied, invocation, write);
   if (!applied || overwritesFileRead("report", applied.lastPlan, invocation)) return;
   const { args, view, diagnostics } = invocation;
   const { result, lastPlan, outputs } = applied;
   if (args.text("report") !== undefined) {
     const { reportToJson } = await import("../../../internal/render/json/report.ts");
-    const text = stringifyJson(reportToJson({ ...result, errors: diagnostics.hasErrors }), 2);
-    onReport(invocation, (path) => writeFileSync(path, `${text}\n`));
+    write(reportToJson({ ...result, errors: diagnostics.hasErrors }));
   }
   invocation.showDiagnostics();
   view.applied({ ...result, errors: diagnostics.hasErrors }, lastPlan.mode);

@@ -2,7 +2,7 @@ import { toDot, toMermaid } from "../../../internal/render/graph.ts";
 import { operationGraph, resourceGraph } from "../../../internal/stack/graph.ts";
 import { openPlan } from "../../../internal/stack/saved-plans.ts";
 import type { Command } from "../command.ts";
-import { VARIABLE_FLAGS } from "../flags.ts";
+import { ALL_FLAGS, VARIABLE_FLAGS, wantsAll } from "../flags.ts";
 
 export const graph: Command = {
   description:
@@ -16,6 +16,7 @@ export const graph: Command = {
       help: "The first two draw the blocks, plan-destroy reverses them, and apply needs -plan.",
     },
     "draw-cycles": { help: "Draw a configuration that has a cycle, and mark the cycle's edges." },
+    ...ALL_FLAGS,
     ...VARIABLE_FLAGS,
   },
   async run(invocation) {
@@ -26,9 +27,11 @@ export const graph: Command = {
       return diagnostics.error("-type=apply needs a saved plan", "Name one with -plan=FILE.");
     const plan = path === undefined ? undefined : await invocation.perform((run) => openPlan(run, path));
     const settings = { plan, reversed: type === "plan-destroy", drawCycles: args.on("draw-cycles") };
-    const drawing = await invocation.perform(async (run) =>
-      plan && type === "apply" ? operationGraph(plan) : resourceGraph(run, settings),
-    );
+    const drawing = wantsAll(args)
+      ? await (await import("./stacks.ts")).stackGraph(invocation, settings.reversed)
+      : await invocation.perform(async (run) =>
+          plan && type === "apply" ? operationGraph(plan) : resourceGraph(run, settings),
+        );
     if (drawing) invocation.print((args.text("format") === "mermaid" ? toMermaid : toDot)(drawing));
   },
 };

@@ -1,5 +1,6 @@
 // The commands that download, and their progress bar.
 import { printable } from "../../../internal/diagnostics/safe-text.ts";
+import { counted } from "../../../internal/lang/wording.ts";
 import { isPrompting } from "../../../internal/platform/processes/terminal.ts";
 import {
   getModules,
@@ -11,7 +12,15 @@ import {
 } from "../../../internal/stack/install.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
-import { INPUT_FLAG, LOCK_FLAGS, MESSAGE_FLAGS, TEST_DIRECTORY_FLAG, VARIABLE_FLAGS } from "../flags.ts";
+import {
+  ALL_FLAGS,
+  wantsAll,
+  INPUT_FLAG,
+  LOCK_FLAGS,
+  MESSAGE_FLAGS,
+  TEST_DIRECTORY_FLAG,
+  VARIABLE_FLAGS,
+} from "../flags.ts";
 
 export const init: Command = {
   description: "It is always safe to run again.",
@@ -31,6 +40,7 @@ export const init: Command = {
     "force-copy": { help: "Migrate the state without asking." },
     reconfigure: { help: "Use the backend's new place as it is." },
     json: { help: "Write a stream of JSON messages." },
+    ...ALL_FLAGS,
     ...INPUT_FLAG,
     ...LOCK_FLAGS,
     ...TEST_DIRECTORY_FLAG,
@@ -58,6 +68,14 @@ export const init: Command = {
       forceCopy: args.on("force-copy"),
       reporter: new ProgressBar(invocation),
     } as const;
+    if (wantsAll(args)) {
+      const { repositoryCall, repositoryOf } = await import("../stacks.ts");
+      const count = await repositoryOf(invocation).init(settings, repositoryCall(invocation), invocation.ask);
+      invocation.showDiagnostics();
+      if (!diagnostics.hasErrors)
+        view.note(`\ncairn has been successfully initialized, in ${counted(count, "stack")}!`);
+      return;
+    }
     const configured = await stack.init(settings, call);
     if (configured === false) view.note("cairn initialized in an empty directory! Write a .tf file to begin.");
     invocation.showDiagnostics();

@@ -3,7 +3,7 @@ import { hasChanges } from "../../../internal/plan/plan.ts";
 import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
 import { savePlan } from "../../../internal/stack/saved-plans.ts";
 import type { Command } from "../command.ts";
-import { ENGINE_FLAGS, POLICY_FLAG } from "../flags.ts";
+import { ALL_FLAGS, ENGINE_FLAGS, POLICY_FLAG, STACK_PARALLELISM_FLAG, wantsAll } from "../flags.ts";
 import { overwritesFileRead } from "../output-guard.ts";
 import { OUTPUT_FLAGS, PLAN_FLAGS, planSettings, watchedCall } from "../planning.ts";
 
@@ -17,6 +17,8 @@ export const plan: Command = {
       value: "FILE",
       help: "Write a resource block for each import that lacks one, to this new file.",
     },
+    ...ALL_FLAGS,
+    ...STACK_PARALLELISM_FLAG,
     ...POLICY_FLAG,
     ...OUTPUT_FLAGS,
     ...ENGINE_FLAGS,
@@ -24,6 +26,7 @@ export const plan: Command = {
   streams: true,
   async run(invocation) {
     const { args, stack, view, context, diagnostics } = invocation;
+    if (wantsAll(args)) return (await import("../stacks.ts")).planAll(invocation);
     const settings = { ...planSettings(invocation), generateConfigOut: args.text("generate-config-out") };
     const made = await stack.plan(settings, watchedCall(invocation));
     if (!made || diagnostics.hasErrors || overwritesFileRead("out", made, invocation)) return 1;

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { leftOutChanges, remainingPlan } from "../../../internal/plan/left-out.ts";
-import { looksLikePlanFile } from "../../../internal/plan/plan-file.ts";
+import { looksLikePlanFile, looksLikeStacksPlan } from "../../../internal/plan/plan-file.ts";
 import { totalsOf, type Plan } from "../../../internal/plan/plan.ts";
 import { causeIn, pathIn } from "../../../internal/platform/files/relative.ts";
 import { planSummary } from "../../../internal/render/headings.ts";
@@ -24,7 +24,7 @@ export const review: Command = {
     const read = await readPlan(args.operand, invocation);
     if (!read) return;
     const out = args.text("out");
-    if (out !== undefined && "secrets" in read) {
+    if (out !== undefined && read !== "stacks" && "secrets" in read) {
       const detail = `${args.operand} is JSON, which cannot be applied. Give a plan that "cairn plan -out=FILE" saved.`;
       return diagnostics.error("Only a saved plan can be narrowed", detail);
     }
@@ -34,6 +34,7 @@ export const review: Command = {
         'Without one, "cairn show" prints a saved plan as text, JSON or Markdown.',
       );
     }
+    if (read === "stacks") return (await import("./stacks.ts")).reviewStacksPlan(args.operand, invocation);
     if (out !== undefined && !("secrets" in read)) return narrow(read, out, invocation);
     const { browsePlan } = await import("../../../internal/ui/index.ts");
     await browsePlan("secrets" in read ? read : subjectOf(read), terminal.style);
@@ -54,7 +55,7 @@ async function narrow(plan: Plan, out: string, invocation: Invocation): Promise<
 }
 
 /** The JSON of a plan is only something to look at. */
-async function readPlan(path: string, invocation: Invocation): Promise<Plan | Subject | undefined> {
+async function readPlan(path: string, invocation: Invocation): Promise<Plan | Subject | "stacks" | undefined> {
   const [{ directory }, { diagnostics }] = [invocation.context, invocation];
   const bytes = await readFile(pathIn(directory, path)).catch((error: unknown) => {
     diagnostics.error("Cannot use the plan file", `${path} cannot be read: ${causeIn(directory, path, error)}.`);
@@ -64,6 +65,7 @@ async function readPlan(path: string, invocation: Invocation): Promise<Plan | Su
     const detail = `${path} is a zip file, as the plans of OpenTofu and Terraform are. Give what "tofu show -json PLAN" prints.`;
     return diagnostics.error("Cannot use the plan file", detail);
   }
+  if (looksLikeStacksPlan(bytes)) return "stacks";
   if (!looksLikePlanFile(bytes)) return subjectFromJson(bytes, path, diagnostics);
   return invocation.perform((run) => openPlan(run, path));
 }

@@ -1,7 +1,7 @@
 // The commands that show a plan, a state or a schema.
 import { didYouMean } from "../../../internal/diagnostics/suggest.ts";
 import { leftOutChanges, remainingPlan } from "../../../internal/plan/left-out.ts";
-import { looksLikePlanFile } from "../../../internal/plan/plan-file.ts";
+import { looksLikePlanFile, looksLikeStacksPlan } from "../../../internal/plan/plan-file.ts";
 import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
 import { toGithubAnnotations } from "../../../internal/render/github.ts";
 import { planToJson } from "../../../internal/render/json/plan.ts";
@@ -61,6 +61,8 @@ export const show: Command = {
         `-format=${format} is made to be posted, so it never shows sensitive values.`,
       );
     if (diagnostics.hasErrors) return;
+    if (path && bytes && looksLikeStacksPlan(bytes))
+      return (await import("./stacks.ts")).showStacksPlan(path, format, invocation);
     if (path && bytes && (looksLikePlanFile(bytes) || needsPlan)) return showPlan(path, format, invocation);
     if (needsPlan) return diagnostics.error(`Only a plan can be shown with -format=${format}`, "Name a saved plan.");
     // Here -state is a switch, and names no file.

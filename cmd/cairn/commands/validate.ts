@@ -5,7 +5,15 @@ import { toSarif } from "../../../internal/render/sarif.ts";
 import { fix, repositoryPaths } from "../../../internal/stack/validate.ts";
 import { stringifyJson } from "../../../internal/values/encodings/json-text.ts";
 import type { Command } from "../command.ts";
-import { MESSAGE_FLAGS, POLICY_FLAG, TEST_DIRECTORY_FLAG, VARIABLE_FLAGS } from "../flags.ts";
+import {
+  ALL_FLAGS,
+  MESSAGE_FLAGS,
+  POLICY_FLAG,
+  STACK_PARALLELISM_FLAG,
+  TEST_DIRECTORY_FLAG,
+  VARIABLE_FLAGS,
+  wantsAll,
+} from "../flags.ts";
 
 export const validate: Command = {
   description: "It needs the providers that init installed, and neither state nor credentials.",
@@ -13,6 +21,8 @@ export const validate: Command = {
     format: { value: "FORMAT", choices: ["text", "json", "sarif", "github"], help: "How to write what is wrong." },
     json: { help: "The same as -format=json." },
     fix: { help: "Rewrite blocks that should be arguments, and the other way round." },
+    ...ALL_FLAGS,
+    ...STACK_PARALLELISM_FLAG,
     ...POLICY_FLAG,
     ...VARIABLE_FLAGS,
     "no-tests": { help: "Leave the test files unread." },
@@ -24,7 +34,12 @@ export const validate: Command = {
     const format = args.text("format") ?? (args.on("json") ? "json" : "text");
     const found = new Diagnostics();
     const tell = (name: string): void => (format === "text" ? view.note(`Rewrote ${name}`) : undefined);
-    if (args.on("fix")) await invocation.perform((run) => fix(run, found, tell));
+    if (wantsAll(args)) {
+      const { repositoryCall, repositoryOf } = await import("../stacks.ts");
+      const call = { ...repositoryCall(invocation), diagnostics: found };
+      if (invocation.diagnostics.hasErrors) return 1;
+      await repositoryOf(invocation).validate(call);
+    } else if (args.on("fix")) await invocation.perform((run) => fix(run, found, tell));
     else await stack.validate({ ...invocation.call, diagnostics: found });
 
     const wanted = found.all.filter(invocation.isWanted);

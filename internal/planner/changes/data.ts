@@ -36,7 +36,8 @@ async function planRead(instance: ResourceInstance, pass: Pass, diagnostics: Dia
     const provider = connection.address;
     const change: Change = { address, provider, action: "read", reason, before, after, replacePaths: [], location };
     const upstream = results.upstream.get(id);
-    if (request.mode === "normal") results.add({ id, change: upstream ? { ...change, upstream } : change, node, module, acts: false });
+    if (request.mode === "normal")
+      results.add({ id, change: upstream ? { ...change, upstream } : change, node, module, acts: false });
   };
   // A check reads again after the apply, which may be what makes the read succeed.
   const fail = (unread: Value = instance.unknown): Failure => {

@@ -2,12 +2,13 @@ import { isError, type Diagnostic } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
 import type { Json } from "../../values/encodings/json-text.ts";
 
-export function diagnosticToJson({ severity, summary, detail, address, range, values = [] }: Diagnostic): Json {
+export function diagnosticToJson({ severity, summary, detail, address, stack, range, values = [] }: Diagnostic): Json {
   return {
     severity,
     summary,
     detail,
     address,
+    stack,
     range: range && rangeToJson(range),
     snippet: range && snippet(range, values),
   };

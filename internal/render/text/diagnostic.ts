@@ -14,9 +14,10 @@ const MOST_SIMILAR = { warning: 3, error: 10 } as const;
 
 /** Ends in a newline. */
 function renderDiagnostic(diagnostic: Diagnostic, style: Style): string {
-  const { summary, detail, range, address, values = [] } = diagnostic;
+  const { summary, detail, range, address, stack, values = [] } = diagnostic;
   const [word, color] = isError(diagnostic) ? (["Error", "red"] as const) : (["Warning", "yellow"] as const);
   const lines = [
+    ...(stack === undefined ? [] : [`  in the stack ${oneLine(stack)}${(address ?? range) ? "," : ":"}`]),
     ...(address === undefined ? [] : [`  with ${oneLine(address)}${range ? "," : ":"}`]),
     ...(range ? snippet(range, color, style) : []),
     ...values.flatMap(({ expression, value }) => prose(`${expression} is ${value}`).map((line) => `    | ${line}`)),

@@ -1,8 +1,10 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { printable } from "../../diagnostics/safe-text.ts";
-import type { Event } from "../../plan/events.ts";
+import { eventInStack, type Event } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { ApplyResult } from "../../plan/results.ts";
+import type { StacksPlan } from "../../plan/stacks-plan.ts";
+import type { StackApplied } from "../../plan/stacks.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { isQuiet, Progress } from "../progress.ts";
 import { Batch, type View, type Write } from "../view.ts";
@@ -44,7 +46,8 @@ export class TextView implements View {
     if (fresh.length > 0) this.options.err(renderDiagnostics(fresh, this.options.style, this.options.consolidate));
   }
 
-  event(event: Event): void {
+  event(given: Event): void {
+    const event = eventInStack(given);
     this.#progress.follow(event);
     if (event.type === "failed") this.#failures.push(...event.diagnostics);
     if (isQuiet(event)) return;
@@ -65,6 +68,16 @@ export class TextView implements View {
   outputs(outputs: ReadonlyMap<string, StateOutput>): void {
     const { style } = this.options;
     if (outputs.size > 0) this.#say(`\n${paint(style, "bold", "Outputs:")}\n\n${renderOutputs(outputs, style)}`);
+  }
+
+  async stacksPlan(plan: StacksPlan): Promise<void> {
+    for (const text of (await import("./stacks.ts")).stacksPlanText(plan, this.options)) this.#out.write(text);
+    this.diagnostics([]);
+  }
+
+  async stacksApplied(stacks: readonly StackApplied[], mode: Plan["mode"], errors: boolean): Promise<void> {
+    this.diagnostics([]);
+    this.#say((await import("./stacks.ts")).stacksAppliedText(stacks, mode, errors, this.options.style));
   }
 
   note(text: string): void {

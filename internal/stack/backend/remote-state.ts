@@ -49,13 +49,21 @@ export async function readRemoteState(
 }
 
 /** Rejects where the settings lack something. */
-export async function placeOf({ type, config }: BackendSettings, workspace: string, context: RunContext): Promise<Place> {
+export async function placeOf(
+  { type, config }: BackendSettings,
+  workspace: string,
+  context: RunContext,
+): Promise<Place> {
   const locator = (await import("../../state/backends/places.ts")).LOCATORS[type];
   if (!locator) throw new Error(`cairn does not support the backend "${type}"`);
   return locator.locate(new Options(config, context), workspace);
 }
 
-async function upstreamAt(settings: BackendSettings, workspace: string, context: RunContext): Promise<UpstreamState | undefined> {
+async function upstreamAt(
+  settings: BackendSettings,
+  workspace: string,
+  context: RunContext,
+): Promise<UpstreamState | undefined> {
   if (!context.upstream?.size) return undefined;
   // What is wrong with the settings is for the backend to say.
   const place = await placeOf(settings, workspace, context).catch(() => undefined);
@@ -75,7 +83,10 @@ export function secretsInOutputs({ objects, outputs }: State): string[] {
 }
 
 /** A backend passes over an argument of another type than its own, and would then read the wrong state. */
-export function settingsOf({ backend: type, config }: Pick<RemoteStateRequest, "backend" | "config">, { schema }: BackendKind): BackendSettings | Problem {
+export function settingsOf(
+  { backend: type, config }: Pick<RemoteStateRequest, "backend" | "config">,
+  { schema }: BackendKind,
+): BackendSettings | Problem {
   const json: Record<string, Json> = {};
   for (const [name, given] of isMapping(config) ? config.entries : []) {
     if (given.kind === "null") continue;

@@ -1,0 +1,185 @@
+// What the commands do under `-all`. It loads only then.
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Diagnostics } from "../../internal/diagnostics/diagnostic.ts";
+import { combinePlans, withLeftOut } from "../../internal/plan/combined.ts";
+import type { Plan } from "../../internal/plan/plan.ts";
+import { standingErrors } from "../../internal/plan/policy-results.ts";
+import { hasFailures, plannedStacks, stacksHaveChanges, type StacksPlan } from "../../internal/plan/stacks-plan.ts";
+import { withStack } from "../../internal/repository/open.ts";
+import { policyDiagnosticsOf, Repository } from "../../internal/repository/repository.ts";
+import type { RepositoryCall, StacksApplied } from "../../internal/repository/repository.ts";
+import type { StacksSettings } from "../../internal/repository/tasks.ts";
+import { isAmong } from "../../internal/stack/files.ts";
+import type { Json } from "../../internal/values/encodings/json-text.ts";
+import type { Invocation } from "./command.ts";
+import { hasScreen, planSettings, watchedCall } from "./planning.ts";
+import { confirms } from "./terminal.ts";
+
+/** Each names something of one stack, or one file for one state. */
+const FOR_ONE_STACK =
+  "target exclude target-file exclude-file replace invoke generate-config-out state state-out backup from-module fix plan".split(
+    " ",
+  );
+
+export function repositoryOf({ context: { directory, environment, log } }: Invocation): Repository {
+  return new Repository({ directory, environment, log });
+}
+
+/** What the command line asks of any call on many stacks, whose progress is shown as one stack's is. */
+export function repositoryCall(invocation: Invocation): RepositoryCall {
+  const { args, diagnostics } = invocation;
+  for (const name of new Set(args.inOrder(...FOR_ONE_STACK).map((flag) => flag.name)))
+    diagnostics.error(
+      `-${name} is for one stack`,
+      "Use it without -all, in the stack's folder: cairn -chdir=FOLDER COMMAND.",
+    );
+  const given = args.text("stack-parallelism");
+  const stackParallelism = given === undefined ? undefined : Number(given);
+  if (given !== undefined && !/^[1-9]\d*$/.test(given))
+    diagnostics.error("Invalid -stack-parallelism", "Give a whole number from 1 up.");
+  const { aroundPhase, beforeApply: _beforeApply, ...call } = watchedCall(invocation);
+  return {
+    ...call,
+    stackParallelism,
+    selection: { patterns: args.all("stack"), changed: args.text("changed") },
+    aroundPhase: ({ plan }, work) => aroundPhase?.({ plan: plan && combinePlans(plan), objects: 1 }, work) ?? work(),
+  };
+}
+
+function settingsOf(invocation: Invocation, forced?: Plan["mode"]): StacksSettings {
+  const { mode, refresh, defer } = planSettings(invocation, forced);
+  return { mode, refresh, defer };
+}
+
+export async function planAll(invocation: Invocation): Promise<number> {
+  const { args, view, diagnostics } = invocation;
+  const [repository, call] = [repositoryOf(invocation), repositoryCall(invocation)];
+  const made = await repository.plan(settingsOf(invocation), call);
+  if (!made || (await overwritesStackFile("out", made, invocation))) return 1;
+  await view.stacksPlan(made);
+  diagnostics.addAll(policyDiagnosticsOf(made));
+  const out = args.text("out");
+  // One in which a stack failed is saved for the sake of the others, and to be reported.
+  if (out !== undefined && !(await saveAll(repository, out, made, invocation))) return 1;
+  if (diagnostics.hasErrors || hasFailures(made)) return 1;
+  return args.on("detailed-exitcode") && stacksHaveChanges(made) ? 2 : 0;
+}
+
+export async function saveAll(
+  repository: Repository,
+  out: string,
+  plan: StacksPlan,
+  invocation: Invocation,
+): Promise<boolean> {
+  const { view, context, diagnostics } = invocation;
+  const saving = { ...invocation.call, diagnostics: new Diagnostics() };
+  const saved = await repository.savePlan(out, plan, saving);
+  diagnostics.addAll(saving.diagnostics.all);
+  if (saved && !context.environment.TF_IN_AUTOMATION && !diagnostics.hasErrors)
+    view.note(`\nSaved the plan to ${out}. To carry it out, run: cairn apply ${JSON.stringify(out)}`);
+  return saved;
+}
+
+/** Reports it if the flag names the state, the configuration or another file of any stack. */
+export async function overwritesStackFile(
+  flag: "out" | "report",
+  all: StacksPlan,
+  invocation: Invocation,
+): Promise<boolean> {
+  const { args, context, diagnostics } = invocation;
+  const path = args.text(flag);
+  if (!path) return false;
+  const [{ checkout }, whole] = [repositoryOf(invocation), resolve(context.directory, path)];
+  // Only a file that is there can be lost.
+  if (!existsSync(whole)) return false;
+  const { rolesOf } = await import("../../internal/stack/protected-files.ts");
+  for (const each of all.stacks) {
+    const plan = each.status === "planned" ? each.plan : undefined;
+    const read = [
+      ...(plan?.filesRead.keys() ?? []),
+      ...(each.stack.varFiles ?? []),
+      join(context.directory, "cairn.hcl"),
+    ];
+    const use = { files: [], backends: plan ? [plan.backend] : [] };
+    const [role] = isAmong(join(context.directory, each.stack.directory), whole, read)
+      ? ["a file that the configuration reads"]
+      : ((await withStack(
+          checkout,
+          each.stack,
+          { ...invocation.call, diagnostics: new Diagnostics() },
+          ({ stack, call }) => stack.perform(call, (run) => rolesOf(run, whole, use)),
+        )) ?? []);
+    if (!role) continue;
+    diagnostics.error(`-${flag}=${path} would overwrite ${role}`, "Nothing was changed. Give another path.");
+    return true;
+  }
+  return false;
+}
+
+export function applyAll(
+  invocation: Invocation,
+  automatic: boolean,
+  mode?: Plan["mode"],
+): Promise<StacksApplied | undefined> {
+  const { view, terminal, signals, diagnostics } = invocation;
+  return repositoryOf(invocation).applyInRounds(settingsOf(invocation, mode), {
+    ...repositoryCall(invocation),
+    async beforeApply(plan) {
+      if (await overwritesStackFile("report", plan, invocation)) return undefined;
+      invocation.showDiagnostics();
+      const asks = !automatic && stacksHaveChanges(plan);
+      if (asks && hasScreen(invocation)) {
+        const { reviewPlan } = await import("../../internal/ui/index.ts");
+        const stopped = once(signals.stop, "abort").then(() => undefined);
+        const decision = await Promise.race([reviewPlan(combinePlans(plan), terminal.style), stopped]);
+        if (decision && !decision.renames) return withLeftOut(plan, decision.leftOut);
+        return diagnostics.error("Apply cancelled", "This plan was not applied.");
+      }
+      await view.stacksPlan(plan);
+      // Nobody is asked about a plan that the engine will refuse.
+      if (!asks || plannedStacks(plan).some((each) => standingErrors(each.plan).length > 0)) return plan;
+      if (await confirms(invocation.ask, '\nOnly "yes" applies this plan. Apply it? ')) return plan;
+      const detail =
+        'This plan was not applied, since no line of input said "yes". Where nobody can answer, apply a saved plan or add -auto-approve.';
+      return diagnostics.error("Apply cancelled", detail);
+    },
+  });
+}
+
+/** `check` reports the flags that would change the plan. */
+export async function applyAllSaved(
+  path: string,
+  invocation: Invocation,
+  check: (mode: Plan["mode"]) => void,
+): Promise<StacksApplied | undefined> {
+  const [repository, call] = [repositoryOf(invocation), repositoryCall(invocation)];
+  const plan = await repository.openPlan(path, call);
+  if (!plan) return undefined;
+  check(plan.mode);
+  return (await overwritesStackFile("report", plan, invocation)) ? undefined : repository.apply(plan, call);
+}
+
+/** Runs once every state is saved. `writeReport` is called if `-report` asks for one. */
+export async function showApplied(
+  applied: StacksApplied,
+  invocation: Invocation,
+  writeReport?: (report: Json) => void,
+): Promise<void> {
+  const { args, view, diagnostics } = invocation;
+  const { stacks, plans } = applied;
+  const mode = plans[0]?.mode ?? "normal";
+  if (!diagnostics.hasErrors && stacks.some(({ status }) => status === "failed" || status === "skipped"))
+    diagnostics.error("Some stacks were not applied", "The summary names them.");
+  if (args.text("report") !== undefined) {
+    const { stacksReportToJson } = await import("../../internal/render/json/stacks-report.ts");
+    writeReport?.(stacksReportToJson(stacks, diagnostics.hasErrors));
+  }
+  invocation.showDiagnostics();
+  await view.stacksApplied(stacks, mode, diagnostics.hasErrors);
+  const forgetting = stacks.filter(({ result }) => result?.totals.forget).map(({ name }) => name);
+  if (mode !== "destroy" || forgetting.length === 0 || args.on("suppress-forget-errors")) return;
+  const detail = `Objects with destroy = false still exist, and are no longer in the state of: ${forgetting.join(", ")}. If that is expected, add -suppress-forget-errors.`;
+  diagnostics.error("Some objects were forgotten and not destroyed", detail);
+}
