@@ -369,6 +369,9 @@ const CHECKS = {
   },
   // The rest name other machines, so they are read and never applied.
   "host.md#other-machines-over-ssh": expectValid,
+  "ssh.md#your-ssh-configuration": expectValid,
+  "ssh.md#jump-hosts": expectValid,
+  "ssh.md#sudo": expectValid,
   "backends.md#setting-one-up": expectBackend,
   "backends.md#state-in-postgresql": expectBackend,
   "backends.md#state-on-an-http-server": expectBackend,
