@@ -26,7 +26,7 @@ test.each([
   ["importing with no block", file(), "import terraform_data.b 1", "Write a resource block for it first"],
   ["moving what the state lacks", file(), "state mv host_file.a host_file.b", "cairn state list"],
   ["selecting a missing workspace", file(), "workspace select other", "cairn workspace new"],
-  ["the schema of a provider", file(), "schema host", "host_authorized_key, host_cron"],
+  ["the schema of a provider", file(), "schema host", "host_cron, host_directory"],
   ["the schema of part of a name", file(), "schema cron", 'Did you mean "host_cron"?'],
   ["a whole line as a validate_command", file('validate_command = ["sh -n"]'), APPLY, "Give each word on its own"],
   ["an init script with CRLF", windowsScript + resource("host_service", 'name = "a"'), APPLY, "with LF line ends"],
