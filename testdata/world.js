@@ -1,7 +1,8 @@
 // A stack whose files, state and provider are in memory, with short ways to ask what it planned and did.
 import { parseActionAddress } from "../internal/addresses/action.ts";
-import { parseInstanceAddress, parsePattern } from "../internal/addresses/parse.ts";
+import { parseSelector } from "../internal/addresses/parse.ts";
 import { objectId } from "../internal/addresses/resource.ts";
+import { parseReplacement } from "../internal/addresses/selectors.ts";
 import { Diagnostics, isError } from "../internal/diagnostics/diagnostic.ts";
 import { openStack } from "../internal/stack/stack.ts";
 import { emptyState } from "../internal/state/state.ts";
@@ -45,12 +46,13 @@ export class World {
   /** Nothing after an error. */
   tryPlan(
     files,
-    { mode = "normal", target = [], exclude = [], replace = [], defer = true, refresh = true, invoke } = {},
+    { mode = "normal", target = [], exclude = [], replace = [], defer = true, refresh = true, invoke, limit } = {},
   ) {
     const addresses = {
-      targets: target.map(parsePattern),
-      excludes: exclude.map(parsePattern),
-      replace: replace.map(parseInstanceAddress),
+      targets: target.map(parseSelector),
+      excludes: exclude.map(parseSelector),
+      replace: replace.map(parseReplacement),
+      limit,
       ...(invoke && { mode: "refresh-only", invoke: parseActionAddress(invoke) }),
     };
     this.diagnostics = new Diagnostics();

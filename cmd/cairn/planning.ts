@@ -1,7 +1,8 @@
 // What the commands that plan have in common: their flags, their addresses, and the view of their progress.
 import { parseActionAddress, type ActionAddress } from "../../internal/addresses/action.ts";
-import { parseInstanceAddress, parsePattern } from "../../internal/addresses/parse.ts";
+import { parsePattern, parseSelector } from "../../internal/addresses/parse.ts";
 import type { AddressPattern } from "../../internal/addresses/resource.ts";
+import { parseReplacement } from "../../internal/addresses/selectors.ts";
 import { eventInStack } from "../../internal/plan/events.ts";
 import type { Plan } from "../../internal/plan/plan.ts";
 import { folderFiles } from "../../internal/stack/files.ts";
@@ -19,10 +20,11 @@ export const OUTPUT_FLAGS: Flags = {
 };
 
 export const SELECTION_FLAGS: Flags = {
-  target: { value: "ADDRESS", help: "Plan only this, and what it needs. May repeat." },
+  target: { value: "ADDRESS", help: "Plan only this, and what it needs. A * matches any name or key. May repeat." },
   exclude: { value: "ADDRESS", help: "Plan all but this, and what needs it. May repeat." },
   "target-file": { value: "FILE", help: "Read -target addresses from a file, one on each line." },
   "exclude-file": { value: "FILE", help: "Read -exclude addresses from a file, one on each line." },
+  limit: { value: "PATTERN[,PATTERN]", help: "Plan only the machines whose provider key or SSH host matches." },
   refresh: { help: "With =false, take the state's word for what exists." },
 };
 
@@ -42,21 +44,27 @@ export function planSettings(invocation: Invocation, forced?: Plan["mode"]): Pla
   const mode = forced ?? (args.on("destroy") ? "destroy" : args.on("refresh-only") ? "refresh-only" : "normal");
   const [targets, excludes] = [patternsOf("target", invocation), patternsOf("exclude", invocation)];
   const replace = args.all("replace").flatMap((text) => {
-    const address = parseInstanceAddress(text);
-    if (address?.mode === "managed") return [address];
-    diagnostics.error(`Invalid -replace address: ${text}`, `Name one instance of a managed resource. ${QUOTING}`);
+    const address = parseReplacement(text);
+    if (address) return [address];
+    diagnostics.error(
+      `Invalid -replace address: ${text}`,
+      `Name one instance of a managed resource, or several with a *. ${QUOTING}`,
+    );
     return [];
   });
+  const limit = args.all("limit").flatMap((list) => list.split(",").map((pattern) => pattern.trim()));
+  if (limit.includes("")) diagnostics.error("Invalid -limit", "A pattern is empty. Write it as in -limit=web1,db*.");
   const refresh = args.on("refresh", true);
   const invoke = actionToInvoke(invocation);
   const clashes = [
     invoke &&
-      (mode !== "normal" || [targets, excludes, replace].some(({ length }) => length > 0)) &&
-      "-invoke and -destroy, -refresh-only, -replace, -target or -exclude",
+      (mode !== "normal" || [targets, excludes, replace, limit].some(({ length }) => length > 0)) &&
+      "-invoke and -destroy, -refresh-only, -replace, -target, -exclude or -limit",
     args.on("destroy") && args.on("refresh-only") && "-destroy and -refresh-only",
     mode === "refresh-only" && !refresh && "-refresh-only and -refresh=false",
     mode !== "normal" && replace.length > 0 && `-${mode} and -replace`,
     targets.length > 0 && excludes.length > 0 && "-target and -exclude",
+    limit.length > 0 && excludes.length > 0 && "-limit and -exclude",
   ];
   for (const clash of clashes) if (clash) diagnostics.error("Incompatible flags", `${clash} cannot be used together.`);
   if (targets.length + excludes.length > 0) {
@@ -70,6 +78,7 @@ export function planSettings(invocation: Invocation, forced?: Plan["mode"]): Pla
     invoke,
     targets,
     excludes,
+    limit: limit.length > 0 ? limit : undefined,
     replace,
     refresh,
     defer: args.on("defer", true),
@@ -98,7 +107,7 @@ function patternsOf(flag: "target" | "exclude", { args, context, diagnostics }: 
     return addresses ?? [];
   });
   return [...args.all(flag), ...listed].flatMap((text) => {
-    const pattern = parsePattern(text);
+    const pattern = parseSelector(text);
     if (!pattern) diagnostics.error(`Invalid -${flag} address: ${text}`, `Name a resource or a module. ${QUOTING}`);
     return pattern ?? [];
   });

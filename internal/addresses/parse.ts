@@ -47,7 +47,11 @@ export function parseModuleInstance(text: string): ModuleInstance | undefined {
 }
 
 export function parseInstanceAddress(text: string): InstanceAddress | undefined {
-  const { module = [], rest = [] } = splitModule(text) ?? {};
+  return instanceIn(splitModule(text));
+}
+
+function instanceIn(parsed: ReturnType<typeof splitModule>): InstanceAddress | undefined {
+  const { module = [], rest = [] } = parsed ?? {};
   const prefix = rest.length === 3 ? rest[0]?.name : undefined;
   const mode = prefix === "data" || prefix === "ephemeral" ? prefix : "managed";
   const [type, resource, extra] = mode === "managed" ? rest : rest.slice(1);
@@ -56,9 +60,17 @@ export function parseInstanceAddress(text: string): InstanceAddress | undefined 
 }
 
 export function parsePattern(text: string): AddressPattern | undefined {
-  const module = parseModuleInstance(text);
-  if (module) return module.length > 0 ? { module } : undefined;
-  const address = parseInstanceAddress(text);
+  return patternIn(splitModule(text));
+}
+
+/** Like `parsePattern`, but a name may have a `*` in it, and `[*]` may stand for a key that is left out. */
+export function parseSelector(text: string): AddressPattern | undefined {
+  return patternIn(splitModule(text, { wildcards: true }));
+}
+
+function patternIn(parsed: ReturnType<typeof splitModule>): AddressPattern | undefined {
+  if (parsed?.rest.length === 0) return parsed.module.length > 0 ? { module: parsed.module } : undefined;
+  const address = instanceIn(parsed);
   return address && { module: address.module, resource: address };
 }
 

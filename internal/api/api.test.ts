@@ -104,6 +104,7 @@ test("the command and the library go on from each other's state, also through a 
     policyResults: [],
     rootCauses: [],
     renames: [],
+    rollouts: [],
     changes: [],
     drift: [],
     outputChanges: [],

@@ -1,8 +1,9 @@
 // Checks a caller's options, and puts them in the engine's terms. A caller in JavaScript has no compiler to catch a
 // misspelt `targets`, and passing over it would plan everything.
 import { parseActionAddress } from "../addresses/action.ts";
-import { parseInstanceAddress, parsePattern } from "../addresses/parse.ts";
+import { parseSelector } from "../addresses/parse.ts";
 import type { AddressPattern } from "../addresses/resource.ts";
+import { parseReplacement } from "../addresses/selectors.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { PlanSettings } from "../planner/pass.ts";
@@ -87,6 +88,7 @@ export const PLAN: Rules<PlanOptions> = {
   ],
   targets: TEXTS,
   excludes: TEXTS,
+  limit: TEXTS,
   replace: TEXTS,
   refresh: BOOLEAN,
   generateConfigOut: ["a path", isText],
@@ -157,30 +159,32 @@ function jsonOf(value: unknown, depth: number): Json | undefined {
 }
 
 export function planSettingsOf(options: PlanOptions, diagnostics: Diagnostics): Partial<PlanSettings> {
-  const { mode = "normal", refresh = true } = options;
+  const { mode = "normal", refresh = true, limit } = options;
   const patterns = (name: "targets" | "excludes"): AddressPattern[] =>
     (options[name] ?? []).flatMap(
       (text) =>
-        parsePattern(text) ??
+        parseSelector(text) ??
         diagnostics.error(`Invalid address in ${name}: ${text}`, "Name a resource or a module.") ??
         [],
     );
   const [targets, excludes] = [patterns("targets"), patterns("excludes")];
   const replace = (options.replace ?? []).flatMap((text) => {
-    const address = parseInstanceAddress(text);
-    if (address?.mode === "managed") return [address];
+    const address = parseReplacement(text);
+    if (address) return [address];
     return diagnostics.error(`Invalid address in replace: ${text}`, "Name one instance of a managed resource.") ?? [];
   });
   // A list that a program has filtered down to nothing must not come to mean everything.
   if (options.targets?.length === 0) diagnostics.error("No targets", "To plan everything, leave the option out.");
+  if (limit?.length === 0) diagnostics.error("No limit", "To plan every machine, leave the option out.");
   const invoke = isText(options.invoke) ? parseActionAddress(options.invoke) : undefined;
   const clashes = [
     invoke &&
-      (mode !== "normal" || [targets, excludes, replace].some(({ length }) => length > 0)) &&
-      "invoke and mode, targets, excludes or replace",
+      (mode !== "normal" || [targets, excludes, replace, limit ?? []].some(({ length }) => length > 0)) &&
+      "invoke and mode, targets, excludes, limit or replace",
     mode === "refresh-only" && !refresh && 'The mode "refresh-only" and refresh: false',
     mode !== "normal" && replace.length > 0 && `The mode "${mode}" and replace`,
     targets.length > 0 && excludes.length > 0 && "targets and excludes",
+    limit && excludes.length > 0 && "limit and excludes",
   ];
   for (const clash of clashes)
     if (clash) diagnostics.error("Incompatible options", `${clash} cannot be used together.`);
@@ -189,6 +193,7 @@ export function planSettingsOf(options: PlanOptions, diagnostics: Diagnostics): 
     invoke,
     targets,
     excludes,
+    limit,
     replace,
     refresh,
     generateConfigOut: options.generateConfigOut,

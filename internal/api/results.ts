@@ -15,6 +15,7 @@ import { isSecret } from "../render/diff/pair.ts";
 import { isComplete } from "../render/headings.ts";
 import { CausesJson } from "../render/json/causes.ts";
 import { hideValues } from "../render/json/hidden-values.ts";
+import { shownRollouts } from "../render/rollouts.ts";
 import type { Applied } from "../stack/stack.ts";
 import type { StateOutput } from "../state/state.ts";
 import type { FileResult } from "../testing/results.ts";
@@ -109,6 +110,10 @@ export function plainPlan(plan: Plan): api.Plan {
     })),
     outputChanges: outputChanges.filter(({ action }) => action !== "no-op").map(plainOutputChange),
     deferred: deferred.map(({ address, detail }) => ({ address: formatPattern(address), detail })),
+    rollouts: shownRollouts(plan).map(({ address, batches }) => ({
+      address,
+      batches: batches.map((batch) => batch.map(({ key }) => key)),
+    })),
     policyResults: standingResults(plan).map(({ policy, object: address, status, severity, message }) => ({
       policy,
       address,
@@ -122,7 +127,13 @@ export function plainPlan(plan: Plan): api.Plan {
 export function plainApplied({ result, outputs }: Applied, failed: boolean): api.Applied {
   return {
     complete: !failed && isComplete(result) && !result.remaining,
-    resources: result.resources.map(({ address, action, result, comment }) => ({ address, action, result, comment })),
+    resources: result.resources.map(({ address, action, result, comment, machine }) => ({
+      address,
+      action,
+      result,
+      comment,
+      ...(machine && { machine }),
+    })),
     outputs: plainOutputs(outputs),
   };
 }

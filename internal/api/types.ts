@@ -104,6 +104,8 @@ export interface PlanOptions extends CallOptions, ApplyOptions {
   readonly targets?: readonly string[];
   /** Plan all but these, and what needs them. */
   readonly excludes?: readonly string[];
+  /** Plan only the resources on the machines whose provider key or SSH host matches, and what they need. */
+  readonly limit?: readonly string[];
   /** Replace these instances, even if they have no change. */
   readonly replace?: readonly string[];
   /** With `false`, take the state's word for what exists. */
@@ -175,6 +177,11 @@ export interface Plan {
   }[];
   /** What can be planned only once this plan is applied. */
   readonly deferred: readonly { readonly address: string; readonly detail: string }[];
+  /** The keys of the members that change, batch by batch. */
+  readonly rollouts: readonly {
+    readonly address: string;
+    readonly batches: readonly (readonly (string | number)[])[];
+  }[];
   /** A change that a policy passes has no result. */
   readonly policyResults: readonly PolicyResult[];
 }
@@ -234,6 +241,8 @@ export interface ResourceResult {
   readonly result: "changed" | "unchanged" | "failed" | "skipped";
   /** What was done, why it failed, or why it was skipped. */
   readonly comment: string;
+  /** The name of the machine that it is on, where the apply was about several. */
+  readonly machine?: string;
 }
 
 /** The values are never masked. One that holds a secret is flagged as `sensitive`. */

@@ -167,6 +167,13 @@ export interface Chain {
   readonly notify: boolean;
 }
 
+export interface Rollout extends Declaration {
+  readonly resources: readonly Target[];
+  /** Absent only after an error. */
+  readonly batch?: Expression;
+  readonly maxFailures?: Expression;
+}
+
 export interface Check extends Declaration {
   readonly asserts: readonly Condition[];
 }
@@ -236,6 +243,7 @@ export interface Module {
   readonly providers: ReadonlyMap<string, ProviderBlock>;
   readonly requiredProviders: ReadonlyMap<string, RequiredProvider>;
   readonly chains: readonly Chain[];
+  readonly rollouts: ReadonlyMap<string, Rollout>;
   readonly checks: ReadonlyMap<string, Check>;
   readonly moved: readonly Moved[];
   readonly removed: readonly Removed[];

@@ -61,6 +61,7 @@ interface Prepared {
  */
 export class Actions {
   readonly #before = new Map<ObjectId, Promise<boolean>>();
+  readonly #after = new Map<ObjectId, Promise<boolean>>();
   readonly #running: Promise<void>[] = [];
   readonly #done = new Set<ActionInvocation>();
   #writing?: ReadonlySet<BlockId>;
@@ -88,7 +89,11 @@ export class Actions {
   /** A write that they need may itself wait for this delete. They are then left for the create. */
   beforeDelete(change: Change, diagnostics: Diagnostics): Promise<boolean> | boolean {
     if (change.action !== "delete-then-create" || !change.invocations) return true;
-    const needs = change.invocations.filter(runsBefore).flatMap((each) => dependenciesOf(this.#nodeOf(each)));
+    return this.#needAWrite(change.invocations.filter(runsBefore)) || this.before(change, diagnostics);
+  }
+
+  #needAWrite(invocations: readonly ActionInvocation[]): boolean {
+    const needs = invocations.flatMap((each) => dependenciesOf(this.#nodeOf(each)));
     const { changes, request } = this.run;
     this.#writing ??= new Set(
       request.plan.operations.flatMap(({ kind, object }) => {
@@ -96,12 +101,20 @@ export class Actions {
         return written ? [blockId(blockOf(written.address))] : [];
       }),
     );
-    return needs.some((block) => this.#writing?.has(block)) || this.before(change, diagnostics);
+    return needs.some((block) => this.#writing?.has(block));
   }
 
   after(change: Change): void {
     const invocations = change.invocations?.filter((each) => !runsBefore(each)) ?? [];
-    if (invocations.length > 0) this.#track(this.#inTurn(invocations, change, this.run.request.diagnostics));
+    if (invocations.length === 0) return;
+    const succeeded = this.#inTurn(invocations, change, this.run.request.diagnostics);
+    this.#track(succeeded);
+    if (!this.#needAWrite(invocations)) this.#after.set(objectId(change.address), succeeded);
+  }
+
+  /** Whether those that follow a change succeeded. Nothing for those that use a write, which may wait for the caller. */
+  outcomeAfter(id: ObjectId): Promise<boolean> | undefined {
+    return this.#after.get(id);
   }
 
   /** The object with the actions that are still to follow it. A change that did not happen adds none. */

@@ -19,6 +19,7 @@ import { PendingRefreshes } from "./pending-refreshes.ts";
 import { PolicyGate } from "./policy-gate.ts";
 import { Records } from "./records.ts";
 import { Results } from "./results.ts";
+import { Rollouts } from "./rollouts.ts";
 import { Successors } from "./successors.ts";
 
 export interface ApplyRequest extends Omit<EvaluatorOptions, "checks" | "defer"> {
@@ -42,6 +43,7 @@ export class ApplyRun {
   readonly changes: ReadonlyMap<ObjectId, Change>;
   readonly records: Records;
   readonly refreshes: PendingRefreshes;
+  readonly rollouts: Rollouts;
   readonly successors: Successors;
   readonly gate: PolicyGate;
   readonly values: AppliedValues;
@@ -65,6 +67,7 @@ export class ApplyRun {
     this.changes = new Map(plan.changes.map((change) => [objectId(change.address), change]));
     this.records = new Records(start, writer, stop);
     this.refreshes = new PendingRefreshes(plan.notifications, this.records, request);
+    this.rollouts = new Rollouts(plan, this.records);
     this.successors = new Successors(plan.changes, providers);
     this.gate = new PolicyGate(plan, request.policies);
     this.targeting = new Targeting(plan, graph, start.objects.values(), plan.mode === "destroy");
@@ -88,7 +91,8 @@ export class ApplyRun {
   }
 
   /** Records the intent before a provider call, and tells whether the call may be made. */
-  begin({ provider }: Change, intent: Intent, diagnostics: Diagnostics): Promise<boolean> | boolean {
+  begin({ address, provider }: Change, intent: Intent, diagnostics: Diagnostics): Promise<boolean> | boolean {
+    this.rollouts.begin(objectId(address));
     return this.request.providers.packageOf(provider.source).stateOnly === true || this.secure(diagnostics, intent);
   }
 

@@ -10,6 +10,7 @@ import { dataObject } from "../objects/record.ts";
 import { readData } from "../objects/refresh.ts";
 import type { Activity } from "../plan/events.ts";
 import type { Change, ObjectOperation } from "../plan/plan.ts";
+import type { Gate } from "../plan/rollouts.ts";
 import type { Provider } from "../providers/provider.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { isWhollyKnown, type Value } from "../values/value.ts";
@@ -31,6 +32,10 @@ export class Operations implements Worker {
     return getOrAdd(this.#lanes, formatProvider(provider), () => ({ capacity: 1 }));
   }
 
+  opens(gate: Gate): boolean {
+    return this.run.rollouts.opens(gate);
+  }
+
   async perform(operation: ObjectOperation, widened: () => void): Promise<string | undefined> {
     const { run } = this;
     const id = operation.object;
@@ -40,8 +45,16 @@ export class Operations implements Worker {
     let because: string | undefined = id;
     try {
       const outcome = await this.#perform(operation, change, widened);
+      // A batch of a rollout ends only with the actions that follow its changes.
+      if (run.rollouts.has(id) && (await run.actions.outcomeAfter(id)) === false && operation.kind === "write") {
+        run.results.add(change, { result: "failed", comment: "an action that follows it did not succeed" }, start);
+        return id;
+      }
       if (outcome.result === "skipped") this.skip(operation, outcome.because);
       else run.results.add(change, outcome, start);
+      if (outcome.result === "changed" || outcome.result === "unchanged") run.rollouts.succeeded(id);
+      const { isolatesFailures } = run.request.providers.packageOf(change.provider.source);
+      if (outcome.result === "failed" && !isolatesFailures) run.rollouts.failed(id);
       because = outcome.result === "failed" ? id : outcome.because;
       return because;
     } finally {

@@ -30,6 +30,7 @@ export async function provision(
   const { runProvisioner } = await import("../providers/provisioners/index.ts");
   const { expressionContext, environment, interrupted } = run.request;
   const { diagnostics } = activity;
+  run.rollouts.begin(address);
   for (const provisioner of provisioners) {
     const { type, onFailure, range } = provisioner;
     const settings = await decodeProvisioner(provisioner, scope, diagnostics);

@@ -4,6 +4,8 @@ import type { Intent, State, StateObject, StateUpdate, StateWriter } from "../st
 /** The state during an apply. */
 export class Records {
   readonly objects: Map<ObjectId, StateObject>;
+  /** Adds what must stay on an object, whoever writes it. */
+  amend?: (update: StateUpdate) => StateUpdate;
   readonly #waiting = new Set<() => void>();
 
   constructor(
@@ -16,7 +18,8 @@ export class Records {
   }
 
   /** Whatever depends on this calls `secure` before it touches the world. */
-  record(update: StateUpdate): void {
+  record(given: StateUpdate): void {
+    const update = this.amend?.(given) ?? given;
     for (const address of update.remove ?? []) this.objects.delete(objectId(address));
     for (const object of update.put ?? []) this.objects.set(objectId(object.address), object);
     this.writer.record(update);

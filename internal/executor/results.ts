@@ -47,7 +47,7 @@ export class Results {
     this.#resources.set(id, { ...kept, address: id, action, start: earlier?.start ?? start, milliseconds });
   }
 
-  finish({ changes, unplanned, leftOut }: Plan, interrupted: boolean): ApplyResult {
+  finish({ changes, unplanned, leftOut, machines }: Plan, interrupted: boolean): ApplyResult {
     const resources = [...this.#resources.values()];
     for (const { address, diagnostics, because } of unplanned) {
       const outcome = because === undefined ? failed(diagnostics) : skipped(because);
@@ -60,6 +60,8 @@ export class Results {
       const comment = leftOut.has(id) ? "left out in the review" : "";
       resources.push({ address: id, action, result: "unchanged", comment, milliseconds: 0 });
     }
-    return { resources, totals: this.totals, interrupted };
+    const names = new Map(machines?.flatMap(({ name, resources: own }) => own.map((address) => [address, name])));
+    const placed = machines ? resources.map((each) => ({ ...each, machine: names.get(each.address) })) : resources;
+    return { resources: placed, totals: this.totals, interrupted };
   }
 }

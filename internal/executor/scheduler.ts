@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import PQueue from "p-queue";
 import TinyQueue from "tinyqueue";
 import type { ObjectOperation, Operation } from "../plan/plan.ts";
+import type { Gate } from "../plan/rollouts.ts";
 import { getOrAdd } from "../values/maps.ts";
 
 /** Operations that share a limit of their own: those of one provider configuration. */
@@ -37,6 +38,8 @@ export interface Worker {
   /** `because` is absent when the run was stopped. */
   skip(operation: ObjectOperation, because: string | undefined): void;
   laneOf(operation: ObjectOperation): Lane | undefined;
+  /** Whether the next batch of a rollout may begin, whatever has failed. It is asked once for each, in turn. */
+  opens(gate: Gate): boolean;
 }
 
 /** Work that never waits would otherwise keep signals, timers and the screen from running. */
@@ -78,6 +81,8 @@ export class Scheduler {
   #release(freed: Task[]): void {
     const before = this.#ready.length;
     for (const task of freed) {
+      const { gate } = task.operation;
+      if (gate && this.worker.opens(gate)) task.blocked = undefined;
       if (hasWork(task)) {
         if (!task.blocked) {
           this.#ready.push(task);

@@ -1,6 +1,7 @@
-// What the engine may ask of the host provider beyond the calls that every provider has.
 import { normalize } from "node:path/posix";
 import type { Capabilities, RefreshRecord } from "../providers/capabilities.ts";
+// What the engine may ask of the host provider beyond the calls that every provider has.
+import type { ProviderPackage } from "../providers/provider.ts";
 import { formatNumber } from "../values/numbers/number-text.ts";
 import { attributeOf, NULL, type Value } from "../values/value.ts";
 import { footprintOf, identityAnywhere } from "./resource/footprint.ts";
@@ -8,7 +9,7 @@ import { inherit, parsePrivateData, readPrivateData, writePrivateData } from "./
 import type { PrivateData } from "./resource/private-data.ts";
 import { RESOURCE_TYPES } from "./types/index.ts";
 
-export function hostCapabilities(workingFolder: string): Capabilities {
+export function hostCapabilities(workingFolder: string): Capabilities & Pick<ProviderPackage, "hostOf"> {
   return {
     claims: {
       footprint: (type, value) => footprintOf(RESOURCE_TYPES.get(type), value, workingFolder),
@@ -21,6 +22,7 @@ export function hostCapabilities(workingFolder: string): Capabilities {
       write: writeRefreshRecord,
     },
     namespaceOf,
+    hostOf,
     adopts: true,
     // One machine that is down must not hold up the rest of a fleet.
     isolatesFailures: true,
@@ -39,6 +41,13 @@ function namespaceOf(config: Value): string | undefined {
   const place =
     host?.kind === "string" ? `${host.value}:${port?.kind === "number" ? formatNumber(port.value) : 22}` : "";
   return `${place} ${normalize(`${root?.kind === "string" ? root.value : ""}/`)}`;
+}
+
+function hostOf(config: Value): string | undefined {
+  const ssh = attributeOf(config, "ssh") ?? NULL;
+  if (ssh.kind === "null") return config.kind === "unknown" ? undefined : "localhost";
+  const host = attributeOf(ssh, "host");
+  return host?.kind === "string" && !host.marks && !ssh.marks ? host.value : undefined;
 }
 
 /** The keys of private data that hold a `RefreshRecord`. The types carry them along. */

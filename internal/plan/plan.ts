@@ -12,6 +12,7 @@ import type { Value } from "../values/value.ts";
 import type { ActionInvocation } from "./actions.ts";
 import type { Cause, Difference, Rename, RootCause } from "./causes.ts";
 import type { PlanPolicies } from "./policy-results.ts";
+import type { Gate, PlannedRollout } from "./rollouts.ts";
 import type { StackVariables } from "./stacks.ts";
 
 export type Action =
@@ -97,6 +98,8 @@ export type Operation = (ObjectOperation | { readonly kind: "barrier"; readonly 
   readonly after: readonly number[];
   /** A barrier that orders two blocks, and says nothing of which instances need each other. */
   readonly ordersOnly?: true;
+  /** A barrier that follows this batch of one of the `rollouts`. What became of the members decides whether it opens. */
+  readonly gate?: Gate;
 };
 
 export interface ObjectOperation {
@@ -133,6 +136,14 @@ export interface Deferred {
   /** Completes "is deferred: ...", as in `its for_each is known only after apply`. */
   readonly detail: string;
   readonly location?: Location;
+}
+
+/** One of several machines that a plan is about. */
+export interface Machine {
+  /** Its provider's key, or else its host. */
+  readonly name: string;
+  /** Those that are planned, and those that could not be. */
+  readonly resources: readonly string[];
 }
 
 /** A warning as a plan keeps it, without its secrets. */
@@ -173,11 +184,14 @@ export interface Plan {
   readonly moduleDirectories: ReadonlyMap<string, string>;
   readonly backend: BackendSettings;
   readonly workspace: string;
-  /** What `-target` and `-exclude` named. */
+  /** What `-target` and `-exclude` named, without wildcards. Under `-limit` alone, every block on a machine. */
   readonly targets: readonly AddressPattern[];
   readonly excludes: readonly AddressPattern[];
   /** Of the blocks that those take along, the instances that are in the plan. Without it, blocks went as a whole. */
   readonly instancesAlong?: readonly ObjectId[];
+  /** What `-limit` named, and the blocks on machines. Of those, only the `instancesAlong` are in the plan. */
+  readonly limit?: readonly string[];
+  readonly limitedBlocks?: readonly BlockId[];
   /** The SHA-256 of each file that `file`, `templatefile` and their like read. */
   readonly filesRead: ReadonlyMap<string, string>;
   /** The root variables as they were given, or their defaults; marked when sensitive. None is ephemeral. */
@@ -204,6 +218,8 @@ export interface Plan {
   /** Of the operations that are ready, the one earliest in this list starts first. */
   readonly operations: readonly Operation[];
   readonly notifications: readonly Notification[];
+  readonly rollouts?: readonly PlannedRollout[];
+  readonly machines?: readonly Machine[];
   /** The attributes of resources that a changing resource or output refers to. Drift elsewhere is not shown. */
   readonly relevantAttributes: readonly { readonly resource: string; readonly path: Path }[];
   readonly checks: readonly CheckResult[];

@@ -10,6 +10,8 @@ export interface ResourceResult {
   readonly comment: string;
   /** For one that was skipped: the address of what failed. */
   readonly because?: string;
+  /** The name of the machine that it is on, where the plan was about several. */
+  readonly machine?: string;
   /** Absent when it never started. */
   readonly start?: Date;
   readonly milliseconds: number;

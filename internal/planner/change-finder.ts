@@ -21,6 +21,7 @@ import { planOrphans } from "./changes/orphans.ts";
 import { Pass, type PassInputs, type PlanRequest } from "./pass.ts";
 import { checkRelationshipKeys } from "./relationships/ends.ts";
 import { Notifications } from "./relationships/notifications.ts";
+import { findRollouts, type ScopedRollout } from "./rollouts/members.ts";
 
 /** Runs one pass: plans every instance, and then every stored object that is left over. */
 export class ChangeFinder {
@@ -28,6 +29,7 @@ export class ChangeFinder {
   readonly notifications: Notifications;
   /** What `-invoke` asks for. */
   invoked?: readonly ActionInvocation[];
+  rollouts: readonly ScopedRollout[] = [];
   readonly #actions: ActionPlanner;
   readonly #imports: Imports;
   readonly #managed: ManagedPlanner;
@@ -61,6 +63,7 @@ export class ChangeFinder {
       if (request.mode === "destroy") {
         await evaluator.visit(isRootVariable);
         if (!request.diagnostics.hasErrors) await planOrphans(objects, pass);
+        if (!request.diagnostics.hasErrors) this.rollouts = await findRollouts(pass);
         return;
       }
       await Promise.all([
@@ -74,6 +77,7 @@ export class ChangeFinder {
       await checkRelationshipKeys(pass);
       await this.notifications.addUnplannedTargets();
       this.#managed.reportUnmatched();
+      this.rollouts = await findRollouts(pass);
     } finally {
       await evaluator.close();
     }
@@ -167,7 +171,7 @@ export class ChangeFinder {
   async #value(instance: ResourceInstance): Promise<Value | Failure> {
     const { results, moved, targeting, request } = this.pass;
     const { id, address, schema, node } = instance;
-    if (request.mode !== "destroy" && !targeting.mayWant(address)) {
+    if (request.mode === "destroy" ? targeting.isBeyondLimit(address) : !targeting.mayWant(address)) {
       if (targeting.follows(node)) return leftOut(id);
       const object = moved.objects.get(id);
       const stored = object && !isPlaceholder(object, request.providers) ? storedValue(object, schema) : undefined;
@@ -177,14 +181,17 @@ export class ChangeFinder {
     const heldUp = this.#heldUp(instance);
     const value =
       (heldUp && (await heldUp)) ??
+      this.pass.held.get(id) ??
       (await (address.mode === "data" ? planData(instance, this.pass) : this.#managed.plan(instance)));
     if (isFailure(value)) results.skip({ module: address.module, resource: address }, value, node.resource.range);
     return value;
   }
 
   /** A destroy evaluates only what providers are configured from: objects as they are, and data sources read anew. */
-  #destroyValues({ providers }: PlanRequest, { moved }: PassInputs): Phase["stored"] {
+  #destroyValues({ providers }: PlanRequest, { moved, targeting }: PassInputs): Phase["stored"] {
     const stored = storedBlocks(moved.objects.values(), providers, async (object, node) => {
+      const schema = providers.schemaOf(object.provider.source, object.address);
+      if (schema && targeting.isBeyondLimit(object.address)) return storedValue(object, schema) ?? UNKNOWN;
       const connection = await this.pass.connectionOf(object, node);
       if (isFailure(connection)) return connection;
       const { result } = await this.pass.read(object, connection, node);

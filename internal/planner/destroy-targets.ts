@@ -1,11 +1,11 @@
 // What a targeted destroy takes along. The state names whole blocks, so the configuration must tell the instances apart.
 import { PatternSet } from "../addresses/pattern-set.ts";
-import { objectId, type ObjectId } from "../addresses/resource.ts";
+import { blockId, blockOf, objectId, type ObjectId } from "../addresses/resource.ts";
 import type { Evaluator } from "../evaluator/evaluator.ts";
 import { dependenciesOf } from "../evaluator/graph/dependencies.ts";
 import { reachable } from "../evaluator/graph/digraph.ts";
 import type { Graph } from "../evaluator/graph/graph.ts";
-import type { Targeting } from "../evaluator/graph/targeting.ts";
+import { Targeting } from "../evaluator/graph/targeting.ts";
 import { answered } from "../evaluator/providers/functions.ts";
 import { sourceId, type Source } from "../evaluator/reads/source.ts";
 import { unknownOf } from "../evaluator/resource-instance.ts";
@@ -14,8 +14,9 @@ import { Identifiers } from "../plan/identifiers.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { NULL, type Value } from "../values/value.ts";
+import { Limit } from "./limit.ts";
 import type { PlanRequest } from "./pass.ts";
-import { keyEvaluator, sourcesNamed } from "./targets.ts";
+import { keyEvaluator, sourcesNamed, storedValueOf } from "./targets.ts";
 
 /**
  * The instances that read a target or name it, directly or not. Nothing where the configuration no longer describes
@@ -51,6 +52,26 @@ export async function destroyedAlong(
     const reached = reachable(starts, (source) => users.get(source) ?? []);
     return new Set(placed.flatMap(({ source }) => (reached.has(source) ? sourceId(source) : [])));
   });
+}
+
+/** The same on the chosen machines. Whatever is elsewhere stays, even if it depends on them. */
+export async function destroyedWithinLimit(request: PlanRequest, objects: State["objects"]): Promise<Set<ObjectId>> {
+  const unlimited = new Targeting({ ...request, limitedBlocks: undefined }, request.graph, objects.values(), true);
+  unlimited.instancesAlong = await destroyedAlong(request, unlimited, objects);
+  const evaluator = keyEvaluator(request, {
+    provisional: (instance) => storedValueOf(instance, objects) ?? unknownOf(instance),
+    narrow: (block) => block,
+  });
+  const blocks = new Set(request.limitedBlocks);
+  const limit = new Limit(request.limit ?? [], evaluator, objects);
+  const chosen = await answered(() =>
+    [...objects.values()].filter(
+      (object) =>
+        blocks.has(blockId(blockOf(object.address))) && unlimited.wants(object.address) && limit.hasObject(object),
+    ),
+  );
+  limit.report(request.diagnostics);
+  return new Set(chosen.map(({ address }) => objectId({ ...address, deposed: undefined })));
 }
 
 /** A stored object, at its instance in the configuration. */

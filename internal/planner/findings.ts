@@ -19,6 +19,7 @@ import type { ChangeFinder } from "./change-finder.ts";
 import { noteSuccessions, ownersOf } from "./claims.ts";
 import { possiblyKept, successorsOf } from "./handovers.ts";
 import { holdBack } from "./hold-back.ts";
+import { machinesOf } from "./machines.ts";
 import { inDeclarationOrder } from "./operations/declaration-order.ts";
 import { buildOperations } from "./operations/index.ts";
 import { lateDeletes } from "./operations/late-deletes.ts";
@@ -26,6 +27,7 @@ import type { Planned } from "./pass-results.ts";
 import { type Pass } from "./pass.ts";
 import { targetNames, type Channel } from "./relationships/channels.ts";
 import { findRenames } from "./renames/index.ts";
+import { updateUnfinished } from "./rollouts/notes.ts";
 import { schemasInUse } from "./schemas.ts";
 
 /** The part of a plan that follows from the configuration and the state. The caller adds where those came from. */
@@ -40,6 +42,12 @@ export type Findings = Pick<
   | "keptOutputs"
   | "operations"
   | "notifications"
+  | "rollouts"
+  | "machines"
+  | "targets"
+  | "excludes"
+  | "limit"
+  | "limitedBlocks"
   | "instancesAlong"
   | "relevantAttributes"
   | "checks"
@@ -53,7 +61,7 @@ export type Findings = Pick<
 >;
 
 /** Decides what can be decided only once all changes are known, such as their order. */
-export function conclude({ pass, invoked, notifications: { channels } }: ChangeFinder): Findings {
+export function conclude({ pass, invoked, rollouts: scoped, notifications: { channels } }: ChangeFinder): Findings {
   const { results, request, evaluator, checks } = pass;
   const { graph, state, providers, diagnostics } = request;
   const all = [...results.planned.values()];
@@ -68,12 +76,13 @@ export function conclude({ pass, invoked, notifications: { channels } }: ChangeF
   const successors = successorsOf(planned, providers);
   noteSuccessions(planned, owners, late, successors);
   const { root, reads } = evaluator;
-  const work = { planned, late, keptDeposed, channels, owners, successors, root, reads, providers };
-  const { operations, notifications } = buildOperations(work, diagnostics);
+  const work = { planned, late, keptDeposed, channels, owners, successors, rollouts: scoped, root, reads, providers };
+  const { operations, notifications, rollouts } = buildOperations(work, diagnostics);
 
   finishChanges(planned, channels, pass);
   const causes = addCauses(planned, pass);
   const objects = priorObjects(pass, operations);
+  updateUnfinished(objects, scoped, rollouts, pass);
   const outputChanges = invoked ? [] : outputChangesOf(pass);
   const byAddress = (a: Change, b: Change): number => compareAddresses(a.address, b.address);
   const changes = planned.map(({ change }) => change).sort(byAddress);
@@ -93,6 +102,12 @@ export function conclude({ pass, invoked, notifications: { channels } }: ChangeF
     keptOutputs: keptOutputs(evaluator.root),
     operations,
     notifications,
+    rollouts: rollouts.length > 0 ? rollouts : undefined,
+    machines: machinesOf(pass),
+    targets: request.targets,
+    excludes: request.excludes,
+    limit: request.limit,
+    limitedBlocks: request.limitedBlocks,
     instancesAlong: pass.targeting.instancesAlong && [...pass.targeting.instancesAlong].sort(compareStrings),
     relevantAttributes: relevantAttributes(pass, outputChanges),
     invoked,

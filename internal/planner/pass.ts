@@ -1,6 +1,7 @@
 import type { ActionAddress } from "../addresses/action.ts";
 import { formatProvider } from "../addresses/provider.ts";
 import { objectId, type BlockId, type InstanceAddress, type ObjectId } from "../addresses/resource.ts";
+import type { Replacement } from "../addresses/selectors.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { CheckLog } from "../evaluator/conditions.ts";
 import type { EvaluatorOptions } from "../evaluator/context.ts";
@@ -35,6 +36,8 @@ export interface PassInputs {
   readonly moved: MovedState;
   readonly targeting: Targeting;
   readonly claims: ClaimGuess;
+  /** The objects that a rollout keeps out of this plan, each with what it waits for. */
+  readonly held: ReadonlyMap<ObjectId, Failure>;
   /** Shared by the passes of a plan, so that each object is read once. By provider, and then by stored address. */
   readonly reads: Map<string, Map<ObjectId, Promise<Refresh>>>;
 }
@@ -44,6 +47,7 @@ export class Pass {
   readonly moved: MovedState;
   readonly targeting: Targeting;
   readonly claims: ClaimGuess;
+  readonly held: PassInputs["held"];
   readonly evaluator: Evaluator;
   readonly results: PassResults;
   readonly checks = new CheckLog();
@@ -54,12 +58,13 @@ export class Pass {
 
   constructor(
     readonly request: PlanRequest,
-    { moved, targeting, claims, reads }: PassInputs,
+    { moved, targeting, claims, held, reads }: PassInputs,
     phase: Phase,
   ) {
     this.moved = moved;
     this.targeting = targeting;
     this.claims = claims;
+    this.held = held;
     this.#reads = reads;
     this.results = new PassResults(moved.objects);
     for (const object of moved.objects.values()) this.stored.add(object.address, object);
@@ -151,7 +156,11 @@ export class Pass {
 export interface PlanSettings extends Selection {
   readonly mode: Plan["mode"];
   readonly refresh: boolean;
-  readonly replace: readonly InstanceAddress[];
+  readonly replace: readonly Replacement[];
+  /** The instances that an earlier round has dealt with, and that `replace` no longer applies to. */
+  readonly replaced?: ReadonlySet<string>;
+  /** Patterns for the machines to plan. */
+  readonly limit?: readonly string[];
   readonly defer: boolean;
   /** With the mode `refresh-only`: plan this action, and read only what it uses. */
   readonly invoke?: ActionAddress;

@@ -1,6 +1,14 @@
-import { blockId, blockOf, objectId, type BlockId, type InstanceAddress } from "../addresses/resource.ts";
+import {
+  blockId,
+  blockOf,
+  objectId,
+  type BlockId,
+  type InstanceAddress,
+  type ObjectId,
+} from "../addresses/resource.ts";
 import { checkImportTargets } from "../config/loading/check-tree.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
+import type { Failure } from "../evaluator/failure.ts";
 import { resourceNodeOf, type Graph } from "../evaluator/graph/graph.ts";
 import { Targeting } from "../evaluator/graph/targeting.ts";
 import { checkAgainstSchemas } from "../evaluator/schema-checks.ts";
@@ -17,7 +25,7 @@ import { unknownAsNull } from "../values/transform.ts";
 import { sizeOf, type Value } from "../values/value.ts";
 import { ChangeFinder } from "./change-finder.ts";
 import { ClaimGuess } from "./claims.ts";
-import { destroyedAlong } from "./destroy-targets.ts";
+import { destroyedAlong, destroyedWithinLimit } from "./destroy-targets.ts";
 import { conclude, type Findings } from "./findings.ts";
 import { Handovers } from "./handovers.ts";
 import { applyMoves, type MovedState } from "./moves/apply-moves.ts";
@@ -26,6 +34,8 @@ import { statementsOf } from "./moves/statements.ts";
 import { nextApplyOf } from "./next-apply.ts";
 import type { PassInputs, PlanRequest } from "./pass.ts";
 import { deletedSources, type DeletedSources } from "./relationships/channels.ts";
+import { heldObjects } from "./rollouts/batches.ts";
+import { withSelectionSpelledOut } from "./selection.ts";
 import { planTargets } from "./targets.ts";
 
 /** Nothing after an error, or once the request's signal has aborted. */
@@ -49,7 +59,8 @@ async function planWith(request: PlanRequest, reads: Reads): Promise<Findings | 
 }
 
 /** Checks the configuration, applies the moves, and finds every change. The changes are not in order yet. */
-export async function findChanges(request: PlanRequest, reads: Reads = new Map()): Promise<ChangeFinder | undefined> {
+export async function findChanges(asked: PlanRequest, reads: Reads = new Map()): Promise<ChangeFinder | undefined> {
+  const request = withSelectionSpelledOut(asked);
   const { graph, state, diagnostics } = request;
   checkAgainstSchemas(request);
   const early = new Diagnostics();
@@ -72,7 +83,9 @@ export async function findChanges(request: PlanRequest, reads: Reads = new Map()
   const find = (): Promise<ChangeFinder> => repeatUntilSettled(request, moved, targeting, reads);
   const takesAlong = targeting.instancesAlong && request.targets.length > 0;
   if (request.mode === "destroy" && request.targets.length > 0)
-    targeting.instancesAlong = await destroyedAlong(request, targeting, moved.objects);
+    targeting.instancesAlong = await (request.limit
+      ? destroyedWithinLimit(request, moved.objects)
+      : destroyedAlong(request, targeting, moved.objects));
   const finder = await (takesAlong ? planTargets(request, targeting, moved.objects, find) : find());
   if (!request.importing && !request.signal.aborted && refuseUntargetedMoves(moved, targeting, diagnostics))
     return undefined;
@@ -109,7 +122,8 @@ function refuseUntargetedMoves(moved: MovedState, targeting: Targeting, diagnost
 
 /**
  * Most plans take one pass. Another follows where the changes show something that the pass should have known at its
- * start: that an object is handed over to another address, what is claimed, or whom a deleted object notifies.
+ * start: that an object is handed over to another address, that a rollout must hold a member back, what is claimed, or
+ * whom a deleted object notifies.
  */
 async function repeatUntilSettled(
   request: PlanRequest,
@@ -119,10 +133,11 @@ async function repeatUntilSettled(
 ): Promise<ChangeFinder> {
   const { providers, diagnostics, signal } = request;
   let moved = start;
+  const held = new Map<ObjectId, Failure>();
   const run = async (known?: ReadonlySet<Claim>, deleted?: DeletedSources): Promise<ChangeFinder> => {
     const stored = request.mode === "destroy" ? [] : [...moved.objects.values()];
     const claims = new ClaimGuess(() => known ?? managedClaims([], stored, providers));
-    const finder = new ChangeFinder(request, { moved, targeting, claims, reads });
+    const finder = new ChangeFinder(request, { moved, targeting, claims, held, reads });
     if (deleted) finder.notifications.expect(deleted);
     await finder.run();
     return finder;
@@ -135,6 +150,12 @@ async function repeatUntilSettled(
     const handedOver = handovers.after(finder.pass.results.planned.values(), moved);
     if (!handedOver) break;
     moved = handedOver;
+    finder = await run();
+  }
+  while (!hasEnded()) {
+    const { size } = held;
+    for (const [id, cause] of heldObjects(finder.rollouts)) held.set(id, cause);
+    if (held.size === size) break;
     finder = await run();
   }
   const { results, claims } = finder.pass;

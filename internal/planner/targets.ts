@@ -1,5 +1,5 @@
 // Which instances the targets read. A key may rest on a resource, so the answer may take a pass to find.
-import type { AddressPattern, ObjectId } from "../addresses/resource.ts";
+import { blockId, blockOf, objectId, type AddressPattern, type ObjectId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { CheckLog } from "../evaluator/conditions.ts";
 import { Evaluator, type Phase } from "../evaluator/evaluator.ts";
@@ -12,8 +12,10 @@ import { answered } from "../evaluator/providers/functions.ts";
 import { providerBlockOf } from "../evaluator/reads/namespaces.ts";
 import type { Source } from "../evaluator/reads/source.ts";
 import { unknownOf, type ResourceInstance } from "../evaluator/resource-instance.ts";
+import { storedValue } from "../objects/record.ts";
 import type { State } from "../state/state.ts";
 import { UNKNOWN, type Value } from "../values/value.ts";
+import { Limit } from "./limit.ts";
 import type { Pass, PlanRequest } from "./pass.ts";
 
 /** An instance that was needed only to learn a key is dropped again. That could go in circles, so it has a limit. */
@@ -26,22 +28,25 @@ export async function planTargets<T extends { readonly pass: Pass }>(
   objects: State["objects"],
   run: () => Promise<T>,
 ): Promise<T> {
-  let along = await instancesRead(request, targeting, objects, new Map());
+  let { read: along } = await instancesRead(request, targeting, objects, new Map());
   for (let drops = 0; ;) {
     targeting.instancesAlong = along;
     const takeBack = request.diagnostics.checkpoint();
     const result = await run();
     if (request.signal.aborted) return result;
     const instances = [...result.pass.evaluator.tables.resourceInstances()];
-    const read = await instancesRead(
+    const { read, limit } = await instancesRead(
       request,
       targeting,
       objects,
-      new Map(instances.map(({ id, latest }) => [id, latest])),
+      new Map(instances.map(({ id, latest, failure }) => [id, failure ? undefined : latest])),
     );
     const both = new Set([...along, ...read]);
     const mayDrop = read.size < both.size && drops++ < MOST_DROPS;
-    if (!mayDrop && both.size === along.size) return result;
+    if (!mayDrop && both.size === along.size) {
+      limit?.report(request.diagnostics);
+      return result;
+    }
     along = mayDrop ? read : both;
     takeBack();
   }
@@ -53,13 +58,16 @@ async function instancesRead(
   targeting: Targeting,
   objects: State["objects"],
   values: ReadonlyMap<ObjectId, Value | undefined>,
-): Promise<Set<ObjectId>> {
+): Promise<{ read: Set<ObjectId>; limit?: Limit }> {
   const { graph, targets } = request;
   const evaluator: Evaluator = keyEvaluator(request, {
-    provisional: (instance) => values.get(instance.id) ?? unknownOf(instance),
+    // A machine's host may come from a resource that is planned only if that machine is chosen.
+    provisional: (instance) =>
+      values.get(instance.id) ?? (request.limit && storedValueOf(instance, objects)) ?? unknownOf(instance),
     narrow: (block) => evaluator.missing.narrow(block, targeting, objects),
   });
   const { reads, tables, provisional, root } = evaluator;
+  const limit = request.limit && new Limit(request.limit, evaluator, objects);
   const instanceOf = ({ kind, node, module, key }: Source): ResourceInstance | undefined =>
     kind === "instance" && node.kind === "resource" ? tables.ofResource(node, module)?.get(key) : undefined;
   const behind = (source: Source): Source[] => {
@@ -67,26 +75,54 @@ async function instancesRead(
     provisional.refresh(node, module);
     const instance = instanceOf(source);
     if (!instance) return reads.behind(source);
-    if (!targeting.follows(instance.node) && !targeting.wants(instance.address)) return [reads.expansion(node, module)];
+    if (limit && targeting.limits(instance.node.id)) {
+      if (limit.hasInstance(instance) === false) {
+        limit.noteRead(instance);
+        return [];
+      }
+    } else if (!targeting.follows(instance.node) && !targeting.wants(instance.address))
+      return [reads.expansion(node, module)];
     const actions = instance.node.resource.actionTriggers.flatMap((trigger) => trigger.actions);
     const nodes = actions.flatMap((action) => actionNodeOf(graph, module.config, action) ?? []);
     return [...reads.behind(source), ...nodes.map((action) => reads.whole(action, module))];
   };
 
+  const isWithinLimit = (source: Source): boolean => {
+    const instance = instanceOf(source);
+    if (!limit || source.node.kind !== "resource" || !targeting.limits(source.node.id)) return true;
+    return instance ? limit.hasInstance(instance) !== false : limit.needsExpansion(source.node, source.module);
+  };
+
   return answered(() => {
-    const starts = targets.flatMap((pattern) => sourcesNamed(pattern, graph, evaluator));
+    const starts = targets.flatMap((pattern) => sourcesNamed(pattern, graph, evaluator)).filter(isWithinLimit);
+    const declared = new Set(Array.from(limit ? tables.resourceInstances() : [], ({ id }) => id));
+    const read = new Set<ObjectId>();
     // An object that is to be deleted has no instance, and needs its provider all the same.
-    for (const { address, provider } of objects.values()) {
-      const block = targeting.wantsDeleted(address) ? providerBlockOf(provider, graph, root) : undefined;
+    for (const object of objects.values()) {
+      const { address, provider } = object;
+      if (!targeting.names(address)) continue;
+      if (limit && targeting.limits(blockId(blockOf(address)))) {
+        const id = objectId({ ...address, deposed: undefined });
+        if (declared.has(id) || !limit.hasObject(object)) continue;
+        read.add(id);
+      }
+      const block = providerBlockOf(provider, graph, root);
       if (block) provisional.refresh(block.node, block.module);
       const source = block && reads.provider(provider);
       if (source) starts.push(source);
     }
-    const instances = Array.from(reachable(starts, behind), instanceOf);
-    return new Set(
-      instances.flatMap((instance) => (instance && targeting.follows(instance.node) ? [instance.id] : [])),
-    );
+    for (const instance of Array.from(reachable(starts, behind), instanceOf)) {
+      if (!instance) continue;
+      const isLimited = limit && targeting.limits(instance.node.id);
+      if (isLimited ? limit.hasInstance(instance) : targeting.follows(instance.node)) read.add(instance.id);
+    }
+    return { read, limit };
   });
+}
+
+export function storedValueOf({ id, schema }: ResourceInstance, objects: State["objects"]): Value | undefined {
+  const object = objects.get(id);
+  return object && storedValue(object, schema);
 }
 
 /** One that only tells what instances read. It plans nothing, and reports nothing. */

@@ -104,10 +104,12 @@ class OperationGraph {
   /** Narrows lists of what is waited for, through barriers too. Each barrier is copied once, however many share it. */
   #filter(keep: (at: number) => boolean): (after: readonly number[]) => number[] {
     const copies = new Map<number, number>();
-    const isBarrier = (at: number): boolean => this.operations[at]?.kind === "barrier";
+    // What parts two batches of a rollout holds whatever else gives way.
+    const isGate = (at: number): boolean => this.operations[at]?.gate !== undefined;
+    const isBarrier = (at: number): boolean => this.operations[at]?.kind === "barrier" && !isGate(at);
     const uncopied = (after: readonly number[]): number[] => after.filter((at) => isBarrier(at) && !copies.has(at));
     const narrowed = (after: readonly number[]): number[] =>
-      after.flatMap((at) => copies.get(at) ?? (keep(at) ? at : []));
+      after.flatMap((at) => copies.get(at) ?? (keep(at) || isGate(at) ? at : []));
     return (after) => {
       for (const at of leavesFirst(uncopied(after), (each) => uncopied(this.#after(each))))
         copies.set(at, this.#barrierLike(at, narrowed(this.#after(at))));

@@ -14,6 +14,7 @@ import { nextApplyItems } from "./drift-report.ts";
 import { deferredSentence, noChangesSentence, planSummary, unplannedSentence } from "./headings.ts";
 import { policyMarkdown } from "./policies.ts";
 import { clipped, oneLine } from "./prose.ts";
+import { batchLines, rolloutSentence, shownRollouts } from "./rollouts.ts";
 import { failedChecks, shownParts } from "./shown-plan.ts";
 import { stackPlanSentence, stackTable } from "./stacks.ts";
 import { causeText } from "./text/causes.ts";
@@ -96,6 +97,11 @@ export function planToMarkdown(plan: Plan, opening: readonly Section[] = []): st
       title: "Changes",
       items: byStack(ordered, (change) => renderChange(change, { ...context, concise: true })),
       share: 0.6,
+    },
+    {
+      title: "Rollouts",
+      items: each(shownRollouts(plan), (item) => `${[rolloutSentence(item), ...batchLines(item)].join("\n")}\n`),
+      share: 0.2,
     },
     { title: "Actions", items: each(plan.invoked ?? [], (item) => renderInvocation(item, context)), share: 0.6 },
     { title: "Deferred", items: each(plan.deferred, (item) => `# ${deferredSentence(item)}\n`), share: 0.2 },

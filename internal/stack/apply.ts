@@ -1,5 +1,5 @@
 // Applying one plan, or planning and applying in rounds.
-import { formatPattern, instanceId } from "../addresses/resource.ts";
+import { formatPattern } from "../addresses/resource.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Execution } from "../executor/execute.ts";
 import { leftOutChanges } from "../plan/left-out.ts";
@@ -44,11 +44,11 @@ export async function inRounds(
 ): Promise<Applied | undefined> {
   const { hooks, diagnostics } = run;
   const results: ApplyResult[] = [];
-  let { replace = [] } = settings;
+  const replaced = new Set<string>();
   let previous: Plan | undefined;
   let lastPlan: Plan | undefined;
   for (;;) {
-    const plan = await engine.plan({ ...settings, replace });
+    const plan = await engine.plan({ ...settings, replaced });
     lastPlan = plan ?? lastPlan;
     const approved = plan && makesProgress(plan, previous, diagnostics) ? await approve(run, plan) : undefined;
     if (!approved) break;
@@ -64,8 +64,7 @@ export async function inRounds(
     const mayRefresh =
       approved.targets.length + approved.excludes.length === 0 && (!previous || previous.deferred.length > 0);
     if (approved.deferred.length === 0 && !(pendingRefresh && mayRefresh)) break;
-    const replaced = new Set(result.resources.map(({ address }) => address));
-    replace = replace.filter((address) => !replaced.has(instanceId(address)));
+    for (const { address } of result.resources) replaced.add(address);
     previous = approved;
     hooks.onNotice?.(`\nRound ${results.length + 1}: planning what had to wait.`);
   }
@@ -117,7 +116,10 @@ function makesProgress(
 export function together(first: ApplyResult, second: ApplyResult): ApplyResult {
   const resources = new Map<string, ResourceResult>(first.resources.map((resource) => [resource.address, resource]));
   for (const resource of second.resources) {
-    if (resource.result !== "unchanged" || !resources.has(resource.address)) resources.set(resource.address, resource);
+    const { address, result, machine } = resource;
+    const earlier = resources.get(address);
+    const kept = result === "unchanged" && earlier ? earlier : resource;
+    resources.set(address, machine === undefined ? kept : { ...kept, machine });
   }
   const sum = (name: keyof ApplyResult["totals"]): number => (first.totals[name] ?? 0) + (second.totals[name] ?? 0);
   const totals = {

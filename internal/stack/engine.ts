@@ -127,14 +127,12 @@ export class Engine {
     const findings = await this.#phase(undefined, () =>
       this.examine(settings, plan, { planTimestamp: timestamp, onFileRead }),
     );
-    const { mode, targets, excludes } = withDefaults(settings);
+    const { mode } = withDefaults(settings);
     if (!findings) return undefined;
     const made: Plan = {
       ...findings,
       ...origin,
       mode,
-      targets,
-      excludes,
       timestamp,
       filesRead,
       variables: new Map([...variables].filter(([name]) => !graph.root.module.variables.get(name)?.ephemeral)),

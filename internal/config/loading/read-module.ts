@@ -13,6 +13,7 @@ import { readPolicy } from "../blocks/policy.ts";
 import { providerKey, readProviderBlock } from "../blocks/provider.ts";
 import { readImport, readMoved, readRemoved } from "../blocks/refactoring.ts";
 import { readCheck, readResource } from "../blocks/resource.ts";
+import { readRollout } from "../blocks/rollout.ts";
 import { readSettings } from "../blocks/settings.ts";
 import { readVariable } from "../blocks/variable.ts";
 import { argumentsOf, checkName, Content, type Shape } from "../content.ts";
@@ -39,6 +40,7 @@ const FILE: Shape = {
     check: ["name"],
     policy: ["name"],
     chain: [],
+    rollout: ["name"],
     function: ["name"],
     defaults: ["type", "name?"],
     append: ["type", "name?"],
@@ -102,6 +104,7 @@ export function readModule(
       diagnostics,
     ),
     chains: each(["chain"], (block) => readChain(block, diagnostics)),
+    rollouts: named("rollout", readRollout),
     moved: listed("moved", readMoved),
     removed: listed("removed", readRemoved),
     imports: listed("import", readImport),

@@ -26,6 +26,7 @@ import type {
 } from "./graph.ts";
 import { nodeNames, referentOf } from "./referent.ts";
 import { RelationshipResolver } from "./relationships.ts";
+import { linkRollouts } from "./rollouts.ts";
 import { separateValidations } from "./validations.ts";
 
 /** Needs no provider. Reports what is undeclared, and every cycle. */
@@ -33,16 +34,18 @@ export function buildGraph(root: Config, diagnostics: Diagnostics): Graph {
   const modules = new Map(configsOf(root).map((config) => [config, declare(config)]));
   const all = nodesOf({ modules });
   const relationships = new Map<Node, Relationship[]>();
+  const rollouts = new Map([...modules].flatMap(([config, nodes]) => [...linkRollouts(config, nodes, diagnostics)]));
   const graph: Graph = {
     root,
     modules,
     relationships,
+    rollouts,
     resources: new Map(all.flatMap((node) => (node.kind === "resource" ? [[node.id, node]] : []))),
     providers: new Map(all.flatMap((node) => (node.kind === "provider" ? [[formatProvider(node.address), node]] : []))),
   };
   for (const node of all) new Linker(graph, node, diagnostics).link();
   for (const [config, nodes] of modules)
-    new RelationshipResolver(config, nodes, relationships, diagnostics).resolveAll();
+    new RelationshipResolver(config, nodes, rollouts, relationships, diagnostics).resolveAll();
   separateValidations(modules);
   reportCycles(nodesOf(graph), diagnostics);
   return graph;

@@ -12,6 +12,7 @@ import type {
   Output,
   ProviderBlock,
   Resource,
+  Rollout,
   Variable,
 } from "../../config/module.ts";
 import type { ResolvedProvider } from "../../config/providers.ts";
@@ -121,6 +122,17 @@ export interface Relationship {
   readonly refresh: boolean;
   /** The end whose block holds it, and whose `each` and `count` the other end's key may use. */
   readonly writtenAt?: "first" | "later";
+  /** Both ends are whole blocks of one rollout, so it joins only the instances that have the same key. */
+  readonly byMember?: boolean;
+}
+
+export type RolloutEntry = ResourceNode | ExpansionNode;
+
+/** A rollout block with the nodes that it names. */
+export interface LinkedRollout {
+  readonly block: Rollout;
+  /** What its sizes are made from. */
+  readonly inputs: readonly Node[];
 }
 
 /** What waits for what, between blocks and whatever their instances. */
@@ -132,6 +144,8 @@ export interface Graph {
   readonly providers: ReadonlyMap<string, ProviderNode>;
   /** Every `before`, `notify`, `subscribe` and `chain`, and each `depends_on` with a computed key, by the entry of its later end. */
   readonly relationships: ReadonlyMap<Node, readonly Relationship[]>;
+  /** By each resource and module call that is in one. */
+  readonly rollouts: ReadonlyMap<Node, LinkedRollout>;
 }
 
 /** The block that an instance or object belongs to, if that is still declared. */

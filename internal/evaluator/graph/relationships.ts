@@ -3,7 +3,7 @@ import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { sourceText, type Range } from "../../diagnostics/source.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { localName, type CallNode, type End, type ExpansionNode, type Node, type Origin } from "./graph.ts";
-import type { Relationship, ResourceNode } from "./graph.ts";
+import type { Graph, Relationship, ResourceNode } from "./graph.ts";
 import { nodeNames, referentOf } from "./referent.ts";
 
 /** Turns the `depends_on`, `before`, `notify`, `subscribe` and `chain` of one module into edges. */
@@ -11,6 +11,7 @@ export class RelationshipResolver {
   constructor(
     private readonly config: Config,
     private readonly nodes: ReadonlyMap<string, Node>,
+    private readonly rollouts: Graph["rollouts"],
     private readonly found: Map<Node, Relationship[]>,
     private readonly diagnostics: Diagnostics,
   ) {}
@@ -54,7 +55,7 @@ export class RelationshipResolver {
       const found = this.#find(target, "depends_on");
       if (!found) continue;
       const [to, first] = "exit" in found ? [found.exit, found] : [found, undefined];
-      const relationship = first && later && ({ first, later, refresh: false, writtenAt: "later" } as const);
+      const relationship = first && later && this.#narrowed({ first, later, refresh: false, writtenAt: "later" });
       const { range } = target.reference;
       // As in OpenTofu, a key that is written out need not exist.
       if (relationship && target.key) this.#add(relationship, "depends_on", relationship.first);
@@ -62,7 +63,14 @@ export class RelationshipResolver {
     }
   }
 
-  #add(relationship: Relationship, origin: Origin, { range, from }: End): void {
+  #narrowed(relationship: Relationship): Relationship {
+    const { first, later } = relationship;
+    const rollout = first.key || later.key ? undefined : this.rollouts.get(first.entry);
+    return rollout && rollout === this.rollouts.get(later.entry) ? { ...relationship, byMember: true } : relationship;
+  }
+
+  #add(written: Relationship, origin: Origin, { range, from }: End): void {
+    const relationship = this.#narrowed(written);
     const { entry } = relationship.later;
     entry.edges.push({ to: relationship.first.exit, origin, range, from, relationship });
     getOrAdd(this.found, entry, () => []).push(relationship);

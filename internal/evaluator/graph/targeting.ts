@@ -22,6 +22,8 @@ export interface Selection {
   readonly excludes: readonly AddressPattern[];
   /** Of the blocks that are taken along, the instances that take part in the run. Without it, blocks go as a whole. */
   readonly instancesAlong?: Iterable<ObjectId>;
+  /** Under `-limit`, the blocks on machines. Only their `instancesAlong` take part, and state gives the others' values. */
+  readonly limitedBlocks?: readonly BlockId[];
 }
 
 /** A suggestion looks at every block, so only the first few mistakes get one. */
@@ -60,6 +62,7 @@ export class Targeting {
   /** Blocks of which some instance may be taken along. */
   readonly #along = new Set<BlockId>();
   readonly #followed = new Set<BlockId>();
+  readonly #limited: ReadonlySet<BlockId>;
   /** The planner fills it in, since only evaluation tells what an instance reads. */
   instancesAlong?: Set<ObjectId>;
   /** A destroy goes by what is stored, and tells the instances of a module apart. */
@@ -70,6 +73,7 @@ export class Targeting {
 
   constructor(selection: Selection, graph: Graph, objects: Iterable<StateObject>, destroying: boolean) {
     const { targets, excludes, instancesAlong } = selection;
+    this.#limited = new Set(selection.limitedBlocks);
     this.#including = targets.length > 0;
     this.#patterns = this.#including ? targets : excludes;
     this.#set = new PatternSet(this.#patterns);
@@ -99,11 +103,11 @@ export class Targeting {
     } else {
       for (const id of this.#blocks.keys()) if (needs(id).some((other) => this.#named.has(other))) this.#along.add(id);
     }
-    if (instancesAlong && !destroying && this.#along.size > 0) {
+    if (instancesAlong && !destroying && this.#along.size + this.#limited.size > 0) {
       this.instancesAlong = new Set(instancesAlong);
       for (const id of this.#along) {
         // A block that is named has only those of its instances that are, even if another target depends on it.
-        if (!this.#including || !this.#named.has(id)) this.#followed.add(id);
+        if (!this.#including || !(this.#named.has(id) || this.limits(id))) this.#followed.add(id);
         if (!this.#including) for (const other of needs(id)) if (this.#named.has(other)) this.#followed.add(other);
       }
     }
@@ -113,6 +117,21 @@ export class Targeting {
   /** Whether an instance of the block that is left out holds up what reads it. Otherwise state gives its value. */
   follows({ id }: ResourceNode): boolean {
     return this.#followed.has(id);
+  }
+
+  limits(block: BlockId): boolean {
+    return this.#limited.has(block);
+  }
+
+  /** Whether it is on a machine that `-limit` leaves alone. */
+  isBeyondLimit(address: InstanceAddress): boolean {
+    if (this.#limited.size === 0 || !this.limits(blockId(blockOf(address)))) return false;
+    return !this.instancesAlong?.has(objectId({ ...address, deposed: undefined }));
+  }
+
+  /** Whether a target or an exclusion names it. */
+  names(address: InstanceAddress): boolean {
+    return this.#set.covers(address);
   }
 
   /** Whether the instance takes part unless it reads one that is left out. */
@@ -142,6 +161,7 @@ export class Targeting {
   wants(address: InstanceAddress): boolean {
     if (!this.active) return true;
     const id = blockId(blockOf(address));
+    if (this.limits(id)) return !this.isBeyondLimit(address);
     const named = this.#resources?.named.has(formatResource(address)) ?? this.#named.has(id);
     const along = this.#resources?.along.has(formatResource(address)) ?? this.#along.has(id);
     const takesPart = this.instancesAlong?.has(objectId({ ...address, deposed: undefined })) ?? this.#including;
@@ -151,7 +171,7 @@ export class Targeting {
 
   /** For an object that the configuration no longer has. No target needs it, so it goes only if one names it. */
   wantsDeleted(address: InstanceAddress): boolean {
-    return this.#including ? this.#set.covers(address) : this.wants(address);
+    return this.#including ? this.#set.covers(address) && !this.isBeyondLimit(address) : this.wants(address);
   }
 
   isExcludedByName(address: InstanceAddress): boolean {

@@ -33,9 +33,10 @@ export class Namespaces {
   ) {}
 
   /** Whether a relationship joins only the instances that share a namespace, where there are any. */
-  divide({ refresh, first, later }: Relationship): boolean {
+  divide({ refresh, first, later, byMember }: Relationship): boolean {
     const [from, to] = [first.entry, later.entry];
-    if (!refresh || first.key || later.key || from.kind !== "resource" || to.kind !== "resource") return false;
+    if (!refresh || byMember || first.key || later.key || from.kind !== "resource" || to.kind !== "resource")
+      return false;
     const { source } = from.provider;
     return source === to.provider.source && this.providers.packageOf(source).namespaceOf !== undefined;
   }
@@ -44,8 +45,13 @@ export class Namespaces {
   of(address: ProviderAddress): string {
     return getOrAdd(this.#names, formatProvider(address), (id) => {
       const config = this.#configOf(address);
-      return (config && this.providers.packageOf(address.source).namespaceOf?.(config)) ?? id;
+      return (config && this.providers.packageOf(address.source).namespaceOf?.(unmarkDeep(config))) ?? id;
     });
+  }
+
+  hostOf(address: ProviderAddress): string | undefined {
+    const config = this.#configOf(address);
+    return config && this.providers.packageOf(address.source).hostOf?.(config);
   }
 
   #configOf(address: ProviderAddress): Value | undefined {
@@ -56,6 +62,6 @@ export class Namespaces {
     if (!each) return undefined;
     const schema = this.providers.packageOf(address.source).schema.config;
     const options = { allowEphemeral: true };
-    return unmarkDeep(decodeBody(node.block.body, schema, "provider", module.scope(each), new Diagnostics(), options));
+    return decodeBody(node.block.body, schema, "provider", module.scope(each), new Diagnostics(), options);
   }
 }

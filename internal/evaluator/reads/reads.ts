@@ -90,7 +90,7 @@ export class Reads extends Sources {
 
   /** The namespace of a resource's instance, unless the key of its provider is unknown. */
   namespaceOf(node: Node, module: ModuleScope, each: Each): string | undefined {
-    const address = node.kind === "resource" ? this.#providerOf(node, module, each) : undefined;
+    const address = node.kind === "resource" ? this.providerOf(node, module, each) : undefined;
     return address && this.namespaces.of(address);
   }
 
@@ -133,7 +133,7 @@ export class Reads extends Sources {
       return [this.instance(to, module.parent, module.each.key)];
     }
     if (origin === "its provider" && node.kind === "resource" && node.provider.key) {
-      const address = each && this.#providerOf(node, module, each);
+      const address = each && this.providerOf(node, module, each);
       const provider = address && this.provider(address);
       if (provider) return [provider];
     }
@@ -199,7 +199,8 @@ export class Reads extends Sources {
     return this.instancesOf(node, module)?.has(key) ? key : undefined;
   }
 
-  #providerOf(node: ResourceNode, module: ModuleScope, each: Each): ProviderAddress | undefined {
+  /** Nothing while its key is unknown. */
+  providerOf(node: ResourceNode, module: ModuleScope, each: Each): ProviderAddress | undefined {
     if (!node.provider.key) return node.providerAddress;
     const { call, expression } = node.provider.key;
     const scope = call ? module.enclosing(call).callerScope() : module.scope(each);

@@ -35,6 +35,7 @@ export class RelationshipReads {
     return (
       (first.key !== undefined && first.key.kind !== "literal") ||
       later.key !== undefined ||
+      relationship.byMember === true ||
       this.namespaces.divide(relationship)
     );
   }
@@ -45,6 +46,10 @@ export class RelationshipReads {
     const { sources, lookups } = this;
     const whole = sources.whole(first.exit, module);
     if (!each) return [whole];
+    if (relationship.byMember) {
+      const hasPartner = lookups.instancesOf(first.entry, module)?.has(each.key);
+      return [hasPartner ? sources.instance(first.exit, module, each.key) : sources.expansion(first.entry, module)];
+    }
     if (this.namespaces.divide(relationship)) return this.#inNamespace(relationship, module, each) ?? [whole];
 
     const aim = isKeyed(later.entry) ? later.key : undefined;

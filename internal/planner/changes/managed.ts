@@ -1,5 +1,6 @@
 // The change of one instance of a managed resource.
 import { formatResource, instanceId } from "../../addresses/resource.ts";
+import { matchesReplacement, type Replacement } from "../../addresses/selectors.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { failure, isFailure, type Failure } from "../../evaluator/failure.ts";
 import { dependenciesOf } from "../../evaluator/graph/dependencies.ts";
@@ -26,13 +27,16 @@ interface Start {
 
 export class ManagedPlanner {
   readonly #requested: ReadonlySet<string>;
+  readonly #patterns: readonly Replacement[];
 
   constructor(
     private readonly pass: Pass,
     private readonly imports: Imports,
     private readonly notifications: Notifications,
   ) {
-    this.#requested = new Set(pass.request.replace.map(instanceId));
+    const { replace } = pass.request;
+    this.#requested = new Set(replace.filter(({ pattern }) => !pattern).map(instanceId));
+    this.#patterns = replace.filter(({ pattern }) => pattern);
   }
 
   async plan(instance: ResourceInstance): Promise<Value | Failure> {
@@ -67,8 +71,15 @@ export class ManagedPlanner {
     const { results, request, targeting } = this.pass;
     for (const address of request.replace) {
       const id = instanceId(address);
+      if (request.replaced?.has(id)) continue;
+      if (address.pattern) {
+        const matches = [...results.planned.values()].some(({ change }) => matchesReplacement(address, change.address));
+        if (!matches)
+          request.diagnostics.warn("Nothing to replace", `No instance of the plan matches ${address.pattern}.`);
+        continue;
+      }
       if (!targeting.wants(address)) {
-        request.diagnostics.warn("Nothing to replace", `-target or -exclude leaves ${id} out of the plan.`);
+        request.diagnostics.warn("Nothing to replace", `-target, -exclude or -limit leaves ${id} out of the plan.`);
         continue;
       }
       if (results.instances.has(id)) continue;
@@ -76,6 +87,11 @@ export class ManagedPlanner {
       const advice = sibling ? ` Name one instance, as in -replace='${sibling.id}'.` : "";
       request.diagnostics.warn("Nothing to replace", `The configuration has no instance ${id}.${advice}`);
     }
+  }
+
+  #isRequested({ id, address }: ResourceInstance): boolean {
+    if (this.pass.request.replaced?.has(id)) return false;
+    return this.#requested.has(id) || this.#patterns.some((pattern) => matchesReplacement(pattern, address));
   }
 
   async #refreshed(instance: ResourceInstance, current: RemoteObject | undefined): Promise<Value> {
@@ -137,7 +153,7 @@ export class ManagedPlanner {
     const triggered =
       node.resource.replaceTriggeredBy.length > 0 && (await isTriggered(instance, results, diagnostics));
     const notified = !refreshesInPlace && causes.length > 0;
-    const forced = this.#requested.has(id)
+    const forced = this.#isRequested(instance)
       ? "replace_by_request"
       : triggered || notified
         ? "replace_by_triggers"

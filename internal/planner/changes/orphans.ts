@@ -56,7 +56,7 @@ async function planOrphan(object: StateObject, pass: Pass): Promise<void> {
   if (address.mode !== "managed" || isPlaceholder(object, request.providers)) return void results.objects.delete(id);
   const unnameable = orphaned.reason === "delete_because_no_module" || (node && !fitsRepetition(address.key, node));
   if (request.mode === "refresh-only" && node && unnameable) results.unaddressable.add(node.id);
-  const failed = await planRemoval(object, node, orphaned, pass);
+  const failed = pass.held.get(id) ?? (await planRemoval(object, node, orphaned, pass));
   if (!failed) return;
   results.waiting.push(object);
   if (failed.because !== id) results.skip({ module: address.module, resource: address }, failed);

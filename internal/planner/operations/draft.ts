@@ -14,6 +14,7 @@ export interface Step {
   place: number;
   priorProvider?: boolean;
   ordersOnly?: true;
+  gate?: Operation["gate"];
 }
 
 /** Why an edge that the configuration does not spell out exists. In a loop, the last of these gives way first. */
@@ -40,6 +41,8 @@ export interface SoftEdge {
   readonly kind: (typeof EDGE_KINDS)[number];
   /** For an automatic edge, as in `its parent folder`. */
   readonly reason?: string;
+  /** Nothing is lost without it, so it gives way to the batches of a rollout. */
+  readonly isCustomary?: boolean;
 }
 
 /** The operation graph while it is being built. */
@@ -75,6 +78,11 @@ export class Draft {
   /** Adds an edge that gives way if it would close a loop. */
   prefer(from: Step | undefined, to: Step | undefined, kind: SoftEdge["kind"], reason?: string): void {
     if (from && to && from !== to) this.soft.push({ from, to, kind, reason });
+  }
+
+  /** The same for what state implies. That an early delete precedes another object's write is only customary. */
+  preferStored(from: Step | undefined, to: Step | undefined, kind: SoftEdge["kind"], awaitsEarly: boolean): void {
+    if (from && to && from !== to) this.soft.push({ from, to, kind, isCustomary: awaitsEarly || to.ordersOnly });
   }
 }
 

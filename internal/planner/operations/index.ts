@@ -3,14 +3,17 @@ import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
 import type { Reads } from "../../evaluator/reads/reads.ts";
 import type { Notification, Operation } from "../../plan/plan.ts";
+import type { PlannedRollout } from "../../plan/rollouts.ts";
 import type { Claim } from "../../providers/capabilities.ts";
 import type { ProviderPool } from "../../providers/pool.ts";
 import type { Planned } from "../pass-results.ts";
 import type { Channel } from "../relationships/channels.ts";
+import type { ScopedRollout } from "../rollouts/members.ts";
 import { addAutomaticEdges, addPossibleSuccessorEdges, addRemovalEdges, addSuccessionEdges } from "./claim-edges.ts";
 import { addConfiguredEdges } from "./configured-edges.ts";
 import { addSoftEdges, Draft, type Step } from "./draft.ts";
 import { deletes } from "./late-deletes.ts";
+import { addRolloutEdges } from "./rollout-edges.ts";
 import { putInStartingOrder } from "./starting-order.ts";
 import { addStoredEdges } from "./stored-edges.ts";
 
@@ -24,6 +27,7 @@ export interface Work {
   readonly owners: ReadonlyMap<Claim, Planned>;
   /** For a delete, the new object that takes its thing over. */
   readonly successors: ReadonlyMap<Planned, Planned>;
+  readonly rollouts: readonly ScopedRollout[];
   readonly root: ModuleScope;
   readonly reads: Reads;
   readonly providers: ProviderPool;
@@ -33,7 +37,7 @@ export interface Work {
 export function buildOperations(
   work: Work,
   diagnostics: Diagnostics,
-): { operations: Operation[]; notifications: Notification[] } {
+): { operations: Operation[]; notifications: Notification[]; rollouts: PlannedRollout[] } {
   const { planned: all, late, keptDeposed, channels, owners, root, reads } = work;
   const draft = new Draft();
   const rechecks = rechecksOf(work);
@@ -48,7 +52,7 @@ export function buildOperations(
   const withClaims = all.filter(({ footprints }) => footprints);
   const reversals = addRemovalEdges(draft, withClaims);
   addConfiguredEdges(draft, reads, reversals);
-  addStoredEdges(draft, late, reads);
+  addStoredEdges(draft, late, reads, work.rollouts);
   addAutomaticEdges(draft, withClaims, owners);
   addSuccessionEdges(draft, withClaims, owners, work.successors);
   addPossibleSuccessorEdges(draft, withClaims, work.providers);
@@ -72,15 +76,18 @@ export function buildOperations(
   });
   checkLast(draft);
   addSoftEdges(draft, diagnostics);
+  const rollouts = addRolloutEdges(draft, work.rollouts, diagnostics);
 
   putInStartingOrder(draft.steps, root);
-  const operations = draft.steps.map(({ kind, planned, after: earlier, priorProvider, ordersOnly }): Operation => {
-    const after = Array.from(earlier, ({ place }) => place);
-    return kind === "barrier" || !planned
-      ? { kind: "barrier", after, ordersOnly }
-      : { kind, object: planned.id, after, priorProvider };
-  });
-  return { operations, notifications };
+  const operations = draft.steps.map(
+    ({ kind, planned, after: earlier, priorProvider, ordersOnly, gate }): Operation => {
+      const after = Array.from(earlier, ({ place }) => place);
+      return kind === "barrier" || !planned
+        ? { kind: "barrier", after, ordersOnly, gate }
+        : { kind, object: planned.id, after, priorProvider };
+    },
+  );
+  return { operations, notifications, rollouts };
 }
 
 /** The unchanged objects that the operations before them may yet give something to do. */

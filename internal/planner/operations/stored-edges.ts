@@ -6,6 +6,7 @@ import type { Source } from "../../evaluator/reads/source.ts";
 import { Identifiers } from "../../plan/identifiers.ts";
 import { getOrAdd, groupBy } from "../../values/maps.ts";
 import type { Planned } from "../pass-results.ts";
+import { membershipsOf, type Membership, type ScopedRollout } from "../rollouts/members.ts";
 import { mayReadResources } from "./configured-edges.ts";
 import type { Draft, Step } from "./draft.ts";
 import { blockIdOf } from "./late-deletes.ts";
@@ -31,7 +32,7 @@ class Group {
   readonly #entries: Partial<Record<Kind, Step>> = {};
   readonly #exits: Partial<Record<Kind, Step>> = {};
   readonly #orderingExits: Partial<Record<Kind, Step>> = {};
-  readonly #parts = new Map<number, Map<string, Group>>();
+  readonly #parts = new Map<unknown, Map<unknown, Group>>();
 
   constructor(
     readonly members: readonly [Planned, ...Planned[]],
@@ -55,10 +56,18 @@ class Group {
   }
 
   /** Its members by the instance that they are in, of the module at this depth. */
-  byModule(depth: number): ReadonlyMap<string, Group> {
-    return getOrAdd(this.#parts, depth, () => {
-      const parts = groupBy(this.members, ({ change }) => formatModule(change.address.module.slice(0, depth)));
-      return new Map(Array.from(parts, ([module, own]) => [module, new Group(own, this.stepOf, this.draft)]));
+  byModule(depth: number): ReadonlyMap<unknown, Group> {
+    return this.#split(depth, ({ change }) => formatModule(change.address.module.slice(0, depth)));
+  }
+
+  byMember(rollout: Membership): ReadonlyMap<unknown, Group> {
+    return this.#split(rollout, (planned) => rollout.get(planned));
+  }
+
+  #split(way: unknown, partOf: (planned: Planned) => unknown): ReadonlyMap<unknown, Group> {
+    return getOrAdd(this.#parts, way, () => {
+      const parts = groupBy(this.members, partOf);
+      return new Map(Array.from(parts, ([part, own]) => [part, new Group(own, this.stepOf, this.draft)]));
     });
   }
 
@@ -72,7 +81,12 @@ class Group {
  * and a late one follows it. State names blocks, so this orders all of B against all of A. Where the configuration
  * or a module's key tells which instances belong together, only those need each other.
  */
-export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>, reads: Reads): void {
+export function addStoredEdges(
+  draft: Draft,
+  late: ReadonlySet<Planned>,
+  reads: Reads,
+  rollouts: readonly ScopedRollout[],
+): void {
   if (draft.deletes.size === 0) return;
   for (const [planned, remove] of draft.deletes) {
     const write = draft.writes.get(planned);
@@ -95,6 +109,7 @@ export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>, reads: 
     );
   const blocks = groupBy(groupsBy(blockIdOf), ({ members }) => blockIdOf(members[0]));
   const readers = new Set<Group>();
+  const memberships = membershipsOf(rollouts);
   // The instances of a block mostly share one list, and so one set of edges.
   for (const object of groupsBy((planned) => `${blockIdOf(planned)} ${planned.prior?.dependencies.join(" ")}`)) {
     const [first] = object.members;
@@ -103,28 +118,46 @@ export function addStoredEdges(draft: Draft, late: ReadonlySet<Planned>, reads: 
     for (const dependency of stored.flatMap((id) => (id === blockIdOf(first) ? [] : (blocks.get(id) ?? [])))) {
       const [other] = dependency.members;
       const isByInstance = (isAsConfigured && stays(other) && (hasKey(first) || hasKey(other))) === true;
-      const depth = isByInstance ? 0 : sharedDepth(first, other);
+      const rollout = memberships.findLast((members) => members.has(first) && members.has(other));
+      const depth = isByInstance || rollout ? 0 : sharedDepth(first, other);
       // Its write already waits for the instances that it reads, and its late delete for its write.
       for (const { waiter, waits, awaited } of isByInstance ? RULES_FOR_DEPENDENCY : RULES) {
         const [from, to] = waiter === "object" ? [object, dependency] : [dependency, object];
         if (!from.has(waits) || !to.has(awaited)) continue;
-        draft.prefer(from.entry(waits), to.exit(awaited, isByInstance || depth > 0), "stored");
+        for (const [own, partner] of pairs(from, to, rollout)) {
+          if (!own.has(waits) || !partner.has(awaited)) continue;
+          const done = partner.exit(awaited, !rollout && (isByInstance || depth > 0));
+          draft.preferStored(own.entry(waits), done, "stored", awaited === "early");
+        }
         if (isByInstance) readers.add(object);
         for (const [module, own] of depth > 0 ? from.byModule(depth) : []) {
           const done = own.has(waits) ? to.byModule(depth).get(module)?.exit(awaited) : undefined;
-          if (done) draft.prefer(own.entry(waits), done, "needed");
+          if (done) draft.preferStored(own.entry(waits), done, "needed", awaited === "early");
         }
       }
     }
     if (!object.has("delete")) continue;
     for (const dependency of unappliedDependencies(first).flatMap((id) => blocks.get(id) ?? [])) {
-      if (dependency.has("delete")) draft.prefer(dependency.entry("delete"), object.exit("delete"), "unapplied");
+      const rollout = memberships.findLast((members) => members.has(first) && members.has(dependency.members[0]));
+      for (const [own, partner] of pairs(dependency, object, rollout))
+        if (own.has("delete")) draft.prefer(own.entry("delete"), partner.exit("delete"), "unapplied");
     }
   }
   if (readers.size === 0) return;
   const [all, staying] = [[...readers].flatMap(({ members }) => members), [...active].filter(stays)];
   addReaderEdges(draft, all, staying, stepOf, reads);
   addHolderEdges(draft, all, staying, stepOf);
+}
+
+/** Within a rollout, each member stands alone. An object that has no key yet belongs to none, and goes with all. */
+function pairs(from: Group, to: Group, rollout: Membership | undefined): (readonly [Group, Group])[] {
+  if (!rollout) return [[from, to]];
+  const partners = to.byMember(rollout);
+  return [...from.byMember(rollout)].flatMap(([member, own]) =>
+    (member ? [partners.get(member), partners.get(undefined)] : [to]).flatMap((partner) =>
+      partner ? [[own, partner] as const] : [],
+    ),
+  );
 }
 
 const hasKey = ({ change: { address } }: Planned): boolean =>
@@ -168,7 +201,7 @@ function addReaderEdges(
       if (stepAt(objectAt, source, waits) ?? behind(source).some((each) => due.has(each))) due.set(source, []);
     for (const source of order.toReversed()) {
       const done = draft.join(due.get(source) ?? []);
-      draft.prefer(stepAt(objectAt, source, waits), done, "needed");
+      draft.preferStored(stepAt(objectAt, source, waits), done, "needed", awaited === "early");
       const next = behind(source).filter((each) => due.has(each));
       const passedOn = next.length > 0 ? draft.join([done, stepAt(readerAt, source, awaited)]) : undefined;
       if (passedOn) for (const each of next) due.get(each)?.push(passedOn);
@@ -184,7 +217,7 @@ function addHolderEdges(draft: Draft, readers: readonly Planned[], staying: read
   for (const reader of readers) {
     for (const held of replaced.namedIn(reader.change.before, reader.prior?.dependencies ?? [])) {
       for (const { waits, awaited } of RULES_FOR_DEPENDENCY)
-        draft.prefer(stepOf(held, waits), stepOf(reader, awaited), "needed");
+        draft.preferStored(stepOf(held, waits), stepOf(reader, awaited), "needed", awaited === "early");
     }
   }
 }

@@ -153,19 +153,24 @@ export class Notifications {
       (await groupsOf(target)).flatMap((sources) => {
         if (!sources) return [];
         const channel = getOrAdd(channels, sources, open);
-        const isKeyed = later.key !== undefined || isComputed(first) || (byNamespace && sources !== all);
+        const isKeyed =
+          relationship.byMember === true ||
+          later.key !== undefined ||
+          isComputed(first) ||
+          (byNamespace && sources !== all);
         channel.names.add(holderOf(later, scope) + (isKeyed ? formatKey(target.key) : ""));
         return [channel];
       });
   }
 
   async #byKey(
-    { first, later }: Relationship,
+    { first, later, byMember }: Relationship,
     scope: ModuleScope,
     all: readonly Planned[],
   ): Promise<(target: Target) => Promise<Groups> | Groups> {
     const { pass } = this;
     const bySource = groupBy(all, ({ change }) => keyIn(first, scope, change.address));
+    if (byMember) return ({ key }) => [bySource.get(key)];
     if (isComputed(later)) {
       const byTarget = new Map<InstanceKey, Planned[]>();
       for (const each of (await instancesAt(first, scope, pass)) ?? []) {

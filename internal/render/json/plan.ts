@@ -11,6 +11,7 @@ import { valueToJson } from "../../values/encodings/json.ts";
 import { formatPath, selector } from "../../values/path.ts";
 import { isWhollyKnown } from "../../values/value.ts";
 import { policiesToJson } from "../policies.ts";
+import { rolloutToJson, shownRollouts } from "../rollouts.ts";
 import { invocationsToJson } from "./actions.ts";
 import { CausesJson, nextApplyToJson, renameToJson, warningToJson } from "./causes.ts";
 import { changeToJson, deferredToJson, isSensitiveChange, openedToJson, outputChangeToJson } from "./changes.ts";
@@ -101,6 +102,7 @@ function additions(plan: Plan, causes: CausesJson): Json | undefined {
   const fields = {
     unplanned: plan.unplanned.length > 0 ? unplanned(plan) : undefined,
     left_out: leftOut,
+    rollouts: listOrNothing(shownRollouts(plan).map(rolloutToJson)),
     ...causes.overview,
     renames: plan.renames && listOrNothing(plan.renames.map(renameToJson)),
     warnings: plan.warnings?.map(warningToJson),

@@ -8,9 +8,8 @@ import { sameContent } from "../../values/equality.ts";
 import { attributeOf, isMapping, isSequence, NULL, type Value } from "../../values/value.ts";
 import { isSecret } from "../diff/pair.ts";
 import { isComplete } from "../headings.ts";
-import { objectOrNothing } from "./omit-empty.ts";
-
-const RESULTS = ["changed", "unchanged", "failed", "skipped"] as const;
+import { machineTotals, RESULTS } from "../machines.ts";
+import { listOrNothing, objectOrNothing } from "./omit-empty.ts";
 
 /** `apply -report`. Unlike plan JSON it is meant to be passed around, so secrets are masked. */
 export function reportToJson(result: ApplyResult): Json {
@@ -23,18 +22,20 @@ export function reportToJson(result: ApplyResult): Json {
     interrupted,
     remaining: remaining && remainingToJson(remaining),
     resources: resources.map(resourceToJson),
+    machines: listOrNothing(machineTotals(result)),
     totals: { resources: resources.length, ...Object.fromEntries(counts), ...totals },
   };
 }
 
 function resourceToJson(resource: ResourceResult): Json {
-  const { address, action, result, comment, because, start, milliseconds, values } = resource;
+  const { address, action, result, comment, because, machine, start, milliseconds, values } = resource;
   return {
     address,
     action,
     result,
     comment,
     because,
+    machine,
     start: start?.toISOString() ?? null,
     duration: Math.round(milliseconds) / 1000,
     changes: (values && changesToJson(values)) ?? {},

@@ -7,6 +7,7 @@ import { groupBy } from "../../values/maps.ts";
 import { actionEventLines } from "../actions.ts";
 import { failureSummary } from "../failure.ts";
 import { applySummary, isComplete, remainingSentences } from "../headings.ts";
+import { machineLines } from "../machines.ts";
 import { duration, skippedSentence, type Started } from "../progress.ts";
 import { oneLine } from "../prose.ts";
 import { paint, type Style } from "./style.ts";
@@ -61,7 +62,7 @@ const bracketed = (label: Label | undefined): string => (label ? ` [${labelText(
 /** Of each list. The events above the summary, and `-report`, name them all. */
 const MOST_NAMED = 25;
 
-/** The totals, then each failure with what was skipped because of it, then what remains to be done. */
+/** The totals, then each failure with what was skipped because of it, what remains to be done, and each machine. */
 export function renderApplied(result: ApplyResult, mode: Plan["mode"], style: Style): string {
   const summary = paint(style, "bold", paint(style, isComplete(result) ? "green" : "red", applySummary(result, mode)));
   const skipped = groupBy(
@@ -89,7 +90,9 @@ export function renderApplied(result: ApplyResult, mode: Plan["mode"], style: St
   });
   const details = limited([...failures, ...others], "  ");
   const remaining = result.remaining ? remainingSentences(result.remaining) : [];
-  const paragraphs = [summary, ...(details.length > 0 ? [details.join("\n")] : []), ...remaining];
+  const paragraphs = [summary, details.join("\n"), ...remaining, machineLines(result, style).join("\n")].filter(
+    Boolean,
+  );
   return paragraphs.map((text) => `\n${text}\n`).join("");
 }
 

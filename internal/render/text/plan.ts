@@ -4,6 +4,7 @@ import { outputLines, secretsOfPlan } from "../diff/change.ts";
 import { deferredSentence, noChangesSentence, planSummary, SYMBOLS, unplannedSentence } from "../headings.ts";
 import { policyText } from "../policies.ts";
 import { oneLine } from "../prose.ts";
+import { rolloutsText } from "../rollouts.ts";
 import { failedChecks, shownParts } from "../shown-plan.ts";
 import { closingText } from "./causes.ts";
 import { renderChange, renderDrift, renderInvocation, renderLines, type ChangeContext } from "./change.ts";
@@ -28,6 +29,7 @@ export function* planText(plan: Plan, { style, concise }: Pick<ChangeContext, "s
   if (drift.length > 0) yield* driftText(drift, plan.mode === "refresh-only", context);
   if (changes.length > 0) yield* changesText(changes, context);
   for (const invocation of plan.invoked ?? []) yield `\n${renderInvocation(invocation, context)}`;
+  yield* rolloutsText(plan, style);
   yield* section("Deferred until the rest is applied:", plan.deferred.map(deferredSentence), style);
   yield* section("Could not be planned:", plan.unplanned.map(unplannedSentence), style);
   if (changes.length > 0 || isWaiting || plan.invoked)

@@ -5,6 +5,7 @@ import { invocationsOf } from "../../plan/actions.ts";
 import { totalsOf, type Plan } from "../../plan/plan.ts";
 import { planSummary } from "../../render/headings.ts";
 import { oneLine } from "../../render/prose.ts";
+import { batchLines, rolloutSentence, shownRollouts } from "../../render/rollouts.ts";
 import { formatCount, span, type Line } from "../line.ts";
 import type { Breakage } from "./broken.ts";
 import { section } from "./detail.ts";
@@ -13,7 +14,7 @@ import type { Selection } from "./selection.ts";
 
 export function confirmation(
   all: readonly ChangeEntry[],
-  { invoked, deferred }: Pick<Plan, "invoked" | "deferred">,
+  { invoked, deferred, rollouts }: Pick<Plan, "invoked" | "deferred" | "rollouts">,
   selection: Selection,
   broken: readonly Breakage[],
 ): Line[] {
@@ -44,6 +45,12 @@ export function confirmation(
     ...listing("delete", "Deleted"),
     ...listing("replace", "Deleted and created anew"),
     ...section(`No longer managed, and left as they are (${formatCount(forgotten.length)})`, forgotten.map(lineOf)),
+    ...shownRollouts({ rollouts }, new Set(remaining.map(({ id }) => id))).flatMap((rollout) =>
+      section(
+        rolloutSentence(rollout),
+        batchLines(rollout).map((line) => [span(line)]),
+      ),
+    ),
     ...section(`Actions invoked (${formatCount(actions.length)})`, actions),
   ];
 }

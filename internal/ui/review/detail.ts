@@ -13,6 +13,7 @@ import { FORCES_REPLACEMENT, type DiffLine, type LineSymbol } from "../../render
 import { nextApplyItems } from "../../render/drift-report.ts";
 import { deferredSentence, driftHeadingOf, headingOf, unplannedSentence } from "../../render/headings.ts";
 import { oneLine } from "../../render/prose.ts";
+import { batchesByObject } from "../../render/rollouts.ts";
 import { renderDiagnostics } from "../../render/text/diagnostic.ts";
 import { PLAIN } from "../../render/text/style.ts";
 import { groupBy } from "../../values/maps.ts";
@@ -34,6 +35,7 @@ export class Details {
   readonly #byAddress: ReadonlyMap<ObjectAddress, ChangeEntry>;
   readonly #drift: ReadonlyMap<ObjectId, Change>;
   readonly #results: ReadonlyMap<ObjectId, readonly PolicyResult[]>;
+  readonly #batches: ReadonlyMap<ObjectId, readonly string[]>;
 
   constructor(
     private readonly subject: Subject,
@@ -43,6 +45,7 @@ export class Details {
     const { drift, policies } = subject.plan;
     this.#byAddress = new Map(Array.from(changes.values(), (entry) => [entry.change.address, entry]));
     this.#drift = new Map(drift.filter(isRealDrift).map((change) => [objectId(change.address), change]));
+    this.#batches = batchesByObject(subject.plan);
     this.#results = groupBy(policies?.results ?? [], ({ object }) => object);
   }
 
@@ -137,6 +140,7 @@ export class Details {
     const drift = this.#drift.get(id);
     return [
       ...place(change.location),
+      ...(this.#batches.get(id) ?? []).map((text): Line => [span(`  ${text}`, "faint")]),
       ...section("Policies", this.resultsFor(entry).flatMap(verdict)),
       ...section("Why", this.#reasons(entry, drift)),
       ...section("Changes", this.#diff(change, brief)),

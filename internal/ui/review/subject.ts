@@ -11,7 +11,7 @@ import { OperationGraph } from "./operation-graph.ts";
 export interface Subject {
   readonly plan: ShownPlan &
     Pick<Plan, "schemas"> &
-    Partial<Pick<Plan, "policies" | "priorState" | "leftOut" | "nextApply">>;
+    Partial<Pick<Plan, "policies" | "priorState" | "leftOut" | "nextApply" | "rollouts">>;
   readonly secrets: Secrets;
   /** Absent for another engine's plan, of which nothing can be left out. */
   readonly operations: OperationGraph | undefined;

@@ -16,6 +16,7 @@ import { actionEventLines } from "../../actions.ts";
 import { applySummary, deferredSentence, planSummary, remainingSentences } from "../../headings.ts";
 import { policyResultToJson, policySentence } from "../../policies.ts";
 import { duration, skippedSentence, type Started } from "../../progress.ts";
+import { rolloutSentence, rolloutToJson, shownRollouts } from "../../rollouts.ts";
 import { actionToJson, eventName } from "../actions.ts";
 import { CausesJson, renameToJson } from "../causes.ts";
 import { isSensitiveChange } from "../changes.ts";
@@ -70,6 +71,8 @@ export function* planMessages(plan: Plan): Generator<Message> {
   }
   for (const each of deferred)
     yield { type: "deferred_change", text: deferredSentence(each), fields: { deferred: deferralToJson(each) } };
+  for (const rollout of shownRollouts(plan))
+    yield { type: "rollout", text: rolloutSentence(rollout), fields: { rollout: rolloutToJson(rollout) } };
   for (const result of standingResults(plan))
     yield { type: "policy_result", text: policySentence(result), fields: { result: policyResultToJson(result) } };
   for (const rename of plan.renames ?? [])

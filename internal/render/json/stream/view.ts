@@ -7,6 +7,7 @@ import type { StackApplied } from "../../../plan/stacks.ts";
 import type { StateOutput } from "../../../state/state.ts";
 import { stringifyJson } from "../../../values/encodings/json-text.ts";
 import { applySummary, isComplete } from "../../headings.ts";
+import { machineCounts, machineTotals } from "../../machines.ts";
 import { isQuiet, Progress } from "../../progress.ts";
 import { Batch, type View, type Write } from "../../view.ts";
 import { appliedMessage, appliedOutputsMessage, diagnosticMessage, logMessage, planMessages } from "./messages.ts";
@@ -58,6 +59,8 @@ export class JsonView implements View {
   applied(result: ApplyResult, mode: Plan["mode"]): void {
     this.send(isComplete(result) ? appliedMessage(result, mode) : logMessage(applySummary(result, mode)));
     if (result.remaining) this.send(remainingMessage(result.remaining));
+    for (const machine of machineTotals(result))
+      this.send({ type: "machine_summary", text: `${machine.name}: ${machineCounts(machine)}`, fields: { machine } });
   }
 
   outputs(outputs: ReadonlyMap<string, StateOutput>): void {
