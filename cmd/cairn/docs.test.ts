@@ -379,6 +379,19 @@ const CHECKS = {
   "backends.md#state-in-azure-storage": expectBackend,
   "backends.md#state-in-kubernetes": expectBackend,
   "backends.md#state-in-consul": expectBackend,
+  "rollouts.md#writing-a-rollout": (text) => {
+    const folder = new Folder({
+      "main.tf": text,
+      ...Object.fromEntries([1, 2, 3, 4, 5].map((at) => [`web${at}/.keep`, ""])),
+    });
+    const [batches, machines] = blocksOf("docs/rollouts.md", "text");
+    expect(folder.cairn("plan", "-out=saved").stdout).toContain(batches.text);
+    expect(folder.cairn("show", "-format=markdown", "saved").stdout).toContain(batches.text);
+    const [{ batches: listed }] = JSON.parse(folder.cairn("show", "-json", "saved").stdout).cairn.rollouts;
+    expect(listed.map(({ length }) => length)).toEqual([1, 2, 2]);
+    shell(folder, blocksOf("docs/rollouts.md", "sh"));
+    expect(folder.run("apply", "-auto-approve", "-var=release=bad").stdout).toContain(machines.text);
+  },
   "policies.md#writing-a-policy": (text) => {
     const main = 'module "ledger" { source = "./ledger" }';
     const folder = new Folder({

@@ -1,6 +1,6 @@
+// What the engine may ask of the host provider beyond the calls that every provider has.
 import { normalize } from "node:path/posix";
 import type { Capabilities, RefreshRecord } from "../providers/capabilities.ts";
-// What the engine may ask of the host provider beyond the calls that every provider has.
 import type { ProviderPackage } from "../providers/provider.ts";
 import { formatNumber } from "../values/numbers/number-text.ts";
 import { attributeOf, NULL, type Value } from "../values/value.ts";
