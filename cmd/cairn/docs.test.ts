@@ -278,6 +278,7 @@ const CHECKS = {
     expect(folder.cairn("plan", "-generate-config-out=generated.tf").stdout).toContain("1 to import, 0 to add");
     expect(folder.read("generated.tf")).toBe('resource "terraform_data" "build" {}\n');
   },
+  "from-puppet-or-salt.md#many-machines": expectValid,
   "from-puppet-or-salt.md#relationships": (text) => {
     const { folder, order } = applied(text);
     expect(order).toEqual(["host_file.config", "host_file.key", "host_directory.data", "host_service.app"]);
