@@ -79,7 +79,7 @@ export const SITE = {
   /** In the file `shared`. */
   lines: numbered(3).map((n) => `option${n} yes`),
   packages: ["bash", "coreutils", "dpkg", "findutils", "grep", "tar"],
-  users: ["daemon", "nobody"],
+  users: ["bin", "daemon"],
   groups: ["adm", "staff"],
   /** Each is a command that is guarded by a test of this file. */
   guards: numbered(3).map((n) => `conf${n}/file${n}`),
