@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 
 const INTEROP = "{cmd,internal,examples}/**/*.interop.test.ts";
 const SERVERS = "{internal,examples}/**/*.servers.test.ts";
+const MACHINE = "internal/**/*.machine.test.ts";
 const LARGE = "internal/**/*.large.test.ts";
 
 // Nothing that a test starts may reach beyond loopback.
@@ -17,13 +18,25 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{cmd,internal,examples}/**/*.test.{ts,tsx}"],
-          exclude: [INTEROP, SERVERS, LARGE],
+          exclude: [INTEROP, SERVERS, MACHINE, LARGE],
           env,
           testTimeout: 60_000,
         },
       },
       { test: { name: "interop", include: [INTEROP], env, testTimeout: 240_000, hookTimeout: 240_000 } },
       { test: { name: "servers", include: [SERVERS], env, testTimeout: 240_000, hookTimeout: 240_000 } },
+      {
+        test: {
+          name: "machine",
+          include: [MACHINE],
+          env,
+          globalSetup: "testdata/host/boot.js",
+          // They share one virtual machine, and one of them reboots it.
+          fileParallelism: false,
+          testTimeout: 900_000,
+          hookTimeout: 240_000,
+        },
+      },
       { test: { name: "large", include: [LARGE], env, testTimeout: 600_000 } },
     ],
   },

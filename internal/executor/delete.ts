@@ -11,7 +11,7 @@ import type { Connection } from "../objects/object.ts";
 import { pendingCauses, placeholder } from "../objects/pending-refreshes.ts";
 import { planDelete } from "../objects/plan.ts";
 import { toStateObject } from "../objects/record.ts";
-import type { Change } from "../plan/plan.ts";
+import { isReplace, type Change } from "../plan/plan.ts";
 import type { Outcome, Preview } from "../providers/capabilities.ts";
 import type { StateObject } from "../state/state.ts";
 import { numberValue, objectValue, stringValue, type Value } from "../values/value.ts";
@@ -67,7 +67,8 @@ async function remove(
   const node = resourceNodeOf(graph, address);
   const [schema, meta] = [providers.schemaOf(source, address)!, run.evaluator.providerMeta(node?.config, source)];
   const handle = { id, address, schema, connection, block: node?.resource, meta };
-  const options = { before: change.before, context: run.changeContext(false) };
+  const approved = { parts: change.preview?.parts ?? [], isReplacement: isReplace(change.action) };
+  const options = { before: change.before, context: { ...run.changeContext(false), approved } };
   const prior = { value: change.before, private: object.private, identity: object.identity };
   const planned = await planDelete(handle, prior, options, diagnostics);
   if (!planned) return undefined;

@@ -10,7 +10,7 @@ import type { Connection, ObjectHandle } from "../objects/object.ts";
 import { pendingCauses, withNotified, withRefreshRecord } from "../objects/pending-refreshes.ts";
 import { planAgain, type Proposal } from "../objects/plan.ts";
 import { toStateObject } from "../objects/record.ts";
-import type { Change } from "../plan/plan.ts";
+import { isReplace, type Change } from "../plan/plan.ts";
 import type { ApplyReply, RemoteObject } from "../providers/provider.ts";
 import type { StateObject, StateUpdate } from "../state/state.ts";
 import { identical } from "../values/equality.ts";
@@ -108,6 +108,7 @@ export class Write {
       before: change.before,
       context: {
         ...run.changeContext(this.#pendingCauses.length > 0),
+        approved: { parts: change.preview?.parts ?? [], isReplacement: isReplace(change.action) },
         report: (label: string, line: string) => this.#start().output(label, line),
       },
     };

@@ -58,6 +58,10 @@ export class Namespace {
     return `the path ${full} on ${this.address.machine}`;
   }
 
+  mountClaim(full: string): Claim {
+    return `the mount at ${full} on ${this.address.machine}`;
+  }
+
   /** Keeps a path from a purge, but not the rest of what is in it. */
   keepClaim(full: string): Claim {
     return `the way through ${full} on ${this.address.machine}`;
@@ -91,12 +95,12 @@ export class Namespace {
 
   /** Waits for the path itself or else the nearest managed folder above it, which may generate it. */
   needsPath(path: string | undefined, reason: string): Need | undefined {
-    return path === undefined ? undefined : { anyOf: this.#pathClaims(pathAndParents(this.full(path))), reason };
+    return path === undefined ? undefined : { anyOf: this.#claimsUpFrom(path), reason };
   }
 
   needsParent(path: string | undefined): Need | undefined {
     if (path === undefined) return undefined;
-    return { anyOf: this.#pathClaims(pathAndParents(this.full(path)).slice(1)), reason: "its parent folder" };
+    return { anyOf: this.#claimsUpFrom(path).slice(1), reason: "its parent folder" };
   }
 
   /** Waits for the first of these very paths that is managed. */
@@ -122,6 +126,11 @@ export class Namespace {
     const start = cwd === undefined ? this.folder : this.full(cwd);
     const fulls = paths.flatMap((path) => [resolve(start, path), ...(path.startsWith("/") ? [this.full(path)] : [])]);
     return { anyOf: this.#pathClaims([...new Set(fulls)]), reason: "its program" };
+  }
+
+  /** A mount hides what was there before, so a folder comes after the mount at its own path. */
+  #claimsUpFrom(path: string): Claim[] {
+    return pathAndParents(this.full(path)).flatMap((full) => [this.pathClaim(full), this.mountClaim(full)]);
   }
 
   #pathClaims(fulls: readonly string[]): Claim[] {

@@ -14,7 +14,7 @@ import type { Explanation } from "../plan/results.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { attributeOf, UNKNOWN, type Value } from "../values/value.ts";
 import { ownersOf } from "./claims.ts";
-import { automaticEdges } from "./operations/claim-edges.ts";
+import { automaticEdges, keepersIn } from "./operations/claim-edges.ts";
 import type { PlanRequest } from "./pass.ts";
 import { findChanges } from "./plan.ts";
 
@@ -34,6 +34,7 @@ export async function explain(pattern: AddressPattern, request: PlanRequest): Pr
   if (nodes.length === 0) return refuse();
   const pass = (await findChanges(request))?.pass;
   if (!pass) return undefined;
+  const keepers = keepersIn([...pass.results.planned.values()]);
   const owners = ownersOf([...pass.results.planned.values()], new Diagnostics());
   const scopes = pass.evaluator.root.descendants();
 
@@ -49,7 +50,9 @@ export async function explain(pattern: AddressPattern, request: PlanRequest): Pr
     for (const instance of instances.filter(({ address }) => covers(pattern, address))) {
       const config = await instance.config(diagnostics);
       const planned = pass.results.planned.get(instance.id);
-      const automatic = (planned ? automaticEdges(planned, owners) : []).filter(({ from }) => from === planned);
+      const automatic = (planned ? automaticEdges(planned, owners, keepers) : []).filter(
+        ({ from }) => from === planned,
+      );
       const waits = automatic.map(({ to, reason }) => ({ address: to.id, origin: `an automatic edge to ${reason}` }));
       all.push(describe(instance.id, node, config ? markLike(instance.schema.block, config, config) : UNKNOWN, waits));
     }

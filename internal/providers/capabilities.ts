@@ -32,6 +32,8 @@ export type Claim = string;
 export interface Need {
   /** The first of these that some resource claims is waited for, such as the nearest managed parent folder. */
   readonly anyOf: readonly Claim[];
+  /** All resources that keep this are waited for too, such as every file in one folder. */
+  readonly keepersOf?: Claim;
   /** Completes "waits for ...", as in `its parent folder`. */
   readonly reason: string;
 }
@@ -85,6 +87,8 @@ export interface ChangeContext {
   isManaged(claim: Claim): boolean;
   /** All that is claimed or kept, for a provider that has several names for one thing. */
   managed?(): ReadonlySet<Claim>;
+  /** During an apply: what the plan showed. */
+  readonly approved?: { readonly parts: readonly PartChange[]; readonly isReplacement: boolean };
   /** During an apply: shows a line of progress under a short label. */
   readonly report?: (label: string, line: string) => void;
 }

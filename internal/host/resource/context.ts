@@ -47,6 +47,7 @@ export async function openContext(type: ResourceType, machine: Machine, input: C
     isGiven: (name) => config !== undefined && config.kind !== "null" && isGiven(config, name),
     isManaged: (claim) => request?.isManaged(claim) ?? false,
     managed: () => request?.managed?.() ?? new Set(),
+    approved: request?.approved,
     postponed,
     postpone: (reason) => void postponed.push(reason),
     report: (label, line) => request?.report?.(label, line),

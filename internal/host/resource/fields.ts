@@ -126,6 +126,11 @@ export function atMostOne(object: Value, names: readonly string[]): Failure[] {
   return [new Failure("Conflicting arguments", `Set either ${first} or ${second}, not both.`, second)];
 }
 
+/** For an argument that cannot go with the value of another, as in `ensure = "latest"`. */
+export function conflict(isPresent: boolean, setting: string, name: string): Failure[] {
+  return isPresent ? [new Failure("Conflicting arguments", `With ${setting}, leave ${name} out.`, name)] : [];
+}
+
 export function exactlyOne(object: Value, names: readonly string[]): Failure[] {
   if (names.some((name) => isGiven(object, name))) return atMostOne(object, names);
   return [new Failure("Missing argument", `Set one of these: ${names.join(", ")}.`)];

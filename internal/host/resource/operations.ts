@@ -10,6 +10,7 @@ import { unknownAsNull } from "../../values/transform.ts";
 import { attributeOf, isWhollyKnown, nullValue, unknownValue, type Value } from "../../values/value.ts";
 import type { Machine } from "../machine.ts";
 import type { Namespace } from "../namespace.ts";
+import { unitReloadSteps } from "../services/systemd.ts";
 import { ifReady, openContext, type OpenContext } from "./context.ts";
 import { isGiven } from "./fields.ts";
 import { definedIn, identityOf, withoutLinks } from "./footprint.ts";
@@ -81,7 +82,7 @@ function withComputed(type: ResourceType, { proposed, config }: PlanRequest): Va
 
 function changedKeys(type: ResourceType, prior: Value, proposed: Value, namespace: Namespace): Path[] {
   const changed = type.keys.filter((key) => !sameContent(attributeOf(prior, key)!, attributeOf(proposed, key)!));
-  if (changed.length === 0) return [];
+  if (changed.length === 0 || type.updatesKeys?.(prior, proposed)) return [];
   const isKnown = changed.every((key) => isWhollyKnown(attributeOf(proposed, key)!));
   const isSameThing = isKnown && identityOf(type, prior, namespace) === identityOf(type, proposed, namespace);
   return isSameThing ? [] : changed.map((key) => [attributeStep(key)]);
@@ -132,7 +133,9 @@ export async function applyResource(type: ResourceType, machine: Machine, reques
   const identity = identityOf(type, resolved, machine.namespace);
   // Under create_before_destroy, the successor may have taken over the very thing that its predecessor would remove.
   const undo = machine.applied.has(identity) ? undefined : type.undo?.bind(type);
-  const steps = await (isDelete ? (undo?.(context) ?? []) : type.steps(context));
+  const steps: Step[] = await (isDelete ? (undo?.(context) ?? []) : type.steps(context));
+  const { path } = context.args;
+  if (steps.length > 0 && typeof path === "string") steps.push(...(await unitReloadSteps(machine, path)));
   if (!isDelete) machine.applied.add(identity);
   if (context.postponed[0]) throw context.postponed[0];
 

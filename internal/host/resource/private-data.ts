@@ -21,10 +21,19 @@ export interface PrivateData extends History {
   entries?: Record<string, History>;
   /** The file that an authorized key was last put in, if that follows from its user's home. */
   home_file?: string;
-  /** A service ran before cairn first saw it. */
+  /** A service ran, or a file system was mounted, before cairn first saw it. */
   adopted?: boolean;
   /** A service was enabled by cairn. */
   enabled?: boolean;
+  /** A service was masked by cairn. */
+  masked?: boolean;
+  /** A file system was mounted by cairn. */
+  mounted?: boolean;
+  /** The value that a setting of the kernel had before cairn changed it. */
+  previous?: string;
+  /** The packages that cairn installed, and those that it put on hold. */
+  installed?: string[];
+  held?: string[];
   /** The group of a user's own name came with the user. */
   own_group?: boolean;
   /** A slow, salted hash of the write-only value that was last put on the machine. */
@@ -61,6 +70,11 @@ export function inherit(own: PrivateData, predecessor: PrivateData): PrivateData
     ended_line: own.ended_line ?? predecessor.ended_line,
     joined: own.joined ?? predecessor.joined,
     expiry: own.expiry ?? predecessor.expiry,
+    masked: own.masked ?? predecessor.masked,
+    mounted: own.mounted ?? predecessor.mounted,
+    previous: predecessor.previous ?? own.previous,
+    installed: own.installed ?? predecessor.installed,
+    held: own.held ?? predecessor.held,
     own_group: own.own_group ?? predecessor.own_group,
   };
 }

@@ -1,5 +1,5 @@
 import type { Failure } from "../../platform/failure.ts";
-import type { Claim, Need, PartChange } from "../../providers/capabilities.ts";
+import type { ChangeContext, Claim, Need, PartChange } from "../../providers/capabilities.ts";
 import type { Value } from "../../values/value.ts";
 import type { Backups } from "../files/backups.ts";
 import type { Machine } from "../machine.ts";
@@ -24,6 +24,8 @@ export interface ResourceContext<Args = unknown> {
   readonly edited: boolean;
   /** A resource that notifies it has changed, in this run or in one that did not finish. */
   readonly refresh: boolean;
+  /** Only during an apply. */
+  readonly approved: ChangeContext["approved"];
   /** Whether the configuration sets a computed argument. Never in a refresh or a delete, which have none. */
   isGiven(name: string): boolean;
   /** Whether any resource of the configuration claims or keeps this. */
@@ -65,6 +67,8 @@ export interface ResourceType<F extends Fields = Fields> {
   readonly fields: F;
   /** The arguments that say which thing is managed. The resource is replaced when they claim another. */
   readonly keys: readonly string[];
+  /** Whether it follows this change of its keys in place, as one that manages several things can. */
+  updatesKeys?(before: Value, after: Value): boolean;
   /** Another type that manages the same kind of thing, so that either can take one over from the other. */
   readonly managesSameAs?: string;
   /** A link at the end of its `path` stands for what it leads to. */

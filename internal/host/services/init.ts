@@ -2,7 +2,7 @@ import { join } from "node:path/posix";
 import { explainNotFound, NOT_FOUND } from "../commands.ts";
 import type { Machine } from "../machine.ts";
 import { NotReady } from "../system/system.ts";
-import { ifInstalled, NotInstalled, type ServiceManager } from "./manager.ts";
+import { ifInstalled, NotInstalled, statusOf, type ServiceManager } from "./manager.ts";
 
 export const INIT_FOLDER = "/etc/init.d";
 
@@ -38,10 +38,10 @@ export function initScript(
   }
 
   return {
-    async isRunning() {
+    async status() {
       const path = await script();
       const { status, output } = await machine.run({ argv: [path, "status"], output: "log", seconds });
-      if (status <= LAST_STOPPED_STATUS) return status === 0;
+      if (status <= LAST_STOPPED_STATUS) return statusOf(status === 0);
       if (status === NOT_FOUND) await explainNotFound(machine, path);
       const detail = `"${path} status" exited with ${status}, where 0 means running and 3 stopped.`;
       throw new NotReady("The status of the service is unknown", detail).withOutput(output);

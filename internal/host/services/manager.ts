@@ -1,15 +1,31 @@
 import { NotReady } from "../system/system.ts";
 
-export type Verb = "start" | "stop" | "restart";
+export type Verb = "start" | "stop" | "restart" | "reload";
+
+/** One that is `failing` ends, and is started again, over and over. */
+export type State = "running" | "stopped" | "starting" | "stopping" | "failing";
+
+export interface Status {
+  readonly state: State;
+  /** Tells one run of the service from the next. */
+  readonly run?: string;
+  /** It has a process that may yet end, unlike a timer or a command that has finished. */
+  readonly hasProcess?: boolean;
+}
 
 /** One service, as whatever runs it sees it. A service that is not installed yet rejects with `NotInstalled`. */
 export interface ServiceManager {
-  isRunning(): Promise<boolean>;
+  status(): Promise<Status>;
   control(verb: Verb): Promise<void>;
   /** Whether it starts at boot. */
   isEnabled(): Promise<boolean>;
   setEnabled(enabled: boolean): Promise<void>;
+  /** A manager without these cannot mask, or has no log. */
+  readonly masking?: { isMasked(): Promise<boolean>; setMasked(masked: boolean): Promise<void> };
+  lastLogLines?(): Promise<string>;
 }
+
+export const statusOf = (isRunning: boolean): Status => ({ state: isRunning ? "running" : "stopped" });
 
 /** The service has no init script or unit file. */
 export class NotInstalled extends NotReady {

@@ -1,16 +1,15 @@
 import { join } from "node:path/posix";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../platform/failure.ts";
 import type { Need } from "../../providers/capabilities.ts";
-import { firstWord, shellScript } from "../commands.ts";
+import { firstWord } from "../commands.ts";
 import type { Namespace } from "../namespace.ts";
-import { choice, each, flag, matching, notEmpty, required, text, texts, timeoutField } from "../resource/fields.ts";
-import { withDefault, type Arguments } from "../resource/fields.ts";
+import { choice, conflict, decode, each, flag, isGiven, matching, notEmpty, required } from "../resource/fields.ts";
+import { text, texts, timeoutField, whole, withDefault, type Arguments } from "../resource/fields.ts";
 import type { ResourceContext, ResourceType, Step } from "../resource/resource-type.ts";
+import { control, currentStatus, runOwnScript, type Service } from "../services/control.ts";
 import { INIT_FOLDER, initScript } from "../services/init.ts";
-import { ifInstalled, NotInstalled, type ServiceManager, type Verb } from "../services/manager.ts";
-import { hasProcess } from "../services/processes.ts";
-import { systemd, unitPaths } from "../services/systemd.ts";
+import { ifInstalled, NotInstalled, type State, type Verb } from "../services/manager.ts";
+import { runsSystemd, systemd, unitNeeds, unitPaths } from "../services/systemd.ts";
 import { NotReady } from "../system/system.ts";
 
 const checkName = matching(/^\w[\w.@:+\\-]*$/, 'must be a name of letters, digits and any of "_.@:+-", not a path');
@@ -19,6 +18,16 @@ const FIELDS = {
   name: required(text("The name of its unit or init script.", checkName)),
   ensure: withDefault("running", choice("`running` or `stopped`.", ["running", "stopped"])),
   enable: flag("Whether it starts at boot. Without it, that stays as it is."),
+  masked: flag(
+    "Whether systemd refuses to start it at all. If true, it is stopped too. Without it, that stays as it is.",
+  ),
+  reload: withDefault(false, flag("Whether a notification reloads it, and does not restart it.")),
+  check: text("A script that must succeed before a notification restarts or reloads it, such as `nginx -t`.", notEmpty),
+  min_uptime: whole(
+    "Seconds that it must keep running after a start, restart or reload. Without it, 5 for a process that systemd watches, and otherwise 0.",
+    0,
+    3600,
+  ),
   manager: choice(
     "`systemd` or `init`. Without it, systemd if the machine booted with systemd and neither `path` nor `root` is set, and otherwise `init`.",
     ["systemd", "init"],
@@ -46,85 +55,78 @@ const FIELDS = {
   timeout: timeoutField(300),
 };
 
-type Service = Arguments<typeof FIELDS>;
+type Args = Arguments<typeof FIELDS>;
 
-/** How long a service gets to show the state that its command promised. */
-const SETTLING_SECONDS = 10;
+const isToRun = ({ ensure, masked }: Partial<Args>): boolean => ensure !== "stopped" && !masked;
 
-async function managerOf({ args, machine }: ResourceContext<Service>): Promise<ServiceManager> {
-  const isBooted = async (): Promise<boolean> =>
-    !args.path &&
-    machine.namespace.root === undefined &&
-    (await machine.system.stat("/run/systemd/system")) !== undefined;
-  const usesSystemd = args.manager === undefined ? await isBooted() : args.manager === "systemd";
-  return usesSystemd
+async function serviceOf({ args, machine }: ResourceContext<Args>): Promise<Service> {
+  const usesSystemd =
+    args.manager === undefined
+      ? !args.path && (args.masked === true || (await runsSystemd(machine)))
+      : args.manager === "systemd";
+  const manager = usesSystemd
     ? systemd(machine, args.name, args.timeout)
     : initScript(machine, args.name, args.path ?? [INIT_FOLDER], args.timeout);
+  return { ...args, machine, manager };
 }
 
-async function isRunning({ args, machine }: ResourceContext<Service>, manager: ServiceManager): Promise<boolean> {
-  if (args.status === undefined)
-    return args.has_status ? manager.isRunning() : hasProcess(machine, args.name, args.pattern);
-  const { status, output } = await machine.run({
-    ...shellScript(args.status),
-    output: "log",
-    seconds: args.timeout,
-  });
-  // With these two the shell says that it could not run a program, which is no word on the service.
-  if (status !== 126 && status !== 127) return status === 0;
-  const detail = `It exited with status ${status}.`;
-  throw new NotReady("The status of the service is unknown", detail, "status").withOutput(output);
+/** A unit can be masked before it is installed, so that its package does not start it. */
+async function stateOf({ args }: ResourceContext<Args>, service: Service): Promise<State> {
+  const status = currentStatus(service);
+  return (await (args.masked ? ifInstalled(status) : status))?.state ?? "stopped";
 }
 
-function runOwnScript({ args, machine }: ResourceContext<Service>, verb: Verb, script: string): Promise<string> {
-  return machine.runOrFail(`The ${verb} script`, { ...shellScript(script), output: "log", seconds: args.timeout });
-}
+const PAST = { start: "started", stop: "stopped", restart: "restarted", reload: "reloaded" } as const;
 
-async function control(context: ResourceContext<Service>, manager: ServiceManager, verb: Verb): Promise<void> {
-  const { args } = context;
-  const script = args[verb];
-  if (script !== undefined) {
-    await runOwnScript(context, verb, script);
-  } else if (verb === "restart" && (args.start ?? args.stop) !== undefined) {
-    await control(context, manager, "stop");
-    return control(context, manager, "start");
-  } else {
-    await manager.control(verb);
-  }
-  await settle(context, manager, verb);
-}
-
-async function settle(context: ResourceContext<Service>, manager: ServiceManager, verb: Verb): Promise<void> {
-  const seconds = Math.min(SETTLING_SECONDS, context.args.timeout);
-  const deadline = Date.now() + seconds * 1000;
-  for (let pause = 20; (await isRunning(context, manager)) === (verb === "stop"); pause = Math.min(pause * 2, 500)) {
-    if (Date.now() > deadline) {
-      const state = verb === "stop" ? "still running" : "not running";
-      const detail = `Its ${verb} succeeded, but ${seconds} s later it is ${state}. See the service's own log, and check what its status command says. Then apply again.`;
-      throw new Failure(`The service did not ${verb}`, detail);
-    }
-    await sleep(pause);
-  }
-}
-
-const PAST = { start: "started", stop: "stopped", restart: "restarted" } as const;
-
-function controlStep(context: ResourceContext<Service>, manager: ServiceManager, verb: Verb): Step {
+function controlStep({ privateData }: ResourceContext<Args>, service: Service, verb: Verb): Step {
   const run = async (): Promise<void> => {
-    await control(context, manager, verb);
-    if (verb !== "restart") context.privateData.created = verb === "start" && !context.privateData.adopted;
+    try {
+      await control(service, verb);
+    } catch (error) {
+      // systemd goes on trying, so a destroy has to stop it.
+      const status = verb === "start" ? await service.manager.status().catch(() => undefined) : undefined;
+      if (status?.run && status.state !== "stopped") privateData.created = !privateData.adopted;
+      throw error;
+    }
+    if (verb === "start" || verb === "stop") privateData.created = verb === "start" && !privateData.adopted;
   };
   return { note: `will be ${PAST[verb]}`, done: PAST[verb], run };
 }
 
+function refreshStep(context: ResourceContext<Args>, service: Service): Step {
+  const { check, reload } = context.args;
+  const step = controlStep(context, service, reload ? "reload" : "restart");
+  if (check === undefined) return step;
+  const run = () => runOwnScript(service, "check", check).then(() => step.run());
+  return { ...step, note: `${step.note} if its check passes`, run };
+}
+
+function runningSteps(context: ResourceContext<Args>, service: Service, state: State): Step[] {
+  const step = (verb: Verb): Step => controlStep(context, service, verb);
+  if (!isToRun(context.args)) return state === "stopped" ? [] : [step("stop")];
+  switch (state) {
+    case "running":
+      return context.refresh ? [refreshStep(context, service)] : [];
+    case "failing":
+      return [{ ...step("restart"), note: "keeps failing, and will be restarted" }];
+    case "starting":
+      // It may have read its old configuration already.
+      return [context.refresh ? step("restart") : { ...step("start"), note: "is starting, and will be waited for" }];
+    default:
+      // A stopped service picks up its new configuration when it starts, so it needs no restart.
+      return [step("start")];
+  }
+}
+
 /** For a destroy. No earlier resource will bring back an init script that was deleted, so this does without one. */
-async function lastStop(context: ResourceContext<Service>, manager: ServiceManager): Promise<Step[]> {
-  const running = await ifInstalled(isRunning(context, manager));
-  if (running === false) return [];
-  const step = controlStep(context, manager, "stop");
+async function lastStop(context: ResourceContext<Args>, service: Service): Promise<Step[]> {
+  const state = (await ifInstalled(currentStatus(service)))?.state;
+  // systemd knows what runs even without a unit file.
+  if (state === "stopped" || (state === undefined && service.manager.masking)) return [];
+  const step = controlStep(context, service, "stop");
   const { stop } = context.args;
-  if (running) return [{ ...step, run: () => step.run().catch(refuseToAbandon) }];
-  if (stop !== undefined) return [{ ...step, run: () => runOwnScript(context, "stop", stop) }];
+  if (state) return [{ ...step, run: () => step.run().catch(refuseToAbandon) }];
+  if (stop !== undefined) return [{ ...step, run: () => runOwnScript(service, "stop", stop) }];
   const advice = "its init script is gone, so stop it by hand if it still runs";
   return [{ note: `only forgotten: ${advice}`, done: `forgotten: ${advice}`, run: async () => {} }];
 }
@@ -137,16 +139,26 @@ function refuseToAbandon(error: unknown): never {
   );
 }
 
-function enableStep({ privateData }: ResourceContext, manager: ServiceManager, enable: boolean): Step {
+function enableStep({ privateData }: ResourceContext, { manager }: Service, enable: boolean): Step {
   const done = enable ? "enabled" : "disabled";
   const run = async (): Promise<void> => {
+    if (enable === (await manager.isEnabled())) return;
     await manager.setEnabled(enable);
     privateData.enabled = enable;
   };
   return { note: `will be ${done} at boot`, done, run };
 }
 
-function definitionsOf({ name, manager, path = [INIT_FOLDER] }: Partial<Service>, namespace: Namespace): Need[] {
+function maskStep({ privateData }: ResourceContext, { manager }: Service, masked: boolean): Step {
+  const done = masked ? "masked" : "unmasked";
+  const run = async (): Promise<void> => {
+    await manager.masking?.setMasked(masked);
+    privateData.masked = masked;
+  };
+  return { note: `will be ${done}`, done, run };
+}
+
+function definitionsOf({ name, manager, path = [INIT_FOLDER] }: Partial<Args>, namespace: Namespace): Need[] {
   if (!name) return [];
   const scripts = path.map((folder) => join(folder, name));
   return [
@@ -155,48 +167,81 @@ function definitionsOf({ name, manager, path = [INIT_FOLDER] }: Partial<Service>
   ];
 }
 
-async function stepsOf(context: ResourceContext<Service>): Promise<Step[]> {
-  const { args, privateData } = context;
-  const manager = await managerOf(context);
-  const running = await isRunning(context, manager);
-  if (context.isNew && running) privateData.adopted = true;
-  const steps: Step[] = [];
-  if (args.enable !== undefined && args.enable !== (await manager.isEnabled())) {
-    steps.push(enableStep(context, manager, args.enable));
-  }
-  // A stopped service picks up its new configuration when it starts, so it needs no restart.
-  if (running !== (args.ensure === "running")) steps.push(controlStep(context, manager, running ? "stop" : "start"));
-  else if (running && context.refresh) steps.push(controlStep(context, manager, "restart"));
-  return steps;
+/** Asks for all at once, so that systemd is asked once. */
+async function inspect(context: ResourceContext<Args>, service: Service) {
+  const { enable, masked } = context.args;
+  const { manager } = service;
+  const [state, isMasked = false, isEnabled] = await Promise.all([
+    stateOf(context, service),
+    manager.masking?.isMasked(),
+    enable === undefined ? undefined : masked ? ifInstalled(manager.isEnabled()) : manager.isEnabled(),
+  ]);
+  return { state, isMasked, isEnabled: isEnabled ?? false };
 }
 
-export const service: ResourceType<typeof FIELDS> = {
-  description: "A service. It restarts when notified, through `notify` or `subscribe`.",
+async function stepsOf(context: ResourceContext<Args>): Promise<Step[]> {
+  const { args, privateData } = context;
+  const service = await serviceOf(context);
+  const { state, isMasked, isEnabled } = await inspect(context, service);
+  if (context.isNew && state !== "stopped") privateData.adopted = true;
+  const running = runningSteps(context, service, state);
+  const needsMask = args.masked === true && !isMasked;
+  const needsUnmask = isMasked && args.masked === false;
+  if (isMasked && !needsUnmask && (args.enable || (isToRun(args) && running.length > 0))) {
+    throw new NotReady("The service is masked", "Set masked = false to have it unmasked.", "name");
+  }
+  // A mask hides whether the unit is enabled.
+  const needsEnabling = args.enable !== undefined && (args.enable !== isEnabled || needsUnmask);
+  return [
+    ...(needsUnmask ? [maskStep(context, service, false)] : []),
+    ...(needsEnabling ? [enableStep(context, service, args.enable)] : []),
+    ...running,
+    ...(needsMask ? [maskStep(context, service, true)] : []),
+  ];
+}
+
+export const hostService: ResourceType<typeof FIELDS> = {
+  description: "A service. It restarts or reloads when notified, through `notify` or `subscribe`.",
   fields: FIELDS,
   keys: ["name"],
   refreshes: true,
 
+  validate(config) {
+    const { masked, ensure, enable, manager, path, reload, restart } = decode(FIELDS, config);
+    const inConflict = {
+      ensure: ensure === "running" && isGiven(config, "ensure"),
+      enable,
+      path,
+      manager: manager === "init",
+    };
+    return [
+      ...Object.entries(inConflict).flatMap(([name, is]) => conflict(masked === true && !!is, "masked = true", name)),
+      ...conflict(reload === true && restart !== undefined, "reload = true", "restart"),
+    ];
+  },
+
   footprint(args, namespace) {
-    const { name, ensure, manager, path = [INIT_FOLDER], start, stop, status, restart } = args;
+    const { name, manager, path = [INIT_FOLDER], start, stop, status, restart, check } = args;
     return {
       claims: [name && namespace.claim("service", name.replace(/\.service$/, ""))],
       needs: [
         ...definitionsOf(args, namespace),
+        ...(manager === "init" || !name ? [] : unitNeeds(name, namespace)),
         ...(manager === "systemd"
           ? []
           : path.map((folder) => namespace.needsOneOf([folder], "its init script's folder"))),
-        ...[start, stop, status, restart].map((script) => namespace.needsProgram(firstWord(script))),
+        ...[start, stop, status, restart, check].map((script) => namespace.needsProgram(firstWord(script))),
       ],
-      absent: ensure === "stopped",
+      absent: !isToRun(args),
     };
   },
 
   async read(context) {
-    const manager = await managerOf(context);
-    const running = await isRunning(context, manager);
-    if (context.isNew && !running) return undefined;
-    const enable = context.args.enable === undefined ? undefined : await manager.isEnabled();
-    return { ensure: running ? "running" : "stopped", enable };
+    const { args, isNew } = context;
+    const { state, isMasked, isEnabled } = await inspect(context, await serviceOf(context));
+    if (isNew && state === "stopped") return undefined;
+    const stopped = args.masked ? args.ensure : "stopped";
+    return { ensure: state === "stopped" ? stopped : "running", enable: isEnabled, masked: isMasked };
   },
 
   async steps(context) {
@@ -209,11 +254,13 @@ export const service: ResourceType<typeof FIELDS> = {
   },
 
   async undo(context) {
-    const { created, enabled } = context.privateData;
-    const manager = await managerOf(context);
+    const { created, enabled, masked } = context.privateData;
+    const service = await serviceOf(context);
+    const { manager } = service;
     return [
-      ...(created ? await lastStop(context, manager) : []),
-      ...(enabled && (await ifInstalled(manager.isEnabled())) ? [enableStep(context, manager, false)] : []),
+      ...(created ? await lastStop(context, service) : []),
+      ...(masked && (await manager.masking?.isMasked()) ? [maskStep(context, service, false)] : []),
+      ...(enabled && (masked || (await ifInstalled(manager.isEnabled()))) ? [enableStep(context, service, false)] : []),
     ];
   },
 };

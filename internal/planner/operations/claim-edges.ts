@@ -4,7 +4,7 @@ import { reachable } from "../../evaluator/graph/digraph.ts";
 import { identityOf } from "../../objects/claims.ts";
 import type { Claim, Footprint, Need } from "../../providers/capabilities.ts";
 import type { ProviderPool } from "../../providers/pool.ts";
-import { groupBy } from "../../values/maps.ts";
+import { getOrAdd, groupBy } from "../../values/maps.ts";
 import { isWhollyKnown } from "../../values/value.ts";
 import type { Planned } from "../pass-results.ts";
 import type { Draft, Step } from "./draft.ts";
@@ -26,10 +26,29 @@ function suppliers(
   });
 }
 
+/** The resources that keep each claim, for the claims whose keepers someone waits for. */
+export function keepersIn(all: readonly Planned[]): Map<Claim, Planned[]> {
+  const keepers = new Map<Claim, Planned[]>();
+  for (const { footprints } of all) {
+    for (const { keepersOf } of footprints?.after?.needs ?? []) if (keepersOf) getOrAdd(keepers, keepersOf, () => []);
+  }
+  if (keepers.size === 0) return keepers;
+  for (const planned of all)
+    for (const claim of planned.footprints?.after?.keeps ?? []) keepers.get(claim)?.push(planned);
+  return keepers;
+}
+
 /** What an object waits for without being told. Things that are both to be absent go in the opposite order. */
-export function automaticEdges(planned: Planned, owners: ReadonlyMap<Claim, Planned>): AutomaticEdge[] {
+export function automaticEdges(
+  planned: Planned,
+  owners: ReadonlyMap<Claim, Planned>,
+  keepers: ReadonlyMap<Claim, readonly Planned[]>,
+): AutomaticEdge[] {
   const own = planned.footprints?.after;
-  return suppliers(planned, own?.needs, owners).map((edge) =>
+  const shared = (own?.needs ?? []).flatMap(({ keepersOf, reason }) =>
+    keepersOf === undefined ? [] : (keepers.get(keepersOf) ?? []).map((to) => ({ from: planned, to, reason })),
+  );
+  return [...suppliers(planned, own?.needs, owners), ...shared].map((edge) =>
     own!.absent && edge.to.footprints!.after!.absent ? { ...edge, from: edge.to, to: edge.from } : edge,
   );
 }
@@ -46,8 +65,9 @@ export function addAutomaticEdges(
     if (!draft.writes.has(planned) && !relays.has(planned)) relays.set(planned, draft.add("barrier"));
     return draft.writes.get(planned) ?? relays.get(planned)!;
   };
+  const keepers = keepersIn(withClaims);
   const edges = groupBy(
-    withClaims.flatMap((planned) => automaticEdges(planned, owners)),
+    withClaims.flatMap((planned) => automaticEdges(planned, owners, keepers)),
     ({ from }) => from,
   );
   const busy = withClaims.filter((planned) => draft.writes.has(planned));
