@@ -12,7 +12,7 @@ import {
   TEST,
   VALIDATE,
 } from "./internal/api/options.ts";
-import type { Rules } from "./internal/api/options.ts";
+import type { Perform } from "./internal/api/options.ts";
 import {
   plainApplied,
   plainDiagnostic,
@@ -21,16 +21,17 @@ import {
   plainPlan,
   plainTestFile,
 } from "./internal/api/results.ts";
-import type { ApplyOptions, CallOptions, Plan, Result, Stack, StackOptions } from "./internal/api/types.ts";
+import type { Plan, Stack, StackOptions, Stacks } from "./internal/api/types.ts";
 import { causeOf, Diagnostics } from "./internal/diagnostics/diagnostic.ts";
 import type { Event } from "./internal/plan/events.ts";
 import type { Plan as EnginePlan } from "./internal/plan/plan.ts";
 import { policyDiagnostics } from "./internal/plan/policy-diagnostics.ts";
-import { openStack as openEngineStack, type Call } from "./internal/stack/stack.ts";
+import { openStack as openEngineStack, type Call, type Stack as EngineStack } from "./internal/stack/stack.ts";
 
 export type * from "./internal/api/types.ts";
 
-export async function openStack(options: StackOptions): Promise<Stack> {
+/** What one stack and many have in common: the folder, the checks of each call, and its result. */
+async function open(options: StackOptions): Promise<{ stack: EngineStack; perform: Perform }> {
   // A mistake here is reported by every call, so that a caller has one place to look for errors.
   const mistakes = new Diagnostics();
   checkOptions(options, STACK, mistakes);
@@ -39,8 +40,6 @@ export async function openStack(options: StackOptions): Promise<Stack> {
   const environment = Object.fromEntries(Object.entries(env ?? process.env).filter(([, text]) => text !== undefined));
   const folder = mistakes.hasErrors ? "/" : await realFolder(directory, mistakes);
   const stack = openEngineStack({ directory: folder, environment });
-  /** What stands behind each plan that was handed out. An ephemeral variable is in no plan, and apply needs it again. */
-  const plans = new WeakMap<Plan, { plan: EnginePlan } & Pick<Call, "variables" | "context">>();
 
   /** A fault in the caller's listener must not cut an apply short, between a change and its record. */
   function tell(event: Event, diagnostics: Diagnostics): void {
@@ -48,12 +47,7 @@ export async function openStack(options: StackOptions): Promise<Stack> {
     new Promise((done) => done(onEvent?.(plainEvent(event)))).catch(warn);
   }
 
-  async function perform<Options extends CallOptions & ApplyOptions, Fields>(
-    options: Options,
-    rules: Rules<Options>,
-    work: (call: Call) => Promise<Fields | undefined | void>,
-    context = stack.newContext(),
-  ): Promise<Result<Fields>> {
+  const perform: Perform = async (options, rules, work, context = stack.newContext()) => {
     const diagnostics = new Diagnostics();
     diagnostics.addAll(mistakes.all);
     checkOptions(options, rules, diagnostics);
@@ -61,8 +55,20 @@ export async function openStack(options: StackOptions): Promise<Stack> {
     const listener = onEvent && ((event: Event) => tell(event, diagnostics));
     const fields = call && !diagnostics.hasErrors ? await work({ ...call, context, onEvent: listener }) : undefined;
     const shown = context.mask.diagnostics(diagnostics.all).map(plainDiagnostic);
-    return { ok: !diagnostics.hasErrors, diagnostics: shown, ...fields } as Result<Fields>;
-  }
+    return { ok: !diagnostics.hasErrors, diagnostics: shown, ...fields } as never;
+  };
+  return { stack, perform };
+}
+
+export async function openStacks(options: StackOptions): Promise<Stacks> {
+  const { stack, perform } = await open(options);
+  return (await import("./internal/api/stacks.ts")).stacksIn(stack, perform);
+}
+
+export async function openStack(options: StackOptions): Promise<Stack> {
+  const { stack, perform } = await open(options);
+  /** What stands behind each plan that was handed out. An ephemeral variable is in no plan, and apply needs it again. */
+  const plans = new WeakMap<Plan, { plan: EnginePlan } & Pick<Call, "variables" | "context">>();
 
   return {
     init: (options = {}) =>

@@ -14,14 +14,14 @@ import type { StacksSettings } from "../../internal/repository/tasks.ts";
 import { isAmong } from "../../internal/stack/files.ts";
 import type { Json } from "../../internal/values/encodings/json-text.ts";
 import type { Invocation } from "./command.ts";
-import { hasScreen, planSettings, watchedCall } from "./planning.ts";
+import { hasScreen, PLAN_FLAGS, planSettings, watchedCall } from "./planning.ts";
 import { confirms } from "./terminal.ts";
 
 /** Each names something of one stack, or one file for one state. */
-const FOR_ONE_STACK =
-  "target exclude target-file exclude-file replace invoke generate-config-out state state-out backup from-module fix plan".split(
-    " ",
-  );
+const FOR_ONE_STACK = [
+  ...Object.keys(PLAN_FLAGS).filter((name) => !["destroy", "refresh-only", "refresh", "defer"].includes(name)),
+  ..."state state-out backup from-module fix plan draw-cycles".split(" "),
+];
 
 export function repositoryOf({ context: { directory, environment, log } }: Invocation): Repository {
   return new Repository({ directory, environment, log });

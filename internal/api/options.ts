@@ -7,7 +7,7 @@ import { parseReplacement } from "../addresses/selectors.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { PlanSettings } from "../planner/pass.ts";
-import type { Call } from "../stack/stack.ts";
+import type { Call, RunContext } from "../stack/stack.ts";
 import { MAX_NESTING } from "../syntax/limits.ts";
 import { ExactNumber, type Json } from "../values/encodings/json-text.ts";
 import { impliedValue } from "../values/encodings/json.ts";
@@ -16,13 +16,24 @@ import type {
   CallOptions,
   InitOptions,
   PlanOptions,
+  Result,
   StackOptions,
+  StacksOptions,
+  StacksPlanOptions,
   TestOptions,
   ValidateOptions,
 } from "./types.ts";
 
 type Rule = readonly [expected: string, fits: (value: unknown) => boolean];
 export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
+
+/** Makes one call of the API. */
+export type Perform = <Options extends CallOptions & ApplyOptions, Fields>(
+  options: Options,
+  rules: Rules<Options>,
+  work: (call: Call) => Promise<Fields | undefined | void>,
+  context?: RunContext,
+) => Promise<Result<Fields>>;
 
 const isObject = (value: unknown): value is object => Object.prototype.toString.call(value) === "[object Object]";
 const isText = (value: unknown): value is string => typeof value === "string" && !value.includes("\0");
@@ -93,6 +104,21 @@ export const PLAN: Rules<PlanOptions> = {
   refresh: BOOLEAN,
   generateConfigOut: ["a path", isText],
   invoke: ["the address of an action", (value) => isText(value) && parseActionAddress(value) !== undefined],
+};
+
+export const STACKS: Rules<StacksOptions> = {
+  // A list that a program has filtered down to nothing must not come to mean everything.
+  stacks: ["an array of one or more strings", (value) => TEXTS[1](value) && (value as string[]).length > 0],
+  changed: ["a git commit", PATH[1]],
+  stackParallelism: wholeFrom(1),
+};
+
+export const STACKS_PLAN: Rules<StacksPlanOptions> = {
+  ...CALL,
+  ...APPLY,
+  ...STACKS,
+  mode: PLAN.mode,
+  refresh: BOOLEAN,
 };
 
 /** No message quotes a value, since it may be a secret. */

@@ -5,6 +5,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { REDACTED } from "../diagnostics/safe-text.ts";
 import { markObjectCopies } from "../lifecycle/copies.ts";
 import { invocationsOf } from "../plan/actions.ts";
+import type { CauseTree } from "../plan/cause-tree.ts";
 import { movedBlock } from "../plan/causes.ts";
 import type { Event } from "../plan/events.ts";
 import { doesSomething, hasChanges, type Change, type OutputChange, type Plan } from "../plan/plan.ts";
@@ -24,7 +25,15 @@ import { isWhole, toDouble, truncate } from "../values/numbers/number.ts";
 import { attributeOf, isMapping, isSequence, type Value } from "../values/value.ts";
 import type * as api from "./types.ts";
 
-export function plainDiagnostic({ severity, summary, detail, address, range, values }: Diagnostic): api.Diagnostic {
+export function plainDiagnostic({
+  severity,
+  summary,
+  detail,
+  address,
+  stack,
+  range,
+  values,
+}: Diagnostic): api.Diagnostic {
   const place = range && {
     filename: range.file.name,
     start: range.file.position(range.start),
@@ -35,6 +44,7 @@ export function plainDiagnostic({ severity, summary, detail, address, range, val
     summary,
     detail,
     ...(address && { address }),
+    ...(stack && { stack }),
     ...(place && { range: place }),
     ...(values && { values }),
   };
@@ -50,6 +60,10 @@ export function plainTestFile({ path, status, diagnostics, runs }: FileResult): 
 }
 
 export function plainEvent(event: Event): api.StackEvent {
+  return { ...withoutStack(event), ...(event.stack && { stack: event.stack }) };
+}
+
+function withoutStack(event: Event): api.StackEvent {
   if (event.type === "action") {
     const { type, action, stage, message } = event;
     return { type, address: formatAction(action), activity: "invoke", stage, ...(message && { message }) };
@@ -96,12 +110,7 @@ export function plainPlan(plan: Plan): api.Plan {
     hasChanges: hasChanges(plan),
     changes: changes.filter(doesSomething).map(plainChange),
     drift: drift.map(plainChange),
-    rootCauses: causes.trees.map(({ cause, changes: all }) => ({
-      kind: cause.kind,
-      subject: cause.subject,
-      description: rootCauseTitle(cause),
-      changes: all.map(({ address }) => instanceId(address)),
-    })),
+    rootCauses: causes.trees.map(plainRootCause),
     renames: (plan.renames ?? []).map((rename) => ({ from: rename.from, to: rename.to, block: movedBlock(rename) })),
     actions: invocationsOf(plan).map(({ address, config, trigger, by }) => ({
       address: formatAction(address),
@@ -124,7 +133,17 @@ export function plainPlan(plan: Plan): api.Plan {
   };
 }
 
-export function plainApplied({ result, outputs }: Applied, failed: boolean): api.Applied {
+export function plainRootCause({ cause, changes }: CauseTree): api.RootCause {
+  const { kind, subject } = cause;
+  return {
+    kind,
+    subject,
+    description: rootCauseTitle(cause),
+    changes: changes.map(({ address }) => instanceId(address)),
+  };
+}
+
+export function plainApplied({ result, outputs }: Pick<Applied, "result" | "outputs">, failed: boolean): api.Applied {
   return {
     complete: !failed && isComplete(result) && !result.remaining,
     resources: result.resources.map(({ address, action, result, comment, machine }) => ({

@@ -25,6 +25,67 @@ export interface Stack {
   close(): Promise<void>;
 }
 
+/** All the stacks under one folder, as `-all` finds them. */
+export interface Stacks {
+  /** Upstream first. */
+  list(options?: CallOptions & StacksOptions): Promise<Result<{ stacks: readonly ListedStack[] }>>;
+  init(options?: InitOptions & StacksOptions): Promise<Result>;
+  validate(options?: ValidateOptions & StacksOptions): Promise<Result>;
+  /** Plans each stack on the planned outputs of those upstream. It is not `ok` if one fails, and still has the others. */
+  plan(options?: StacksPlanOptions): Promise<Result<{ plan: StacksPlan }>>;
+  /** Applies nothing unless every state is as it was planned on. A stack that fails skips only those that wait for it. */
+  apply(
+    plan: StacksPlan,
+    options?: ApplyOptions & Pick<StacksOptions, "stackParallelism">,
+  ): Promise<Result<StacksApplied>>;
+  /** Stops the calls that are running, as their `signal` would, and waits for them. Later calls fail. */
+  close(): Promise<void>;
+}
+
+export interface StacksOptions {
+  /** Take only the stacks of these names, in which `*` is any text. */
+  readonly stacks?: readonly string[];
+  /** Take only the stacks that differ from this git commit, and those downstream. */
+  readonly changed?: string;
+  /** How many stacks are at work at once. The default is 8. */
+  readonly stackParallelism?: number;
+}
+
+export interface StacksPlanOptions
+  extends CallOptions, ApplyOptions, StacksOptions, Pick<PlanOptions, "mode" | "refresh"> {}
+
+export interface ListedStack {
+  readonly name: string;
+  readonly directory: string;
+  readonly dependsOn: readonly string[];
+}
+
+export interface StacksPlan {
+  readonly hasChanges: boolean;
+  /** By name, upstream first. One that is `stored` was not selected, and its stored outputs were used. */
+  readonly stacks: Readonly<
+    Record<
+      string,
+      | { readonly status: "planned"; readonly plan: Plan }
+      | { readonly status: "stored" | "failed" | "skipped" | "deferred"; readonly because?: string }
+    >
+  >;
+  /** Across the stacks. Each address starts with its stack, as in `network:aws_vpc.main`. */
+  readonly rootCauses: readonly RootCause[];
+}
+
+export interface StacksApplied {
+  /** False while work is left in any stack. Plan and apply again. */
+  readonly complete: boolean;
+  /** `because` is the stack that held it up. One whose apply did not begin has no resources and no outputs. */
+  readonly stacks: Readonly<
+    Record<
+      string,
+      Applied & { readonly status: "applied" | "failed" | "skipped" | "deferred"; readonly because?: string }
+    >
+  >;
+}
+
 export interface StackOptions {
   /** The folder of the root module. Every other relative path starts there. */
   readonly directory: string;
@@ -129,6 +190,8 @@ export interface Diagnostic {
   readonly detail: string;
   /** The resource instance that it is about. */
   readonly address?: string;
+  /** From `openStacks`, the stack that it is about. */
+  readonly stack?: string;
   /** What a false assertion read: each part as it is written, and its value as the command shows it. */
   readonly values?: readonly { readonly expression: string; readonly value: string }[];
   /** `filename` starts at the stack's directory, and `end` is just past the last character. */
@@ -248,8 +311,8 @@ export interface ResourceResult {
 /** The values are never masked. One that holds a secret is flagged as `sensitive`. */
 export type Outputs = Readonly<Record<string, { readonly value: Value; readonly sensitive: boolean }>>;
 
-/** The progress of one object or action. Secrets are masked. */
-export type StackEvent = ObjectEvent | ActionEvent;
+/** The progress of one object or action. Secrets are masked. Those of `openStacks` name their `stack`. */
+export type StackEvent = (ObjectEvent | ActionEvent) & { readonly stack?: string };
 
 interface ActionEvent {
   readonly type: "action";

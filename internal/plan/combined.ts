@@ -28,6 +28,7 @@ export function combinePlans(all: StacksPlan): Plan {
     relevantAttributes: joined((part) => part.relevantAttributes),
     checks: joined((part) => part.checks),
     warnings: joined((part) => part.warnings),
+    rollouts: joined((part) => part.rollouts),
     leftOut: new Set(joined((part) => part.leftOut)),
     copies: joined((part) => part.copies),
     schemas: combineSchemas(parts.map(({ schemas }) => schemas)),
@@ -148,6 +149,11 @@ class Combiner {
         instances: check.instances.map((each) => ({ ...each, address: id(each.address) })),
       })),
       warnings: plan.warnings?.map((each) => ({ ...located(each), address: id(each.address ?? "*") })),
+      rollouts: plan.rollouts?.map((each) => ({
+        ...located(each),
+        address: id(each.address),
+        batches: each.batches.map((batch) => batch.map((member) => ({ ...member, objects: member.objects.map(id) }))),
+      })),
       leftOut: new Set(Array.from(plan.leftOut, id)),
       deferred: plan.deferred.map((each) => ({ ...located(each), address: address(each.address) })),
       unplanned: plan.unplanned.map((each) => ({

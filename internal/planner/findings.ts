@@ -80,10 +80,10 @@ export function conclude({ pass, invoked, rollouts: scoped, notifications: { cha
   const { operations, notifications, rollouts } = buildOperations(work, diagnostics);
 
   finishChanges(planned, channels, pass);
-  const causes = addCauses(planned, pass);
+  const outputChanges = invoked ? [] : outputChangesOf(pass);
+  const causes = addCauses(planned, outputChanges, pass);
   const objects = priorObjects(pass, operations);
   updateUnfinished(objects, scoped, rollouts, pass);
-  const outputChanges = invoked ? [] : outputChangesOf(pass);
   const byAddress = (a: Change, b: Change): number => compareAddresses(a.address, b.address);
   const changes = planned.map(({ change }) => change).sort(byAddress);
   const drift = [...results.drift.values()].sort(byAddress);

@@ -164,6 +164,8 @@ export interface PlanSettings extends Selection {
   readonly defer: boolean;
   /** With the mode `refresh-only`: plan this action, and read only what it uses. */
   readonly invoke?: ActionAddress;
+  /** For one of many stacks: the variables that take a changing output, each with that as in `network:id`. */
+  readonly upstreamVariables?: ReadonlyMap<string, string>;
   /** A new file for the resource blocks that import blocks lack. */
   readonly generateConfigOut?: string;
   /** For the `import` command, as if the configuration had this import block. */

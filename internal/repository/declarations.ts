@@ -167,7 +167,11 @@ function declare(
       .flatMap(linksIn)
       .map((link) => ({ ...link, outputs: [], whole: true })),
   ];
-  const text = block.range.file.text.slice(block.range.start, block.body.range.end);
+  const { file, start, end } = block.range;
+  const text = file.text.slice(
+    start,
+    file.text.indexOf("}", block.body.attributes.at(-1)?.expression.range.end ?? end) + 1,
+  );
   return { definition, range: block.range, text, links, saysDependencies: dependsOn !== undefined };
 }
 
@@ -278,15 +282,19 @@ export function evaluateVariables(
   return diagnostics.error("Invalid variables", detail, expression.range);
 }
 
-/** The stacks and outputs that one variable's value is written with, each as `[stack, output]`. */
-export function sourcesOfVariable(variables: StackVariables, name: string, top: RunEnvironment): [string, string?][] {
+/** Which outputs each variable is written with. It tells nothing unless they are written as an object. */
+export function outputsInVariables(
+  variables: StackVariables,
+  top: RunEnvironment,
+): { variable: string; stack: string; output?: string }[] {
   const { expression, each } = restore(variables);
   const scope = scopeOf(top, each);
-  const isOwn = ({ key }: { key: Expression }): boolean =>
-    (key.kind === "reference" ? key.root : textOf(evaluate(key, scope, new Diagnostics()))) === name;
-  const own = expression.kind === "object" ? expression.items.find(isOwn)?.value : expression;
-  return stackReferences(own).map(({ steps }) => {
-    const [label = "", ...rest] = steps.map((step) => nameInStep(step, scope));
-    return rest[0] === "outputs" ? [label, rest[1]] : [label + formatKey(rest[0]), rest[2]];
+  return (expression.kind === "object" ? expression.items : []).flatMap(({ key, value }) => {
+    const variable = key.kind === "reference" ? key.root : (textOf(evaluate(key, scope, new Diagnostics())) ?? "");
+    return stackReferences(value).map(({ steps }) => {
+      const [label = "", ...rest] = steps.map((step) => nameInStep(step, scope));
+      const instance = rest[0] === "outputs" ? undefined : rest.shift();
+      return { variable, stack: label + formatKey(instance), output: rest[1] };
+    });
   });
 }

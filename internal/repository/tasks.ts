@@ -1,4 +1,5 @@
 // The work on one stack. It knows nothing of the order, and all that it takes and gives can be serialised.
+import { inStackId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { leftOutChanges } from "../plan/left-out.ts";
 import { doesSomething, type Plan } from "../plan/plan.ts";
@@ -10,7 +11,7 @@ import { readState } from "../stack/state-access.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { Secrets } from "../values/secrets.ts";
 import { isWhollyKnown, objectValue, UNKNOWN, type Value } from "../values/value.ts";
-import { evaluateVariables } from "./declarations.ts";
+import { evaluateVariables, outputsInVariables } from "./declarations.ts";
 import { withStack, type Checkout, type CommonCall } from "./open.ts";
 import { appliedOutputs, plannedOutputs, storedOutputs, type StackOutputs } from "./outputs.ts";
 import { checkInitialised } from "./states.ts";
@@ -72,16 +73,30 @@ export async function planStack(
     async ({ stack: opened, call }): Promise<PlanOutcome | undefined> => {
       lend(upstream, call.context);
       await opened.perform(call, async (run) => checkInitialised(stack, run));
-      const made = await opened.plan(settings, call);
+      const made = await opened.plan(
+        { ...settings, upstreamVariables: changingVariables(checkout, stack, upstream) },
+        call,
+      );
       if (!made || call.diagnostics.hasErrors) return undefined;
+      call.diagnostics.addAll(made.unplanned.flatMap((each) => each.diagnostics));
       const quiet = { ...call, diagnostics: new Diagnostics() };
-      const folder = await opened.perform(quiet, (run) => loadFolder(run, skipModule));
+      // Only then does the plan lack some of the outputs.
+      const isPartial = made.deferred.length + made.unplanned.length > 0;
+      const folder = isPartial ? await opened.perform(quiet, (run) => loadFolder(run, skipModule)) : undefined;
       const plan = { ...made, stackVariables: stack.links.length > 0 ? stack.variables : undefined };
       return { status: "planned", plan, outputs: plannedOutputs(plan, folder?.config.module.outputs.keys() ?? []) };
     },
     outputValues(upstream, settings.mode === "destroy" ? stack : undefined),
   );
   return planned ?? { status: "failed" };
+}
+
+function changingVariables(top: Checkout, { variables }: LinkedStack, upstream: Upstream): Map<string, string> {
+  const changing = (variables ? outputsInVariables(variables, top) : []).filter(({ stack, output }) => {
+    const { changed = [] } = upstream.get(stack)?.outputs ?? {};
+    return output === undefined ? changed.length > 0 : changed.includes(output);
+  });
+  return new Map(changing.map(({ variable, stack, output = "" }) => [variable, inStackId(stack, output)]));
 }
 
 /** A `terraform_remote_state` that names one of these states gets these outputs, and reads nothing. */

@@ -1,5 +1,6 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { SourceFile } from "../diagnostics/source.ts";
+import type { PluginSchema } from "../providers/plugin/schema.ts";
 import { parseFile } from "../syntax/parse.ts";
 import type { Body } from "../syntax/tree.ts";
 import { getOrAdd } from "../values/maps.ts";
@@ -8,6 +9,8 @@ import { getOrAdd } from "../values/maps.ts";
 export class Shared {
   /** A plan may be saved by another call than the one that came to know these. */
   readonly passwords = new Set<string>();
+  /** A provider's process is never shared: it works in its stack's folder, where relative paths start. */
+  readonly schemas = new Map<string, Promise<PluginSchema | undefined>>();
   /** By a file's text, and then by its name. */
   readonly #bodies = new Map<string, Map<string, Body>>();
 

@@ -18,6 +18,8 @@ export interface InstalledProvider {
   /** `0.0.0` for a development override. */
   readonly version: string;
   readonly executable: string;
+  /** Absent where the lock file has none to check. */
+  readonly checksum?: string;
 }
 
 /** The plugins that `init` installed, checked against the lock file. One that cannot be used is reported and left out. */
@@ -91,11 +93,12 @@ async function installed(
       `Version ${version} is not in ${context.dataDirectory}. Run "cairn init".`,
     );
   }
-  if (hashes.length > 0 && !hashes.includes(await packageHash(folder, context.cacheDirectory))) {
+  const checksum = hashes.length > 0 ? await packageHash(folder, context.cacheDirectory) : undefined;
+  if (checksum !== undefined && !hashes.includes(checksum)) {
     throw new Refusal(
       "Provider checksum mismatch",
       `The files in ${folder} match no checksum in ${LOCK_FILE}. Run "cairn init" to install it again.`,
     );
   }
-  return { source, lockedAs, version, executable };
+  return { source, lockedAs, version, executable, checksum };
 }

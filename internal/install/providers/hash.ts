@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { compareStrings } from "../../addresses/order.ts";
 import { fileDigest, sha256 } from "../../platform/files/digest.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import { systemCode } from "../failure.ts";
 import { readText, writeWhole } from "../files.ts";
 
@@ -22,7 +23,14 @@ export async function packageHash(folder: string, cacheDirectory: string): Promi
   const entry = join(cacheDirectory, "hashes-v1", identity);
   const [known = "", seal] = optionally(() => readText(entry))?.split(" ") ?? [];
   if (seal === sha256(identity + known)) return known;
+  return getOrAdd(underWay, identity, () => hashAnew(folder, files, entry).finally(() => underWay.delete(identity)));
+}
 
+/** Many stacks may ask for the same files at once. */
+const underWay = new Map<string, Promise<string>>();
+
+async function hashAnew(folder: string, files: readonly PackageFile[], entry: string): Promise<string> {
+  const identity = identityOf(files);
   await sleep(Math.max(0, ...files.map(untilChangesShow)));
   const summary = createHash("sha256");
   for (const { name } of files) summary.update(`${await fileDigest(join(folder, name))}  ${name}\n`);

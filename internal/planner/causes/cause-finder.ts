@@ -6,9 +6,10 @@ import type { Config, ModuleCall, Resource } from "../../config/module.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { blockEdges, dependenciesOf } from "../../evaluator/graph/dependencies.ts";
 import type { ResourceNode } from "../../evaluator/graph/graph.ts";
+import { nodeNames } from "../../evaluator/graph/referent.ts";
 import type { ModuleScope } from "../../evaluator/module-scope.ts";
 import type { Cause, Difference, RootCause } from "../../plan/causes.ts";
-import { doesSomething, isReplace, locationOf, type Change } from "../../plan/plan.ts";
+import { doesSomething, isReplace, locationOf, type Change, type OutputChange } from "../../plan/plan.ts";
 import { asNative } from "../../syntax/json/forms.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { selector } from "../../values/path.ts";
@@ -64,6 +65,18 @@ export class CauseFinder {
     if (action === "delete" || action === "forget" || !node || !module) return this.#removal(planned);
     if (action === "create" || action === "read") return this.#creation(planned, node, module);
     return this.#modification(planned, node, module);
+  }
+
+  aboutOutput({ name, before, after }: OutputChange): Finding {
+    const [{ root }, subject] = [this.pass.evaluator, nodeNames.output(name)];
+    const output = root.config.module.outputs.get(name);
+    if (!output) return { causedBy: [], root: { kind: "removed", subject } };
+    const origins = this.table.resolve((found) =>
+      trace(output.expression, this.#tracer.frame(root, subject), WHOLE, found),
+    );
+    if (origins.changes.length > 0) return { causedBy: origins.changes };
+    const edit: RootCause = { kind: "edit", subject, location: locationOf(output.range) };
+    return { causedBy: [], root: edit, comparisons: [{ before, after, origins }] };
   }
 
   /** The arguments and the repetitions that stay as they are, going by one instance of each block. */

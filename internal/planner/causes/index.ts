@@ -1,6 +1,6 @@
 // The causes of a plan's changes.
 import type { Difference, RootCause } from "../../plan/causes.ts";
-import { doesSomething, type Change, type Plan } from "../../plan/plan.ts";
+import { doesSomething, type Change, type OutputChange, type Plan } from "../../plan/plan.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import type { Planned } from "../pass-results.ts";
 import type { Pass } from "../pass.ts";
@@ -9,9 +9,15 @@ import { Ranking } from "./ranking.ts";
 import { RootCauses } from "./root-causes.ts";
 
 /** Notes its causes on each change, and gives the lists that those refer to. */
-export function addCauses(all: readonly Planned[], pass: Pass): Pick<Plan, "rootCauses" | "causeGroups"> {
+export function addCauses(
+  all: readonly Planned[],
+  outputChanges: readonly OutputChange[],
+  pass: Pass,
+): Pick<Plan, "rootCauses" | "causeGroups"> {
   const changing = all.filter(({ change }) => doesSomething(change));
-  if (changing.length === 0 || pass.request.mode === "refresh-only") return {};
+  // Changes in other stacks may follow from these.
+  const outputs = pass.request.upstreamVariables ? outputChanges.filter(({ action }) => action !== "no-op") : [];
+  if (changing.length + outputs.length === 0 || pass.request.mode === "refresh-only") return {};
   if (pass.request.mode === "destroy") {
     for (const planned of changing) Object.assign(planned.change, { rootCause: 0 });
     return { rootCauses: [{ kind: "destroy", subject: "" }] };
@@ -52,6 +58,12 @@ export function addCauses(all: readonly Planned[], pass: Pass): Pick<Plan, "root
         finding,
         likeliest.isUncertain ? { ...likeliest.candidate.cause, uncertain: true } : likeliest.candidate.cause,
       );
+  }
+  for (const output of outputs) {
+    const { causedBy, root, comparisons = [] } = finder.aboutOutput(output);
+    ranking.add(comparisons);
+    const cause = ranking.likeliest(comparisons)?.candidate.cause ?? root;
+    Object.assign(output, cause ? { rootCause: roots.add(cause) } : { causedBy });
   }
   return { rootCauses: roots.all, causeGroups: finder.table.groups };
 }

@@ -150,7 +150,7 @@ export class Ranking {
 
   #rank(candidate: Candidate, mayBeBehindText: boolean): number {
     const { kind } = candidate.cause;
-    if (kind === "drift" || kind === "data") return RANK.certain;
+    if (kind === "drift" || kind === "data" || kind === "stack") return RANK.certain;
     if (this.#new.has(candidate)) return kind === "variable" ? RANK.newVariable : RANK.newText;
     if (this.#cleared.has(candidate)) return RANK.cleared;
     return kind === "variable" && mayBeBehindText ? RANK.selector : RANK.open;

@@ -3,6 +3,7 @@ import {
   formatKey,
   formatModulePath,
   formatResourceName,
+  inStackId,
   within,
   type InstanceKey,
   type ObjectId,
@@ -174,6 +175,8 @@ export class Tracer implements Surroundings {
       );
       return trace(argument, frame, part, found);
     }
+    const upstream = parent ? undefined : this.pass.request.upstreamVariables?.get(name);
+    if (upstream) return void found.candidates.push({ cause: { kind: "stack", subject: upstream }, depth: 0 });
     const [declared, whole] = [config.module.variables.get(name), module.values.get(nodeNames.variable(name))];
     const subject = nameIn(module, nodeNames.variable(name));
     const cause: RootCause = {
@@ -247,7 +250,9 @@ export class Tracer implements Surroundings {
       ([argument]) => !before || differs(attributeOf(before, argument), attributeOf(now, argument)),
     );
     for (const [, piece] of changed) traceBody(piece, frame, found);
-    const cause = causeAt(before ? "data" : "added", node);
+    const [stack, [field, output]] = [this.pass.results.upstream.get(id), part];
+    const subject = stack && inStackId(stack, field === "outputs" && typeof output === "string" ? output : "");
+    const cause: RootCause = subject && before ? { kind: "stack", subject } : causeAt(before ? "data" : "added", node);
     if (!before || changed.length === 0) found.candidates.push({ cause, depth: 0 });
   }
 

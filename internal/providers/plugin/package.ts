@@ -20,11 +20,15 @@ export interface InstalledPlugin {
   readonly source: ProviderSource;
   readonly version: string;
   readonly executable: string;
+  /** Of its package, where that was checked. */
+  readonly checksum?: string;
 }
 
 /** What a plugin needs of the stack that uses it. */
 export interface PluginContext extends LogContext {
   readonly cacheDirectory: string;
+  /** The schemas that other stacks of this process have loaded, by checksum. */
+  readonly shared?: { readonly schemas: Map<string, Promise<PluginSchema | undefined>> };
 }
 
 const SMALL_BINARY_BYTES = 64 * 2 ** 20;
@@ -47,9 +51,20 @@ export async function openPlugin(plugin: InstalledPlugin, context: PluginContext
   } catch (error) {
     return problem(`The provider ${name} cannot be read: ${causeOf(error)}. Run "cairn init" to install it again.`);
   }
+  const { checksum = launch.executable } = plugin;
+  const earlier = context.shared?.schemas.get(checksum);
+  const known = earlier && (await earlier);
+  if (known) return new PluginPackage(name, launch, known);
   const cached = cache.read();
-  if (cached) return new PluginPackage(name, launch, new PluginSchema(cached));
-  return withSchema(name, launch, cache);
+  const opening = cached
+    ? Promise.resolve(new PluginPackage(name, launch, new PluginSchema(cached)))
+    : withSchema(name, launch, cache);
+  const schema = opening.then(
+    (opened) => (opened instanceof PluginPackage ? opened.schema : undefined),
+    () => undefined,
+  );
+  context.shared?.schemas.set(checksum, schema);
+  return opening;
 }
 
 /** For a provider that is running already. */

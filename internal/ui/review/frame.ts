@@ -13,7 +13,7 @@ export function frameOf(review: Review, state: State, size: Size): Line[] {
   const { lines, position } = state.page === "list" ? listPage(review, state, size) : textPage(review, state, size);
   return [
     counts(review, state, size),
-    rule(state.page === "list" ? tabs(state) : [], refusal(review, state), size),
+    rule(state.page === "list" ? tabs(state, review) : [], refusal(review, state), size),
     ...Array.from({ length: bodyRows(size) }, (_, at) => lines[at] ?? []),
     rule([], position ? [span(position, "faint")] : [], size),
     ...(state.page === "confirm" ? question(review, state) : [status(review, state, size), hints(review, state, size)]),
@@ -26,11 +26,14 @@ function rule(left: Line, right: Line, { columns }: Size): Line {
   return [...start, span("─".repeat(Math.max(columns - widthOf(start) - widthOf(end), 0)), "faint"), ...end];
 }
 
-function tabs({ view, query, filters }: State): Line {
+function tabs({ view, query, filters }: State, { isOfStacks }: Review): Line {
   const narrowing = [...filters, ...(query === "" ? [] : [`/${query}`])].join(", ");
   const only = narrowing ? [span(`only ${narrowing}`, "info")] : [];
   if (isSearch(query)) return only;
-  const views = VIEWS.map((each) => (each === view ? span(`[${each}]`, "strong") : span(` ${each} `, "faint")));
+  const nameOf = (each: State["view"]): string => (each === "module" && isOfStacks ? "stack" : each);
+  const views = VIEWS.map((each) =>
+    each === view ? span(`[${nameOf(each)}]`, "strong") : span(` ${nameOf(each)} `, "faint"),
+  );
   return [span("by ", "faint"), ...views, ...(narrowing ? [span(" ")] : []), ...only];
 }
 

@@ -1,4 +1,4 @@
-import type { ObjectId } from "../../addresses/resource.ts";
+import { stackOf, type ObjectId } from "../../addresses/resource.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { fits, span, wrapped, type Line } from "../line.ts";
 import { breakages, type Breakage } from "./broken.ts";
@@ -63,6 +63,12 @@ export class Review {
     this.causes = new Causes(subject.plan, changes);
     this.details = new Details(subject, this.changes, this.causes);
     this.search = new Search(subject, this.entries);
+  }
+
+  /** Its addresses then start with a stack, so the view by module is one by stack. */
+  get isOfStacks(): boolean {
+    const [first] = this.subject.plan.changes;
+    return first !== undefined && stackOf(first.address) !== undefined;
   }
 
   /** Does, in small steps, what a key would otherwise have to wait for. */

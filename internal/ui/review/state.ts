@@ -30,7 +30,7 @@ export interface Carried {
 export function initialState(review: Review, size: Size, { chosen = [], notice }: Carried = {}): State {
   const { plan, operations } = review.subject;
   const listing: Listing = {
-    view: "cause",
+    view: review.isOfStacks ? "module" : "cause",
     query: "",
     filters: [],
     chosen: [...(plan.leftOut ?? []), ...chosen.filter((id) => operations?.has(id))],
