@@ -140,9 +140,10 @@ export class LocalRunner implements Runner {
     };
     const waits = mode === "destroy" ? reversed(waitsIn(stacks)) : waitsIn(stacks);
     const outcomes = await inOrder(waits, work, async (name) => locks.get(name)?.release());
-    return stacks.flatMap(({ stack: { name }, status }): StackApplied[] => {
-      const outcome = outcomes.get(name);
-      if (status === "stored" || !outcome) return [];
+    return stacks.flatMap((each): StackApplied[] => {
+      const { name } = each.stack;
+      const outcome = each.status === "planned" ? outcomes.get(name) : each;
+      if (!outcome || outcome.status === "stored") return [];
       if (outcome.status === "done" || results.has(name)) return [results.get(name)!];
       return [{ name, status: outcome.status, because: "because" in outcome ? outcome.because : undefined }];
     });
