@@ -111,6 +111,11 @@ export const line: ResourceType<typeof FIELDS> = {
   description: "One line of a file that others own.",
   fields: FIELDS,
   keys: ["path", "match", "line"],
+  // With a match it is the same line whatever it says, even while that is unknown.
+  updatesKeys(before, after) {
+    const [was, now] = [decode(FIELDS, before), decode(FIELDS, after)];
+    return now.match !== undefined && now.match === was.match && now.path === was.path;
+  },
   followsLink: true,
 
   validate(config) {
@@ -141,8 +146,11 @@ export const line: ResourceType<typeof FIELDS> = {
     const found = ownLines(context.args, lines).map((at) => lines[at]?.text ?? "");
     const [first] = found;
     if (first === undefined) return undefined;
+    if (found.includes(context.args.line ?? first)) return {};
+    // Another line is not adopted but replaced, since a destroy puts it back.
+    if (context.isNew) return undefined;
     // A string of the language is in NFC, so it cannot stand for any other text.
-    return found.includes(context.args.line ?? first) ? {} : { line: first === first.normalize("NFC") ? first : null };
+    return { line: first === first.normalize("NFC") ? first : null };
   },
 
   steps: (context) => partSteps(context, "line", (context.args.ensure === "absent" ? removal : setting)(context)),
