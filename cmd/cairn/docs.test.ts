@@ -218,9 +218,33 @@ const CHECKS = {
     folder.apply();
     expect(folder.lines("seed.log")).toEqual(["seeded"]);
   },
-  "host.md#services": (text) => expectRestartAfterEdit(applied(text).folder, text),
+  "host-system.md#services": (text) => expectRestartAfterEdit(applied(text).folder, text),
+  "host-system.md#reloading-after-a-check": (text) => {
+    const config = (content) =>
+      `resource "host_file" "c" {\npath = "/etc/app.conf"\ncontent = "${content}"\nlifecycle { notify = [host_service.app] }\n}\n`;
+    const { folder } = applied(text + config("one"));
+    folder.write(text + config(""));
+    expect(folder.run("apply", "-auto-approve").text).toContain("The check script failed");
+    folder.write(text + config("two"));
+    folder.apply();
+    expect(folder.lines("image/service.log")).toEqual(["start", "reload"]);
+  },
+  "host-system.md#repositories": (text) => {
+    const folder = imageWith(`${text}resource "host_package" "p" { name = "pp" }`);
+    folder.write({ "vendor.asc": "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nmQ\n-----END PGP PUBLIC KEY BLOCK-----\n" });
+    expect(folder.cairn("explain", "host_package.p").stdout).toMatch(/waits for:\s+host_repository.vendor/);
+  },
+  "host-system.md#kernel-settings": (text) => {
+    const saved = applied(text).folder.lines("image/etc/sysctl.d/zz-cairn-net.ipv4.ip_forward.conf");
+    expect(saved).toContain("net.ipv4.ip_forward = 1");
+  },
+  "host-system.md#mounts": (text) => {
+    expect(applied(text).folder.lines("image/etc/fstab")).toEqual(["LABEL=data /srv/data ext4 noatime,nodev 0 0"]);
+  },
+  "host-system.md#units-of-systemd": expectValid,
+  "host-system.md#reboots": expectValid,
   // These two need root to be applied.
-  "host.md#packages": (text) => {
+  "host-system.md#packages": (text) => {
     expect(imageWith(text).cairn("plan", "-concise").stdout).toMatch(/nginx will be created .will be installed/);
   },
   "host.md#users-and-groups": (text) => {
