@@ -1,7 +1,6 @@
 // What the engine may ask of the host provider beyond the calls that every provider has.
 import { normalize } from "node:path/posix";
 import type { Capabilities, RefreshRecord } from "../providers/capabilities.ts";
-import type { ProviderPackage } from "../providers/provider.ts";
 import { formatNumber } from "../values/numbers/number-text.ts";
 import { attributeOf, NULL, type Value } from "../values/value.ts";
 import { footprintOf, identityAnywhere } from "./resource/footprint.ts";
@@ -9,7 +8,7 @@ import { inherit, parsePrivateData, readPrivateData, writePrivateData } from "./
 import type { PrivateData } from "./resource/private-data.ts";
 import { RESOURCE_TYPES } from "./types/index.ts";
 
-export function hostCapabilities(workingFolder: string): Capabilities & Pick<ProviderPackage, "hostOf"> {
+export function hostCapabilities(workingFolder: string): Capabilities {
   return {
     claims: {
       footprint: (type, value) => footprintOf(RESOURCE_TYPES.get(type), value, workingFolder),

@@ -12,6 +12,8 @@ export interface Capabilities {
    * then joins only the instances in one namespace.
    */
   readonly namespaceOf?: (config: Value) => string | undefined;
+  /** Each configuration manages one machine. This gives its host, if that is known and no secret, for `-limit`. */
+  readonly hostOf?: (config: Value) => string | undefined;
   /** A create takes over what exists already. It may therefore change nothing, and no import is needed. */
   readonly adopts?: boolean;
   /** An object that cannot be planned holds up only what depends on it. Without this, the whole plan fails. */

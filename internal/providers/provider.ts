@@ -151,8 +151,6 @@ export interface Provider {
 
 /** An installed or built-in provider. */
 export interface ProviderPackage extends Capabilities {
-  /** Each configuration manages one machine. This gives its host, if that is known and no secret, for `-limit`. */
-  readonly hostOf?: (config: Value) => string | undefined;
   readonly source: ProviderSource;
   readonly schema: ProviderSchema;
   /** Cheap: a plugin's process starts with its first call. One that is for a plan may remember what it reads. */

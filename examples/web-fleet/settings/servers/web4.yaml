@@ -1,0 +1,3 @@
+# This one takes the uploads.
+site:
+  upload_limit: 200m
