@@ -134,7 +134,7 @@ export function hasScreen({ args, terminal, context: { environment } }: Invocati
 export function watchedCall(invocation: Invocation): Call {
   const { view, terminal, signals } = invocation;
   let progress: ProgressView | undefined;
-  const note = (text: string): void => (progress ?? view).note(text);
+  const note = (text: string, stack?: string): void => (progress ? progress.note(text) : view.note(text, stack));
   const explain = (): void =>
     note("\nCancelling the operations under way, and saving. Interrupt again to stop at once.");
   return {

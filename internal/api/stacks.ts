@@ -53,7 +53,9 @@ export function stacksIn(top: Stack, perform: Perform): api.Stacks {
       }),
 
     validate: (options = {}) =>
-      performAll(options, { ...VALIDATE, ...STACKS }, async (call) => void (await repository.validate(call))),
+      performAll(options, { ...VALIDATE, ...STACKS }, async (call) => {
+        await repository.validate(call);
+      }),
 
     plan: (options = {}) =>
       performAll(options, STACKS_PLAN, async (call) => {

@@ -1,7 +1,7 @@
 import { formatPattern, type AddressPattern, type BlockId, type ObjectId } from "../addresses/resource.ts";
 import type { Range } from "../diagnostics/source.ts";
 import type { Failure } from "../evaluator/failure.ts";
-import type { ResourceNode } from "../evaluator/graph/graph.ts";
+import type { Node, ResourceNode } from "../evaluator/graph/graph.ts";
 import { ScopedBlocks, type ModuleScope } from "../evaluator/module-scope.ts";
 import { locationOf, type Change, type Deferred, type Unplanned } from "../plan/plan.ts";
 import type { Footprint } from "../providers/capabilities.ts";
@@ -44,6 +44,9 @@ export class PassResults {
   readonly reading = new ScopedBlocks();
   /** The data sources that gave the outputs of another stack of the run, and its name. */
   readonly upstream = new Map<ObjectId, string>();
+  /** The blocks of those whose stack has changes, and whether other data sources depend on one. */
+  readonly readingChanges = new Set<Node>();
+  readonly waitsForUpstream = new Map<Node, boolean>();
   /** In a refresh-only plan: the blocks with objects that no expression can name, as their module or key is gone. */
   readonly unaddressable = new Set<BlockId>();
 

@@ -164,8 +164,15 @@ export interface PlanSettings extends Selection {
   readonly defer: boolean;
   /** With the mode `refresh-only`: plan this action, and read only what it uses. */
   readonly invoke?: ActionAddress;
-  /** For one of many stacks: the variables that take a changing output, each with that as in `network:id`. */
-  readonly upstreamVariables?: ReadonlyMap<string, string>;
+  /** For one of many stacks. */
+  readonly upstream?: {
+    /** The stacks upstream that change an object. */
+    readonly changing: ReadonlySet<string>;
+    /** `depends_on` names one of those. */
+    readonly comesFirst: boolean;
+    /** The variables that take a changing output, each with that as in `network:id`. */
+    readonly variables: ReadonlyMap<string, string>;
+  };
   /** A new file for the resource blocks that import blocks lack. */
   readonly generateConfigOut?: string;
   /** For the `import` command, as if the configuration had this import block. */

@@ -47,7 +47,9 @@ function withMoves(drift: readonly Change[], listed: readonly Change[]): Change[
 }
 
 /** Whether a plan lists the change: all but those where nothing happens to the object or to its record. */
-export function isListed({ action, previousAddress, importing, invocations }: Change): boolean {
+export function isListed({ action, previousAddress, importing, invocations, upstream }: Change): boolean {
+  // It would show all of the other stack's outputs, the sensitive ones too, which come without marks.
+  if (upstream !== undefined) return false;
   return action !== "no-op" || (previousAddress ?? importing ?? invocations) !== undefined;
 }
 

@@ -20,7 +20,7 @@ export interface View {
   /** `errors` tells whether the run has any, perhaps of no stack. */
   stacksApplied(stacks: readonly StackApplied[], mode: Plan["mode"], errors: boolean): Promise<void>;
   /** Any other sentence. */
-  note(text: string): void;
+  note(text: string, stack?: string): void;
   /** Writes out whatever is still held back, and stops any timer. */
   close(): void;
 }

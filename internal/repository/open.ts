@@ -109,7 +109,7 @@ export async function withStack<T>(
     ],
     policyFolders: common.policyFolders?.map(fromStack),
     onEvent: (event: Event) => common.onEvent?.(named(event)),
-    onNotice: (text: string) => common.onNotice?.(`${name}: ${text.trimStart()}`),
+    onNotice: (text: string) => common.onNotice?.(`${name}: ${text.trimStart()}`, name),
   };
   try {
     return await work({ stack, call });

@@ -1,7 +1,7 @@
 // What one stack hands to those downstream.
 import { checkValue } from "../lifecycle/check-compatible.ts";
 import { ValueReader, ValueWriter, type StoredType, type StoredValue } from "../plan/plan-file-values.ts";
-import type { Plan } from "../plan/plan.ts";
+import { doesSomething, type Plan } from "../plan/plan.ts";
 import { secretsInOutputs } from "../stack/backend/remote-state.ts";
 import type { State } from "../state/state.ts";
 import { unmarkDeep, withMarks } from "../values/marks.ts";
@@ -16,6 +16,8 @@ export interface StackOutputs {
   readonly secrets: readonly string[];
   /** Those that the plan changes. */
   readonly changed: readonly string[];
+  /** The plan changes an object. */
+  readonly changesObjects?: boolean;
   /** Those that cannot be gone by: the plan has no value for them, or the apply gave another than the planned one. */
   readonly unsettled: readonly string[];
   /** Why the plan leaves some of the stack's work undone, if it does. */
@@ -50,6 +52,7 @@ export function plannedOutputs(plan: Plan, declared: Iterable<string>): StackOut
     values,
     secrets: [...values.values()].flatMap((value) => (value.marks ? textsIn(value) : copies.copiesIn(value))),
     changed: plan.outputChanges.filter(({ action }) => action !== "no-op").map(({ name }) => name),
+    changesObjects: plan.changes.some((change) => change.action !== "read" && doesSomething(change)),
     unsettled,
     incomplete: plan.unplanned.length > 0 ? "unplanned" : plan.deferred.length > 0 ? "deferred" : undefined,
   };

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
+import { openStacks } from "../../index.ts";
 import { Folder } from "../../testdata/harness.js";
 import { objectId } from "../addresses/resource.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -46,7 +47,7 @@ function open(files, environment = {}) {
     plan: ({ mode, ...more } = {}) => perform((call) => repository.plan(settings(mode), call), more),
     apply: ({ mode, ...more } = {}) => perform((call) => repository.applyInRounds(settings(mode), call), more),
     init: () => perform((call) => repository.init({}, call)),
-    async list(more) {
+    list: async (more) => {
       const { result, said } = await perform((call) => repository.stacks(call), more);
       const chosen = result?.stacks.filter(({ name }) => result.selected.has(name));
       return chosen
@@ -255,6 +256,24 @@ describe("one plan", () => {
   });
 });
 
+test("the library plans and applies what the command does", async () => {
+  const folder = new Folder(CHAIN);
+  const heard = new Set();
+  const all = await openStacks({
+    directory: folder.dir,
+    env: { HOME: folder.dir },
+    onEvent: ({ stack }) => heard.add(stack),
+  });
+  expect((await all.list({ stacks: ["a*"] })).stacks).toEqual([{ name: "app", directory: "app", dependsOn: ["db"] }]);
+  const { plan } = await all.plan();
+  expect(plan.stacks.app.plan.changes).toMatchObject([{ action: "create", after: { input: "(known after apply)" } }]);
+  const applied = await all.apply(plan);
+  expect([applied.complete, applied.stacks.app.outputs.value.value, heard.size]).toEqual([true, "one", 4]);
+  expect((await all.apply(plan)).diagnostics).toMatchObject([{ summary: "Saved plan is stale" }]);
+  await all.close();
+  expect((await all.plan()).ok).toBe(false);
+});
+
 describe("one apply", () => {
   test("a stack that cannot be planned skips only what is downstream", async () => {
     const { apply } = open({ ...CHAIN, "db/bad.tf": 'output "bad" { value = tonumber("x") }' });
@@ -348,7 +367,7 @@ describe("selection", () => {
       [{ "cairn.hcl": declared.replace("{}", '{ queue = "q" }') }, ["db", "app"]],
       [{ "web/script.sh": "" }, ['web["x"]', 'web["y"]']],
     ]) {
-      folder.write({ ...files, ...edit });
+      for (const each of [files, edit]) folder.write(each);
       expect(Object.keys(await list({ selection: { changed: "HEAD" } }))).toEqual(expected);
     }
     expect(await list({ selection: { changed: "--output=x" } })).toMatch(/Cannot tell what has changed/);

@@ -73,10 +73,7 @@ export async function planStack(
     async ({ stack: opened, call }): Promise<PlanOutcome | undefined> => {
       lend(upstream, call.context);
       await opened.perform(call, async (run) => checkInitialised(stack, run));
-      const made = await opened.plan(
-        { ...settings, upstreamVariables: changingVariables(checkout, stack, upstream) },
-        call,
-      );
+      const made = await opened.plan({ ...settings, upstream: changesUpstream(checkout, stack, upstream) }, call);
       if (!made || call.diagnostics.hasErrors) return undefined;
       call.diagnostics.addAll(made.unplanned.flatMap((each) => each.diagnostics));
       const quiet = { ...call, diagnostics: new Diagnostics() };
@@ -91,12 +88,21 @@ export async function planStack(
   return planned ?? { status: "failed" };
 }
 
-function changingVariables(top: Checkout, { variables }: LinkedStack, upstream: Upstream): Map<string, string> {
-  const changing = (variables ? outputsInVariables(variables, top) : []).filter(({ stack, output }) => {
+function changesUpstream(
+  top: Checkout,
+  { variables, links }: LinkedStack,
+  upstream: Upstream,
+): PlanSettings["upstream"] {
+  const changing = links.filter(({ stack }) => upstream.get(stack)?.outputs.changesObjects);
+  const fed = (variables ? outputsInVariables(variables, top) : []).filter(({ stack, output }) => {
     const { changed = [] } = upstream.get(stack)?.outputs ?? {};
     return output === undefined ? changed.length > 0 : changed.includes(output);
   });
-  return new Map(changing.map(({ variable, stack, output = "" }) => [variable, inStackId(stack, output)]));
+  return {
+    changing: new Set(changing.map(({ stack }) => stack)),
+    comesFirst: changing.some(({ whole }) => whole),
+    variables: new Map(fed.map(({ variable, stack, output = "" }) => [variable, inStackId(stack, output)])),
+  };
 }
 
 /** A `terraform_remote_state` that names one of these states gets these outputs, and reads nothing. */

@@ -69,7 +69,7 @@ export interface Hooks {
   /** Secrets are already masked. */
   readonly onEvent?: Listener;
   /** Sentences for a person, such as why the run is waiting. */
-  readonly onNotice?: (text: string) => void;
+  readonly onNotice?: (text: string, stack?: string) => void;
   /** Without it, a variable that has no value is an error. */
   readonly ask?: Ask;
   /** The approval. It gives the plan to apply, perhaps with changes left out, or nothing, and ends on `stop`. */

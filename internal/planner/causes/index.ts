@@ -16,7 +16,7 @@ export function addCauses(
 ): Pick<Plan, "rootCauses" | "causeGroups"> {
   const changing = all.filter(({ change }) => doesSomething(change));
   // Changes in other stacks may follow from these.
-  const outputs = pass.request.upstreamVariables ? outputChanges.filter(({ action }) => action !== "no-op") : [];
+  const outputs = pass.request.upstream ? outputChanges.filter(({ action }) => action !== "no-op") : [];
   if (changing.length + outputs.length === 0 || pass.request.mode === "refresh-only") return {};
   if (pass.request.mode === "destroy") {
     for (const planned of changing) Object.assign(planned.change, { rootCause: 0 });

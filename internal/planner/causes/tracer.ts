@@ -175,7 +175,7 @@ export class Tracer implements Surroundings {
       );
       return trace(argument, frame, part, found);
     }
-    const upstream = parent ? undefined : this.pass.request.upstreamVariables?.get(name);
+    const upstream = parent ? undefined : this.pass.request.upstream?.variables.get(name);
     if (upstream) return void found.candidates.push({ cause: { kind: "stack", subject: upstream }, depth: 0 });
     const [declared, whole] = [config.module.variables.get(name), module.values.get(nodeNames.variable(name))];
     const subject = nameIn(module, nodeNames.variable(name));

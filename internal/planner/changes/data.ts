@@ -15,6 +15,7 @@ import { getOrAdd } from "../../values/maps.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { isWhollyKnown, nullValue, type Value } from "../../values/value.ts";
 import type { Pass } from "../pass.ts";
+import { waitsForUpstream } from "./upstream.ts";
 
 export async function planData(instance: ResourceInstance, pass: Pass): Promise<Value | Failure> {
   const { diagnostics } = pass.request;
@@ -58,7 +59,7 @@ async function planRead(instance: ResourceInstance, pass: Pass, diagnostics: Dia
   const unread = (): Value => markLike(block, deferredRead(block, unmarkDeep(config)), config);
   let value: Value | undefined;
   const known = isWhollyKnown(config);
-  if (!known || waitsForAny(instance, results.changing, request.graph)) {
+  if (!known || waitsForAny(instance, results.changing, request.graph) || waitsForUpstream(instance, config, pass)) {
     if (request.mode === "destroy") return instance.unknown;
     value = unread();
     readLater(known ? "read_because_dependency_pending" : "read_because_config_unknown", value);
@@ -67,7 +68,10 @@ async function planRead(instance: ResourceInstance, pass: Pass, diagnostics: Dia
     const handle = instance.handle(connection);
     const replies = new Diagnostics();
     value = await request.providers.limit(connection.address.source, () =>
-      readData(handle, config, request.listener, replies, (stack) => results.upstream.set(id, stack)),
+      readData(handle, config, request.listener, replies, (stack) => {
+        results.upstream.set(id, stack);
+        if (request.upstream?.changing.has(stack)) results.readingChanges.add(node);
+      }),
     );
     if (node.resource.check === undefined) pass.report(id, connection, replies);
     else diagnostics.addAll(replies.all);

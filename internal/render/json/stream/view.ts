@@ -87,8 +87,8 @@ export class JsonView implements View {
     }
   }
 
-  note(text: string): void {
-    this.send(logMessage(text));
+  note(text: string, stack?: string): void {
+    this.send(logMessage(text), stack);
   }
 
   close(): void {
