@@ -163,6 +163,35 @@ test("teams-from-facts: one apply gives each team a user, a folder and a paramet
   expect(folder.has("image/srv")).toBe(false);
 });
 
+test("ci-stacks: a merge applies every stack, and one comment shows what a pull request does downstream", async () => {
+  const folder = onMoto(exampleFolder("ci-stacks"));
+  const { env, jobs } = parse(folder.read("workflow.yml"));
+  Object.assign(folder.env, env, { TF_VAR_state_bucket: "stacks", GITHUB_STEP_SUMMARY: folder.path("summary.md") });
+  const perform = (script) =>
+    expect(shell(folder, ["-eo", "pipefail", "-c", script], "infrastructure")).toMatchObject({ status: 0 });
+  const step = (name) => perform(jobs.infrastructure.steps.find((each) => each.name === name).run);
+  const commit = () =>
+    perform("git init -q .; git add -A; git -c user.name=t -c user.email=t@example.org commit -qm edit");
+  await ask("s3", { method: "PUT", path: "stacks", region: "us-east-1" });
+
+  commit();
+  for (const name of ["Check", "Apply"]) step(name);
+  const subscriptions = await ask("sns", {
+    region: "us-east-1",
+    body: new URLSearchParams({ Action: "ListSubscriptions" }),
+  });
+  expect(inside(subscriptions, "Endpoint")).toEqual([expect.stringMatching(/:orders$/)]);
+
+  folder.write({ "infrastructure/.gitignore": ".terraform*" });
+  const path = "infrastructure/queues/main.tf";
+  folder.write({ [path]: folder.read(path).replace('"orders"', '"sales"') });
+  commit();
+  step("Plan");
+  const comment = folder.read("infrastructure/plan.md");
+  expect(comment).toMatch(/alerts:aws_sns_topic_subscription.queue must be replaced[^]*queues:var\.name/);
+  expect(comment).not.toContain("logs");
+});
+
 test("ci-workflow: a pull request only plans, a merge applies, the policy stops a deletion, and drift is reported", async () => {
   /** Runs the steps that call cairn, on a fresh checkout, until one fails. */
   function runJob(event, edit = (text) => text) {

@@ -8,10 +8,24 @@ import { host } from "./suites/host.ts";
 import { journal, latency } from "./suites/in-process.ts";
 import { peers } from "./suites/peers.ts";
 import { review } from "./suites/review.ts";
+import { stacks } from "./suites/stacks.ts";
 import { uploads } from "./suites/uploads.ts";
 
 const SUITES = new Map(
-  Object.entries({ growth, functions, defaults, host, fleet, review, journal, distance, uploads, latency, peers }),
+  Object.entries({
+    growth,
+    functions,
+    defaults,
+    host,
+    fleet,
+    review,
+    journal,
+    distance,
+    uploads,
+    latency,
+    peers,
+    stacks,
+  }),
 );
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [...SUITES.keys()];

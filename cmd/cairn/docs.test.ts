@@ -101,6 +101,20 @@ const expectPass = (text) => expect(tested(text).cairn("test").text).toMatch(/^S
 
 /** What each configuration must do. */
 const CHECKS = {
+  "stacks.md#one-plan": expectValid,
+  "stacks.md#a-stack-downstream"(text) {
+    const folder = new Folder({ "network/main.tf": blocksOf("docs/stacks.md", "hcl")[0].text, "app/main.tf": text });
+    expect(shell(folder, blocksOf("docs/stacks.md", "sh"))).toContain(blocksOf("docs/stacks.md", "text")[0].text);
+    expect(folder.read("comment.md")).toContain("app:terraform_data.server must be replaced");
+  },
+  "stacks.md#cairnhcl"(text) {
+    const app = 'terraform {\nbackend "local" {}\n}\nvariable "network" {}\noutput "o" { value = var.network }';
+    const files = { "network/main.tf": 'output "id" { value = "net" }', "app/main.tf": app, "cairn.hcl": text };
+    const folder = new Folder({ ...files, "app/staging.tfvars": "", "app/production.tfvars": "" });
+    shell(folder, [{ text: "cairn init -all; cairn apply -all" }]);
+    const one = "TF_DATA_DIR=.terraform/stacks/app.staging cairn -chdir=app output -raw o";
+    expect(shell(folder, [{ text: `export ${one.replace(" ", "; ")}` }])).toBe("net");
+  },
   "encryption.md#with-a-passphrase"(text) {
     const folder = imageWith(`${text}resource "host_file" "a" {\npath = "/etc/motd"\ncontent = "new"\n}`);
     folder.write({ "image/etc/motd": "defaced" });

@@ -13,7 +13,7 @@ import type { ActionInvocation } from "./actions.ts";
 import type { Cause, Difference, Rename, RootCause } from "./causes.ts";
 import type { PlanPolicies } from "./policy-results.ts";
 import type { Gate, PlannedRollout } from "./rollouts.ts";
-import type { StackVariables } from "./stacks.ts";
+import type { StackVariables } from "./stack-variables.ts";
 
 export type Action =
   | "no-op"

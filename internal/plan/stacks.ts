@@ -1,8 +1,8 @@
 // Many stacks in one plan. A stack's description is plain data, so that it can be saved or sent to another process.
 import type { Location } from "../diagnostics/source.ts";
 import type { StateOutput } from "../state/state.ts";
-import type { StoredType, StoredValue } from "./plan-file-values.ts";
 import type { ApplyResult } from "./results.ts";
+import type { StackVariables } from "./stack-variables.ts";
 
 /** How to open one stack of a repository. */
 export interface StackDefinition {
@@ -19,13 +19,6 @@ export interface StackDefinition {
   /** As `-backend-config` takes them. */
   readonly backendConfig?: readonly string[];
   readonly queue?: string;
-}
-
-/** The `variables` of a block in `cairn.hcl`. It is kept as text, since the apply evaluates it again. */
-export interface StackVariables {
-  readonly text: string;
-  readonly line: number;
-  readonly each?: { readonly types: readonly StoredType[]; readonly value: StoredValue };
 }
 
 /** That one stack needs another, which is *upstream* of it. */
