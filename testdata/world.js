@@ -84,10 +84,13 @@ export class World {
   }
 
   /** `flush` stands in for the wait until the journal is safe. */
-  async execute(plan, { parallelism = 1, stop, flush } = {}) {
+  async execute(plan, { parallelism = 1, stop, flush, listener = (_event) => {} } = {}) {
     [this.began, this.secured, this.underWay] = [[], [], new Set()];
-    const onEvent = ({ type, activity, address }) =>
-      type === "started" && this.began.push(`${activity} ${objectId({ ...address, deposed: undefined })}`);
+    const onEvent = (event) => {
+      const { type, activity, address } = event;
+      if (type === "started") this.began.push(`${activity} ${objectId({ ...address, deposed: undefined })}`);
+      listener(event);
+    };
     const call = { diagnostics: this.diagnostics, parallelism, stop };
     return (await this.#open(plan.sources, { onEvent, flush }).apply(plan, call))?.result;
   }

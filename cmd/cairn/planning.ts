@@ -24,7 +24,10 @@ export const SELECTION_FLAGS: Flags = {
   exclude: { value: "ADDRESS", help: "Plan all but this, and what needs it. May repeat." },
   "target-file": { value: "FILE", help: "Read -target addresses from a file, one on each line." },
   "exclude-file": { value: "FILE", help: "Read -exclude addresses from a file, one on each line." },
-  limit: { value: "PATTERN[,PATTERN]", help: "Plan only the machines whose provider key or SSH host matches." },
+  limit: {
+    value: "PATTERN[,PATTERN]",
+    help: "Plan only the machines whose provider key or SSH host matches. !PATTERN leaves some out.",
+  },
   refresh: { help: "With =false, take the state's word for what exists." },
 };
 

@@ -68,6 +68,10 @@ function withoutStack(event: Event): api.StackEvent {
     const { type, action, stage, message } = event;
     return { type, address: formatAction(action), activity: "invoke", stage, ...(message && { message }) };
   }
+  if (event.type === "batch") {
+    const { rollout: address, ...rest } = event;
+    return { ...rest, address, activity: "rollout" };
+  }
   const about = { address: instanceId(event.address), activity: event.activity };
   switch (event.type) {
     case "started":

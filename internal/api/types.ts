@@ -312,7 +312,7 @@ export interface ResourceResult {
 export type Outputs = Readonly<Record<string, { readonly value: Value; readonly sensitive: boolean }>>;
 
 /** The progress of one object or action. Secrets are masked. Those of `openStacks` name their `stack`. */
-export type StackEvent = (ObjectEvent | ActionEvent) & { readonly stack?: string };
+export type StackEvent = (ObjectEvent | ActionEvent | BatchEvent) & { readonly stack?: string };
 
 interface ActionEvent {
   readonly type: "action";
@@ -320,6 +320,17 @@ interface ActionEvent {
   readonly activity: "invoke";
   readonly stage: "started" | "progress" | "finished" | "failed";
   readonly message?: string;
+}
+
+interface BatchEvent {
+  readonly type: "batch";
+  readonly address: string;
+  readonly activity: "rollout";
+  readonly stage: "started" | "stopped";
+  readonly batch: number;
+  readonly batches: number;
+  /** Once it has stopped, only those that did not succeed. */
+  readonly members: readonly (string | number)[];
 }
 
 type ObjectEvent = {

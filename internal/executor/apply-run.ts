@@ -67,7 +67,7 @@ export class ApplyRun {
     this.changes = new Map(plan.changes.map((change) => [objectId(change.address), change]));
     this.records = new Records(start, writer, stop);
     this.refreshes = new PendingRefreshes(plan.notifications, this.records, request);
-    this.rollouts = new Rollouts(plan, this.records);
+    this.rollouts = new Rollouts(plan, this.records, request.listener);
     this.successors = new Successors(plan.changes, providers);
     this.gate = new PolicyGate(plan, request.policies);
     this.targeting = new Targeting(plan, graph, start.objects.values(), plan.mode === "destroy");

@@ -41,20 +41,22 @@ export class Operations implements Worker {
     const id = operation.object;
     if (run.request.plan.leftOut.has(id)) return undefined;
     const change = run.changes.get(id)!;
+    run.rollouts.announce(operation);
     const start = new Date();
     let because: string | undefined = id;
     try {
       const outcome = await this.#perform(operation, change, widened);
       // A batch of a rollout ends only with the actions that follow its changes.
-      if (run.rollouts.has(id) && (await run.actions.outcomeAfter(id)) === false && operation.kind === "write") {
+      const isInRollout = run.rollouts.holding(id).length > 0;
+      if (isInRollout && (await run.actions.outcomeAfter(id)) === false && operation.kind === "write") {
         run.results.add(change, { result: "failed", comment: "an action that follows it did not succeed" }, start);
         return id;
       }
       if (outcome.result === "skipped") this.skip(operation, outcome.because);
       else run.results.add(change, outcome, start);
-      if (outcome.result === "changed" || outcome.result === "unchanged") run.rollouts.succeeded(id);
+      if (outcome.result === "changed" || outcome.result === "unchanged") run.rollouts.succeeded(operation);
       const { isolatesFailures } = run.request.providers.packageOf(change.provider.source);
-      if (outcome.result === "failed" && !isolatesFailures) run.rollouts.failed(id);
+      if (outcome.result === "failed" && !isolatesFailures) run.rollouts.failed(operation);
       because = outcome.result === "failed" ? id : outcome.because;
       return because;
     } finally {

@@ -1,5 +1,5 @@
 import { objectId, type ObjectId } from "../addresses/resource.ts";
-import { unfinishedMembers, withUnfinishedMembers } from "../objects/unfinished-members.ts";
+import { unfinishedMembers, withUnfinishedMembers } from "../objects/rollout-notes.ts";
 import type { StateObject, StateUpdate } from "../state/state.ts";
 import { getOrAdd } from "../values/maps.ts";
 import type { Records } from "./records.ts";

@@ -10,6 +10,7 @@ import type { Connection, ObjectHandle } from "../objects/object.ts";
 import { pendingCauses, withNotified, withRefreshRecord } from "../objects/pending-refreshes.ts";
 import { planAgain, type Proposal } from "../objects/plan.ts";
 import { toStateObject } from "../objects/record.ts";
+import { withRollouts } from "../objects/rollout-notes.ts";
 import { isReplace, type Change } from "../plan/plan.ts";
 import type { ApplyReply, RemoteObject } from "../providers/provider.ts";
 import type { StateObject, StateUpdate } from "../state/state.ts";
@@ -208,7 +209,8 @@ export class Write {
     };
     const { providers } = run.request;
     const refresh = { pending: succeeded ? [] : this.#pendingCauses, placeholder: false };
-    const object = withRefreshRecord(toStateObject(about, remote, schema), refresh, providers);
+    const stored = withRollouts(toStateObject(about, remote, schema), run.rollouts.holding(instance.id));
+    const object = withRefreshRecord(stored, refresh, providers);
     return run.actions.noted(withNotified(object, change.notifies, providers), change, succeeded);
   }
 }

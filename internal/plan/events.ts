@@ -20,7 +20,7 @@ export interface Label {
 export type ProvisionerStage = "started" | "finished" | "failed";
 
 /** It has a `stack` in a run of many. */
-export type Event = (ObjectEvent | ActionEvent) & { readonly stack?: string };
+export type Event = (ObjectEvent | ActionEvent | BatchEvent) & { readonly stack?: string };
 
 export interface ActionEvent {
   readonly type: "action";
@@ -30,6 +30,18 @@ export interface ActionEvent {
   readonly stage: "started" | "progress" | "finished" | "failed";
   /** What it reports as it goes, or why it failed. */
   readonly message?: string;
+}
+
+/** A batch of a rollout begins, or is the last because too many members have failed. */
+export interface BatchEvent {
+  readonly type: "batch";
+  readonly rollout: string;
+  readonly stage: "started" | "stopped";
+  /** Its number from 1, and how many there are, as the plan lists them. */
+  readonly batch: number;
+  readonly batches: number;
+  /** The keys of its members, or once it has stopped, of those that did not succeed. */
+  readonly members: readonly (string | number)[];
 }
 
 export type ObjectEvent =
@@ -51,6 +63,13 @@ export type ObjectEvent =
   /** `because` is the address of what failed, or absent when the run was interrupted. */
   | (About & { readonly type: "skipped"; readonly because?: string });
 
+/** Whether a provider call on an object begins, ends or is passed over. */
+export function isAboutCall(
+  event: Event,
+): event is Extract<Event, { type: "started" | "finished" | "failed" | "skipped" }> {
+  return ["started", "finished", "failed", "skipped"].includes(event.type);
+}
+
 export type Listener = (event: Event) => void;
 
 /** With its stack in front of its addresses. */
@@ -58,6 +77,7 @@ export function eventInStack(event: Event): Event {
   const { stack } = event;
   if (stack === undefined) return event;
   if (event.type === "action") return { ...event, action: addressIn(stack, event.action) };
+  if (event.type === "batch") return { ...event, rollout: inStackId(stack, event.rollout) };
   const address = addressIn(stack, event.address);
   return event.type === "skipped" && event.because !== undefined
     ? { ...event, address, because: inStackId(stack, event.because) }

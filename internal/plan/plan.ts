@@ -111,6 +111,8 @@ export interface ObjectOperation {
   readonly object: ObjectId;
   /** A delete that precedes the changes behind its provider's configuration, and so uses the old values. */
   readonly priorProvider?: boolean;
+  /** A late delete in a rollout that waits for a reader of all its members, and so for every batch. */
+  readonly outlastsBatch?: true;
 }
 
 /** When any source changes, every target gets a pending refresh. */

@@ -27,5 +27,14 @@ export interface RolloutMember {
   readonly continues?: true;
 }
 
+/** Without the members that have no change, or none that `isKept`. */
+export function listedBatches<T extends RolloutMember>(
+  batches: readonly (readonly T[])[],
+  isKept: (id: ObjectId) => boolean,
+): T[][] {
+  const isListed = ({ standing, objects }: T): boolean => standing !== "rechecked" && objects.some(isKept);
+  return batches.map((batch) => batch.filter(isListed)).filter(({ length }) => length > 0);
+}
+
 /** As in `rollout.web["web1"]`. */
 export const memberName = (rollout: string, key: RolloutMember["key"]): string => rollout + formatKey(key);

@@ -27,7 +27,7 @@ import type { Planned } from "./pass-results.ts";
 import { type Pass } from "./pass.ts";
 import { targetNames, type Channel } from "./relationships/channels.ts";
 import { findRenames } from "./renames/index.ts";
-import { updateUnfinished } from "./rollouts/notes.ts";
+import { updateMemberships, updateUnfinished } from "./rollouts/notes.ts";
 import { schemasInUse } from "./schemas.ts";
 
 /** The part of a plan that follows from the configuration and the state. The caller adds where those came from. */
@@ -83,6 +83,7 @@ export function conclude({ pass, invoked, rollouts: scoped, notifications: { cha
   const outputChanges = invoked ? [] : outputChangesOf(pass);
   const causes = addCauses(planned, outputChanges, pass);
   const objects = priorObjects(pass, operations);
+  updateMemberships(objects, scoped, pass);
   updateUnfinished(objects, scoped, rollouts, pass);
   const byAddress = (a: Change, b: Change): number => compareAddresses(a.address, b.address);
   const changes = planned.map(({ change }) => change).sort(byAddress);

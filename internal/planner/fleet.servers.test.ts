@@ -177,8 +177,11 @@ test("under -limit, the facts of other machines come from the state", async () =
   expect(folder.read("web1/peers")).toBe("web11,web21,web31");
 });
 
-test("-limit matches a host too, and refuses what matches nothing", async () => {
+test("-limit matches a host too, leaves machines out, and refuses what matches nothing", async () => {
   const { run } = await startFleet("", { deploy: false });
   expect(await run("plan", "-limit=127.*")).toMatchObject({ status: 0, reached: NAMES.join() });
+  expect(await run("plan", "-limit=!web2")).toMatchObject({ status: 0, reached: "web1,web3" });
+  expect(await run("plan", "-limit=!*3,web*,!web1")).toMatchObject({ status: 0, reached: "web2" });
+  expect((await run("plan", "-limit=!wbe2")).stderr).toContain("Nothing matches -limit=!wbe2");
   expect((await run("plan", "-limit=web1,wbe2")).stderr).toMatch(/Nothing matches -limit=wbe2[^]*web2/);
 });

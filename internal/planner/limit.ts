@@ -12,25 +12,35 @@ import type { ResourceInstance } from "../evaluator/resource-instance.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { getOrAdd, groupBy } from "../values/maps.ts";
 
-type Matcher = ReturnType<typeof matcher>;
+interface Pattern {
+  readonly text: string;
+  readonly matches: (name: string) => boolean;
+  /** It starts with `!`, and leaves machines out. */
+  readonly isNegated: boolean;
+}
+
+function parsePattern(text: string): Pattern {
+  const isNegated = text.startsWith("!");
+  return { text, isNegated, matches: matcher(isNegated ? text.slice(1) : text) };
+}
 
 /** Tells machines apart by their provider's key and their host, without connecting to any. */
 export class Limit {
-  readonly #matchers: readonly Matcher[];
+  readonly #patterns: readonly Pattern[];
   /** Those that match the key of some machine. */
-  #forKeys?: ReadonlySet<Matcher>;
-  /** Of each provider configuration that was asked about. */
-  readonly #names = new Map<string, string[]>();
+  #forKeys?: ReadonlySet<Pattern>;
+  /** The key and the host of each provider configuration that was asked about. */
+  readonly #names = new Map<string, (string | undefined)[]>();
   /** Data sources on other machines that are needed, and that the state does not have. */
   readonly #unread = new Set<ResourceInstance>();
   #stored?: ReadonlyMap<string, readonly StateObject[]>;
 
   constructor(
-    private readonly patterns: readonly string[],
+    patterns: readonly string[],
     private readonly evaluator: Evaluator,
     private readonly objects: State["objects"],
   ) {
-    this.#matchers = patterns.map(matcher);
+    this.#patterns = patterns.map(parsePattern);
   }
 
   /** Nothing while the key of its provider is unknown. */
@@ -59,8 +69,8 @@ export class Limit {
   }
 
   report(diagnostics: Diagnostics): void {
-    const names = [...new Set([...this.#names.values()].flat())];
-    for (const pattern of this.patterns.filter((each) => !names.some(matcher(each)))) {
+    const names = [...new Set([...this.#names.values()].flat())].filter((name) => name !== undefined);
+    for (const { text: pattern } of this.#patterns.filter(({ matches }) => !names.some(matches))) {
       const detail = `No resource is on a machine with such a provider key or SSH host.${didYouMean(pattern, names)}`;
       diagnostics.error(`Nothing matches -limit=${pattern}`, detail);
     }
@@ -73,20 +83,24 @@ export class Limit {
 
   #includes(provider: ProviderAddress): boolean {
     const { reads, provisional, options, root } = this.evaluator;
-    const { key } = provider;
-    const names = getOrAdd(this.#names, formatProvider(provider), () => {
+    const [key, host] = getOrAdd(this.#names, formatProvider(provider), () => {
       const block = providerBlockOf(provider, options.graph, root);
       if (block) provisional.refresh(block.node, block.module);
-      return [key, reads.namespaces.hostOf(provider)].filter((name) => name !== undefined);
+      return [provider.key, reads.namespaces.hostOf(provider)];
     });
     // Were a pattern tried on both, `*1` would take web2 too, for its address 10.0.0.21.
     const forKeys = (this.#forKeys ??= this.#matchingKeys());
-    return this.#matchers.some((matches) =>
-      key !== undefined && forKeys.has(matches) ? matches(key) : names.some(matches),
-    );
+    const applies = (pattern: Pattern): boolean => {
+      if (key !== undefined && forKeys.has(pattern)) return pattern.matches(key);
+      // A host that is not known yet may turn out to be the one to leave out.
+      return host === undefined ? pattern.isNegated && !forKeys.has(pattern) : pattern.matches(host);
+    };
+    const choosing = this.#patterns.filter(({ isNegated }) => !isNegated);
+    const isChosen = choosing.length === 0 || choosing.some(applies);
+    return isChosen && !this.#patterns.some((pattern) => pattern.isNegated && applies(pattern));
   }
 
-  #matchingKeys(): Set<Matcher> {
+  #matchingKeys(): Set<Pattern> {
     const { reads, provisional, options, root } = this.evaluator;
     const isMachine = ({ source }: ProviderAddress): boolean =>
       options.providers.packages.get(source)?.hostOf !== undefined;
@@ -99,6 +113,6 @@ export class Limit {
       isMachine(provider) ? provider.key : undefined,
     );
     const keys = [...new Set([...declared, ...stored])].filter((key) => typeof key === "string");
-    return new Set(this.#matchers.filter((matches) => keys.some(matches)));
+    return new Set(this.#patterns.filter(({ matches }) => keys.some(matches)));
   }
 }

@@ -1,5 +1,5 @@
 import { objectId } from "../addresses/resource.ts";
-import type { Event } from "../plan/events.ts";
+import { isAboutCall, type Event } from "../plan/events.ts";
 
 const REPORT_SECONDS = 10;
 
@@ -13,7 +13,7 @@ export class Progress {
   constructor(private readonly report: (call: Started, seconds: number) => void) {}
 
   follow(event: Event): void {
-    if (event.type === "output" || event.type === "provisioner" || event.type === "action") return;
+    if (!isAboutCall(event)) return;
     const key = (event.stack ?? "") + objectId(event.address);
     if (event.type !== "started") return void this.#running.delete(key);
     this.#running.set(key, { call: event, seconds: 0 });
@@ -42,7 +42,7 @@ export function duration(seconds: number): string {
 
 /** A recheck is worth a word only if it turns out to do something, which shows at its end. So is an update. */
 export function isQuiet(event: Event): boolean {
-  if (event.type === "action") return false;
+  if (!isAboutCall(event)) return false;
   if (event.type === "finished" && event.unneeded) return true;
   return event.activity === "recheck" && (event.type === "started" || (event.type === "finished" && !event.changed));
 }

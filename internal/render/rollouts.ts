@@ -1,8 +1,9 @@
 // The batches of a plan's rollouts, in each format.
 import type { ObjectId } from "../addresses/resource.ts";
 import { counted } from "../lang/wording.ts";
+import type { BatchEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { PlannedRollout, RolloutMember } from "../plan/rollouts.ts";
+import { listedBatches, type PlannedRollout, type RolloutMember } from "../plan/rollouts.ts";
 import type { Json } from "../values/encodings/json-text.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { listed, oneLine } from "./prose.ts";
@@ -15,10 +16,8 @@ export function shownRollouts(
   { rollouts = [], leftOut }: Partial<Pick<Plan, "rollouts" | "leftOut">>,
   kept?: ReadonlySet<ObjectId>,
 ): PlannedRollout[] {
-  const isShown = ({ standing, objects }: RolloutMember): boolean =>
-    standing !== "rechecked" && objects.some((id) => (kept ? kept.has(id) : !leftOut?.has(id)));
   return rollouts.flatMap((rollout) => {
-    const batches = rollout.batches.map((batch) => batch.filter(isShown)).filter(({ length }) => length > 0);
+    const batches = listedBatches(rollout.batches, (id) => (kept ? kept.has(id) : !leftOut?.has(id)));
     return batches.length > 0 ? [{ ...rollout, batches }] : [];
   });
 }
@@ -36,6 +35,13 @@ export function batchLines({ batches }: PlannedRollout): string[] {
     .slice(0, MOST_BATCHES)
     .map((batch, at) => oneLine(`  batch ${at + 1}: ${listed(batch.map(nameOf), MOST_MEMBERS)}`));
   return batches.length > MOST_BATCHES ? [...lines, `  and ${batches.length - MOST_BATCHES} more`] : lines;
+}
+
+export function batchSentence({ rollout, stage, batch, batches, members }: BatchEvent): string {
+  const [place, names] = [`batch ${batch} of ${batches}`, listed(members.map(String), MOST_MEMBERS)];
+  const text =
+    stage === "started" ? `Starting ${place}: ${names}` : `Stopped at ${place}, since ${names} did not succeed`;
+  return oneLine(`${rollout}: ${text}`);
 }
 
 /** For each object in a rollout, as in `rollout.web: batch 2 of 3`. */

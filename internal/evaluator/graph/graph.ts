@@ -131,6 +131,7 @@ export type RolloutEntry = ResourceNode | ExpansionNode;
 /** A rollout block with the nodes that it names. */
 export interface LinkedRollout {
   readonly block: Rollout;
+  readonly config: Config;
   /** What its sizes are made from. */
   readonly inputs: readonly Node[];
 }

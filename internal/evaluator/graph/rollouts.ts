@@ -17,7 +17,7 @@ export function linkRollouts(
   const linked = new Map<Node, LinkedRollout>();
   for (const block of config.module.rollouts.values()) {
     let first: RolloutEntry | undefined;
-    const rollout = { block, inputs: inputsOf(block, config, nodes, diagnostics) };
+    const rollout = { block, config, inputs: inputsOf(block, config, nodes, diagnostics) };
     for (const target of block.resources) {
       const entry = entryOf(target, config, nodes, diagnostics);
       const fault = entry && faultOf(entry, first, linked.get(entry));

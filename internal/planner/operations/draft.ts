@@ -13,6 +13,7 @@ export interface Step {
   /** Of the steps that are ready, the lowest starts first. */
   place: number;
   priorProvider?: boolean;
+  outlastsBatch?: true;
   ordersOnly?: true;
   gate?: Operation["gate"];
 }

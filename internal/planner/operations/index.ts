@@ -76,15 +76,15 @@ export function buildOperations(
   });
   checkLast(draft);
   addSoftEdges(draft, diagnostics);
-  const rollouts = addRolloutEdges(draft, work.rollouts, diagnostics);
+  const rollouts = addRolloutEdges(draft, work.rollouts, late, diagnostics);
 
   putInStartingOrder(draft.steps, root);
   const operations = draft.steps.map(
-    ({ kind, planned, after: earlier, priorProvider, ordersOnly, gate }): Operation => {
+    ({ kind, planned, after: earlier, priorProvider, outlastsBatch, ordersOnly, gate }): Operation => {
       const after = Array.from(earlier, ({ place }) => place);
       return kind === "barrier" || !planned
         ? { kind: "barrier", after, ordersOnly, gate }
-        : { kind, object: planned.id, after, priorProvider };
+        : { kind, object: planned.id, after, priorProvider, outlastsBatch };
     },
   );
   return { operations, notifications, rollouts };

@@ -5,6 +5,7 @@ import { cyclicComponents, reachable, shortestPath } from "../../evaluator/graph
 import { awaited, describeOrigin, type Edge } from "../../evaluator/graph/graph.ts";
 import { locationOf } from "../../plan/plan.ts";
 import type { PlannedRollout, RolloutMember } from "../../plan/rollouts.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import type { Planned } from "../pass-results.ts";
 import { inBatches, lostMembers, standingOf } from "../rollouts/batches.ts";
 import { isChanged, type Member, type ScopedRollout } from "../rollouts/members.ts";
@@ -14,6 +15,7 @@ import type { Draft, Step } from "./draft.ts";
 export function addRolloutEdges(
   draft: Draft,
   rollouts: readonly ScopedRollout[],
+  late: ReadonlySet<Planned>,
   diagnostics: Diagnostics,
 ): PlannedRollout[] {
   const stepsOf = ({ planned }: Member): Step[] =>
@@ -31,7 +33,7 @@ export function addRolloutEdges(
     for (const [at, batch] of batches.entries()) {
       if (gate) for (const step of batch.flatMap(stepsOf)) step.after.add(gate);
       if (at === batches.length - 1) break;
-      gate = draft.add("barrier", undefined, batch.flatMap(stepsOf));
+      gate = draft.add("barrier", undefined, [...batch.flatMap(stepsOf), ...(gate ? [gate] : [])]);
       Object.assign(gate, { ordersOnly: true, gate: { rollout: rollout.address, batch: at } });
       gates.set(gate, rollout);
     }
@@ -47,14 +49,16 @@ export function addRolloutEdges(
       ? [{ address, location, maxFailures, lost, batches: batches.map((b) => b.map(describe)) }]
       : [];
   });
-  if (gates.size > 0) resolveLoops(draft, gates, diagnostics);
+  if (gates.size > 0) resolveLoops(draft, gates, late, diagnostics);
   return planned;
 }
 
 const before = ({ after }: Step): Iterable<Step> => after;
 
-/** An order that is only customary gives way to the batches. Any other that they contradict is an error. */
-function resolveLoops(draft: Draft, gates: ReadonlyMap<Step, ScopedRollout>, diagnostics: Diagnostics): void {
+type Gates = ReadonlyMap<Step, ScopedRollout>;
+
+/** An order that is only customary gives way to the batches, and they to a late delete. Any other loop is an error. */
+function resolveLoops(draft: Draft, gates: Gates, late: ReadonlySet<Planned>, diagnostics: Diagnostics): void {
   const loops = cyclicComponents(draft.steps, before);
   if (loops.length === 0) return;
   const loopOf = new Map(loops.flatMap((loop) => loop.map((step) => [step, loop] as const)));
@@ -63,6 +67,7 @@ function resolveLoops(draft: Draft, gates: ReadonlyMap<Step, ScopedRollout>, dia
   );
   for (const { from, to, isCustomary } of inLoops) if (isCustomary) from.after.delete(to);
   for (const { from, to, isCustomary } of inLoops) if (!isCustomary) from.after.add(to);
+  for (const loop of cyclicComponents(draft.steps, before)) postponeLateDeletes(loop, gates, late, diagnostics);
 
   const reported = new Set<ScopedRollout>();
   for (const loop of cyclicComponents(draft.steps, before)) {
@@ -71,6 +76,34 @@ function resolveLoops(draft: Draft, gates: ReadonlyMap<Step, ScopedRollout>, dia
     if (!gate || !rollout || reported.has(rollout)) continue;
     reported.add(rollout);
     diagnostics.add(contradiction(shortestPath(gate, gate, before) ?? [], rollout));
+  }
+}
+
+/**
+ * A resource that reads all members, as a DNS record does, changes only after the last batch. The old objects that it
+ * uses until then are deleted after it, so their batches cannot wait for that.
+ */
+function postponeLateDeletes(
+  loop: readonly Step[],
+  gates: Gates,
+  late: ReadonlySet<Planned>,
+  diagnostics: Diagnostics,
+): void {
+  const own = loop.filter((step) => gates.has(step));
+  const rollouts = new Set(own.flatMap((gate) => gates.get(gate) ?? []));
+  const inside = new Set([...rollouts].flatMap(({ members }) => members.flatMap(({ planned }) => planned)));
+  const readers = loop.filter(({ kind, planned }) => kind === "write" && planned && !inside.has(planned));
+  const followers = new Map<Step, Step[]>();
+  for (const step of loop)
+    for (const earlier of gates.has(step) ? [] : step.after) getOrAdd(followers, earlier, () => []).push(step);
+  const waiting = reachable(readers, (step) => followers.get(step) ?? []);
+  const postponed = [...waiting].filter(({ kind, planned }) => kind === "delete" && planned && late.has(planned));
+  if (postponed.length === 0) return;
+  for (const step of postponed) step.outlastsBatch = true;
+  for (const { after } of gates.keys()) for (const step of after) if (step.outlastsBatch) after.delete(step);
+  for (const { address, block } of rollouts) {
+    const detail = `${readers[0]?.planned?.id} uses the members of ${address}, and changes after their last batch. Their new objects are created batch by batch, and the old ones are deleted once it has changed.`;
+    diagnostics.warn("Old objects outlast their batches", detail, block.range);
   }
 }
 
@@ -89,7 +122,7 @@ function contradiction(way: readonly Step[], { block }: ScopedRollout): Diagnost
     return [{ line: `  ${nameOf(from)} waits for ${nameOf(to)}${why}`, range: edge?.range }];
   });
   const advice = steps.some(({ kind }) => kind === "delete")
-    ? "A resource that all members use needs create_before_destroy. One that uses all members cannot follow them batch by batch: split it into one for each member, and put that in the rollout. Or make this change without the rollout."
+    ? "A resource that all members use needs create_before_destroy. So does one that uses all members and is replaced with them. Or make this change without the rollout."
     : "Let each member use only its own instances, as with [each.key] or [count.index], or take one of these blocks out of the rollout.";
   return {
     severity: "error",

@@ -5,6 +5,7 @@ import {
   formatModule,
   formatPattern,
   formatResource,
+  instanceId,
   objectId,
   within,
 } from "../../addresses/resource.ts";
@@ -12,10 +13,10 @@ import type { AddressPattern, InstanceKey, ModuleInstance } from "../../addresse
 import { paceOf, type Pace } from "../../config/blocks/rollout.ts";
 import type { Config, Rollout } from "../../config/module.ts";
 import { failure, isFailure, type Failure } from "../../evaluator/failure.ts";
-import type { LinkedRollout } from "../../evaluator/graph/graph.ts";
+import type { Graph, LinkedRollout } from "../../evaluator/graph/graph.ts";
 import { nodeNames } from "../../evaluator/graph/referent.ts";
 import type { Scope } from "../../lang/scope.ts";
-import { unfinishedMembers } from "../../objects/unfinished-members.ts";
+import { rolloutsOf, unfinishedMembers } from "../../objects/rollout-notes.ts";
 import { memberName, type RolloutMember } from "../../plan/rollouts.ts";
 import { getOrAdd, groupBy } from "../../values/maps.ts";
 import type { Planned } from "../pass-results.ts";
@@ -69,10 +70,13 @@ export async function findRollouts(pass: Pass): Promise<ScopedRollout[]> {
   const { request, results, moved } = pass;
   if (request.graph.rollouts.size === 0 || request.mode === "refresh-only") return [];
   const unfinished = new Set([...moved.objects.values()].flatMap(unfinishedMembers));
+  const noted = new Map<string, string[]>();
+  for (const object of moved.objects.values())
+    if (rolloutsOf(object).length > 0) noted.set(instanceId(object.address), rolloutsOf(object));
   const gathered = new Map<string, Gathered>();
   const holdersOf = (pattern: AddressPattern): (Member | Gathered)[] =>
-    placesOf(pattern, pass).map(({ linked, module, key }) => {
-      const address = within(formatModule(module), `rollout.${linked.block.name}`);
+    placesOf(pattern, noted.get(formatPattern(pattern)) ?? [], request.graph).map(({ linked, module, key }) => {
+      const address = addressOf({ linked, module });
       const rollout = getOrAdd(gathered, address, () => ({ address, linked, module, members: new Map() }));
       if (key === undefined) return rollout;
       const isUnfinished = unfinished.has(memberName(address, key));
@@ -119,8 +123,11 @@ interface Place {
   readonly key: InstanceKey;
 }
 
-/** The rollouts that hold what the pattern names, from the outside in. */
-function placesOf({ module, resource }: AddressPattern, { request: { graph } }: Pass): Place[] {
+const addressOf = ({ linked, module }: Omit<Place, "key">): string =>
+  within(formatModule(module), `rollout.${linked.block.name}`);
+
+/** The rollouts that hold what the pattern names, from the outside in. A block that is gone stays in those that are `noted`. */
+function placesOf({ module, resource }: AddressPattern, noted: readonly string[], graph: Graph): Place[] {
   const steps = [
     ...module.map(({ name, key }) => ({ node: nodeNames.expansion(name), name, key })),
     ...(resource ? [{ node: nodeNames.resource(resource), name: "", key: resource.key }] : []),
@@ -129,8 +136,13 @@ function placesOf({ module, resource }: AddressPattern, { request: { graph } }: 
   let config: Config | undefined = graph.root;
   for (const [depth, { node: name, name: call, key }] of steps.entries()) {
     const node = config && graph.modules.get(config)?.get(name);
-    const linked = node && graph.rollouts.get(node);
-    if (linked) places.push({ linked, module: module.slice(0, depth), key });
+    const at = module.slice(0, depth);
+    const isNoted = (linked: LinkedRollout): boolean => noted.includes(addressOf({ linked, module: at }));
+    const mayBeNoted = key !== undefined && noted.length > 0;
+    const linked = node
+      ? graph.rollouts.get(node)
+      : mayBeNoted && [...graph.rollouts.values()].find((each) => each.config === config && isNoted(each));
+    if (linked) places.push({ linked, module: at, key });
     config = config?.children.get(call);
   }
   return places;

@@ -1,9 +1,26 @@
 import type { ObjectId } from "../../addresses/resource.ts";
-import { unfinishedMembers, withUnfinishedMembers } from "../../objects/unfinished-members.ts";
+import { unfinishedMembers, withRollouts, withUnfinishedMembers } from "../../objects/rollout-notes.ts";
 import { memberName, type PlannedRollout } from "../../plan/rollouts.ts";
 import type { StateObject } from "../../state/state.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import type { Pass } from "../pass.ts";
 import type { ScopedRollout } from "./members.ts";
+
+/** No operation writes an unchanged object, so the plan notes which rollouts it is in. */
+export function updateMemberships(
+  objects: Map<ObjectId, StateObject>,
+  rollouts: readonly ScopedRollout[],
+  { request, results }: Pass,
+): void {
+  if (request.mode !== "normal") return;
+  const holding = new Map<ObjectId, string[]>();
+  for (const { address, members } of rollouts)
+    for (const { id } of members.flatMap(({ planned }) => planned)) getOrAdd(holding, id, () => []).push(address);
+  for (const { id, change } of results.planned.values()) {
+    const object = change.action === "no-op" && change.address.mode === "managed" ? objects.get(id) : undefined;
+    if (object) objects.set(id, withRollouts(object, holding.get(id) ?? []));
+  }
+}
 
 /** Drops the note of each unfinished member that has nothing left to do, and keeps those whose holder is gone. */
 export function updateUnfinished(

@@ -3,7 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { World } from "../../../testdata/world.js";
 import { objectId } from "../../addresses/resource.ts";
-import { unfinishedMembers } from "../../objects/unfinished-members.ts";
+import { unfinishedMembers } from "../../objects/rollout-notes.ts";
+import { batchSentence } from "../../render/rollouts.ts";
 import { OperationGraph } from "../../ui/review/operation-graph.ts";
 import { Review } from "../../ui/review/review.ts";
 import { subjectOf } from "../../ui/review/subject.ts";
@@ -247,6 +248,71 @@ test("what all members use can be replaced only if it is created first", async (
   expect(world.errors).toMatch(/contradict a dependency[^]*destroy of cloud_thing.shared waits for the destroy of/);
   await world.apply(NODES('name = "s"\nzone = 2\nlifecycle { create_before_destroy = true }'));
   expect(world.cloud.calls.at(-1)).toBe("delete s");
+});
+
+const READER = 'resource "cloud_thing" "dns" {\nname = "dns"\nuses = values(cloud_thing.node)[*].id\n}';
+const behindDns = (version) =>
+  fleet({ versions: all(version, "abc"), link: "reference", createFirst: true, extra: READER });
+const ofNodes = ({ cloud }) => cloud.calls.filter((call) => !call.includes("check")).sort(byDeletes);
+const byDeletes = (a, b) => (a.startsWith("delete") && b.startsWith("delete") ? a.localeCompare(b) : 0);
+
+test("old members that one resource uses go after it has changed, and stay if a batch fails", async () => {
+  const world = await deployed(behindDns(1));
+  world.cloud.strict = true;
+  world.cloud.faults["create check b"] = refuse;
+  await world.tryApply(behindDns(2), { parallelism: 10 });
+  expect([ofNodes(world), unfinished(world)]).toEqual([["create node a", "create node b"], ['rollout.web["b"]']]);
+  Object.assign(world.cloud, { faults: {}, calls: [] });
+  await world.plan(behindDns(2));
+  expect(world.warnings).toContain("cloud_thing.dns uses the members of rollout.web");
+  await world.apply(behindDns(2), { parallelism: 10 });
+  expect(ofNodes(world).join()).toBe("create node c,update dns,delete node a,delete node b,delete node c");
+  expect(unfinished(world)).toEqual([]);
+});
+
+const named = (name, rollout = true) => `
+  resource "cloud_thing" "${name}" {
+    count = 3
+    name  = "${name} \${count.index}"
+  }
+  ${rollout ? `rollout "web" {\nresources = [cloud_thing.${name}]\nbatch = 1\n}` : ""}`;
+
+test.each([
+  ["created", [named("old")]],
+  ["unchanged", [named("old", false), named("old")]],
+])("a block that is removed goes in the batches of the rollout in which it was %s", async (_how, history) => {
+  const world = new World();
+  for (const files of history) await world.apply(files);
+  Object.assign(world.cloud, { calls: [], faults: { "create new 1": refuse } });
+  await world.tryApply(named("new"), { parallelism: 10 });
+  expect(touched(world)).toBe("01");
+  Object.assign(world.cloud, { calls: [], faults: {} });
+  await world.apply(named("new"), { parallelism: 10 });
+  expect(world.cloud.calls.slice(0, 1).concat(world.cloud.calls.slice(1).sort()).join()).toBe(
+    "create new 1,create new 2,delete old 2",
+  );
+});
+
+test("a module call that is removed does too, and a block that had left the rollout does not", async () => {
+  const world = await deployed(fleet({ versions: all(1, "ab"), link: "module" }));
+  expect(batchesOf(await world.plan(named("new")))).toEqual(["0", "1", "2", "a", "b"]);
+  const left = await deployed(named("old"));
+  await left.apply(named("old", false));
+  const [{ batches }] = (await left.plan(named("new"))).rollouts;
+  expect(batches[0][0].objects).toEqual(["cloud_thing.new[0]"]);
+});
+
+test("each batch is announced as it begins, and so is a stop", async () => {
+  const world = await deployed(fleet({ versions: all(1) }));
+  world.cloud.faults["create check c"] = refuse;
+  const lines = [];
+  const listener = (event) => event.type === "batch" && lines.push(batchSentence(event));
+  await world.tryApply(fleet({ versions: all(2), settings: "batch = [1, 2]" }), { listener });
+  expect(lines).toEqual([
+    "rollout.web: Starting batch 1 of 3: a",
+    "rollout.web: Starting batch 2 of 3: b, c",
+    "rollout.web: Stopped at batch 2 of 3, since c did not succeed",
+  ]);
 });
 
 test("a member that reads all the others is an error at that reference", async () => {

@@ -10,6 +10,7 @@ import { applySummary, isComplete, remainingSentences } from "../headings.ts";
 import { machineLines } from "../machines.ts";
 import { duration, skippedSentence, type Started } from "../progress.ts";
 import { oneLine } from "../prose.ts";
+import { batchSentence } from "../rollouts.ts";
 import { paint, type Style } from "./style.ts";
 
 const WORDS: Readonly<Record<Activity, { readonly doing: string; readonly noun: string }>> = {
@@ -28,6 +29,8 @@ export function renderEvent(event: Event, style: Style): string {
     return actionEventLines(event)
       .map((line) => `${line}\n`)
       .join("");
+  if (event.type === "batch")
+    return `${paint(style, event.stage === "started" ? "bold" : "red", batchSentence(event))}\n`;
   const { doing, noun } = WORDS[event.activity];
   const id = objectId(event.address);
   const line = (text: string): string => `${paint(style, "bold", `${id}: ${text}`)}\n`;

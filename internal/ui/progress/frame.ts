@@ -1,7 +1,7 @@
 // The live lines of a run: their state, and how it is drawn.
 import { produce } from "immer";
 import { objectId } from "../../addresses/resource.ts";
-import type { Activity, Event } from "../../plan/events.ts";
+import { isAboutCall, type Activity, type Event } from "../../plan/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { failureCause, failureText } from "../../render/failure.ts";
 import { duration } from "../../render/progress.ts";
@@ -34,7 +34,7 @@ export interface TimedEvent {
 export function advance(state: ProgressState, events: readonly TimedEvent[]): ProgressState {
   return produce(state, (draft) => {
     for (const { event, at } of events) {
-      if (event.type === "output" || event.type === "provisioner" || event.type === "action") continue;
+      if (!isAboutCall(event)) continue;
       const address = objectId(event.address);
       if (event.type === "started") {
         draft.running[address] = { activity: event.activity, since: at };

@@ -16,7 +16,7 @@ import { actionEventLines } from "../../actions.ts";
 import { applySummary, deferredSentence, planSummary, remainingSentences } from "../../headings.ts";
 import { policyResultToJson, policySentence } from "../../policies.ts";
 import { duration, skippedSentence, type Started } from "../../progress.ts";
-import { rolloutSentence, rolloutToJson, shownRollouts } from "../../rollouts.ts";
+import { batchSentence, rolloutSentence, rolloutToJson, shownRollouts } from "../../rollouts.ts";
 import { actionToJson, eventName } from "../actions.ts";
 import { CausesJson, renameToJson } from "../causes.ts";
 import { isSensitiveChange } from "../changes.ts";
@@ -228,6 +228,14 @@ const PROVISIONING: Readonly<Record<ProvisionerStage, { type: string; text: (nam
 /** The stream has no message for a refresh that fails: its diagnostic says so. */
 export function eventMessage(event: Event): Message | undefined {
   if (event.type === "action") return actionMessage(event);
+  if (event.type === "batch") {
+    const { rollout, stage, batch: number, batches: total, members } = event;
+    return {
+      type: "rollout_batch",
+      text: batchSentence(event),
+      fields: { batch: { rollout, stage, number, total, members } },
+    };
+  }
   const { address, activity } = event;
   if (event.type === "skipped") return logMessage(`${instanceId(address)}: ${skippedSentence(event.because)}`);
   if (event.type === "provisioner") {
