@@ -7,7 +7,7 @@ import { Evaluator } from "../evaluator/evaluator.ts";
 import { createsBeforeDestroy } from "../evaluator/graph/dependencies.ts";
 import { Targeting } from "../evaluator/graph/targeting.ts";
 import { storedPhase } from "../evaluator/stored-phase.ts";
-import { managedClaims } from "../objects/claims.ts";
+import { claimedBy, managedClaims } from "../objects/claims.ts";
 import type { Listener } from "../plan/events.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import type { Policies } from "../policy/policies.ts";
@@ -57,6 +57,7 @@ export class ApplyRun {
   readonly createsBeforeDestroy: ReadonlySet<BlockId>;
   /** Where the old object of each replacement that creates first has gone. */
   readonly deposed = new Map<ObjectId, ObjectAddress>();
+  readonly #wasManaged: ChangeContext["wasManaged"];
   #claims?: Set<Claim>;
 
   constructor(
@@ -65,6 +66,7 @@ export class ApplyRun {
   ) {
     const { plan, graph, providers, writer, stop } = request;
     this.changes = new Map(plan.changes.map((change) => [objectId(change.address), change]));
+    this.#wasManaged = claimedBy(start.objects, providers);
     this.records = new Records(start, writer, stop);
     this.refreshes = new PendingRefreshes(plan.notifications, this.records, request);
     this.rollouts = new Rollouts(plan, this.records, request.listener);
@@ -105,7 +107,12 @@ export class ApplyRun {
   }
 
   changeContext(refresh: boolean): ChangeContext {
-    return { refresh, isManaged: (claim) => this.claims.has(claim), managed: () => this.claims };
+    return {
+      refresh,
+      isManaged: (claim) => this.claims.has(claim),
+      managed: () => this.claims,
+      wasManaged: this.#wasManaged,
+    };
   }
 
   /** The error for an object that would now be treated otherwise than the plan said. */

@@ -77,6 +77,11 @@ export class Namespace {
     return `the text of ${full} on ${this.address.machine}`;
   }
 
+  /** Kept by a file with write-only content. */
+  secretClaim(full: string): Claim {
+    return `the secret in ${full} on ${this.address.machine}`;
+  }
+
   /** The reverse of `keepClaim`: the full paths in those of the claims that it made. */
   keptPathsIn(claims: Iterable<Claim>): string[] {
     const [start = "", end = ""] = this.keepClaim("\0").split("\0");

@@ -2,7 +2,7 @@
 import { isReplace, type Change } from "../plan/plan.ts";
 import type { Claim, Footprint, Preview } from "../providers/capabilities.ts";
 import type { ProviderPool } from "../providers/pool.ts";
-import type { StateObject } from "../state/state.ts";
+import type { State, StateObject } from "../state/state.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import type { Value } from "../values/value.ts";
 import { isPlaceholder } from "./pending-refreshes.ts";
@@ -38,6 +38,12 @@ export function identitiesOf(
   providers: ProviderPool,
 ): string[] {
   return [value, preview?.resolved].flatMap((each) => (each && identityOf(owner, each, providers)) ?? []);
+}
+
+/** Tells whether one of these objects claims or keeps something. Few runs ask, so it finds out only then. */
+export function claimedBy(objects: State["objects"], providers: ProviderPool): (claim: Claim) => boolean {
+  let claims: Set<Claim> | undefined;
+  return (claim) => (claims ??= managedClaims([], objects.values(), providers)).has(claim);
 }
 
 /** All that must survive a purge: what the changes lead to, and the objects that have no change. */

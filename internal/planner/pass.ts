@@ -9,6 +9,7 @@ import { Evaluator, type Phase } from "../evaluator/evaluator.ts";
 import { failure, type Failure } from "../evaluator/failure.ts";
 import { resourceNodeOf, type ResourceNode } from "../evaluator/graph/graph.ts";
 import type { Selection, Targeting } from "../evaluator/graph/targeting.ts";
+import { claimedBy } from "../objects/claims.ts";
 import type { Connection, ObjectHandle } from "../objects/object.ts";
 import { toStateObject } from "../objects/record.ts";
 import { refreshObject, type Refreshed } from "../objects/refresh.ts";
@@ -55,6 +56,7 @@ export class Pass {
   /** The objects that no instance owns, once their planning has begun. */
   readonly orphans = new Map<ObjectId, Promise<void>>();
   readonly #reads: PassInputs["reads"];
+  readonly #wasManaged: ChangeContext["wasManaged"];
 
   constructor(
     readonly request: PlanRequest,
@@ -66,6 +68,7 @@ export class Pass {
     this.claims = claims;
     this.held = held;
     this.#reads = reads;
+    this.#wasManaged = claimedBy(moved.objects, request.providers);
     this.results = new PassResults(moved.objects);
     for (const object of moved.objects.values()) this.stored.add(object.address, object);
     const defer = request.defer && request.mode !== "destroy";
@@ -82,7 +85,7 @@ export class Pass {
   }
 
   changeContext(refresh: boolean): ChangeContext {
-    return { refresh, isManaged: this.claims.isManaged, managed: this.claims.managed };
+    return { refresh, isManaged: this.claims.isManaged, managed: this.claims.managed, wasManaged: this.#wasManaged };
   }
 
   /** Reads an object without taking note of the result. */

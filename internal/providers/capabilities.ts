@@ -89,6 +89,8 @@ export interface ChangeContext {
   isManaged(claim: Claim): boolean;
   /** All that is claimed or kept, for a provider that has several names for one thing. */
   managed?(): ReadonlySet<Claim>;
+  /** Whether some object claimed or kept this when the run began. */
+  wasManaged(claim: Claim): boolean;
   /** During an apply: what the plan showed. */
   readonly approved?: { readonly parts: readonly PartChange[]; readonly isReplacement: boolean };
   /** During an apply: shows a line of progress under a short label. */

@@ -120,12 +120,21 @@ export function furtherScenarios(ssh) {
     expect([said.join().includes("hunter2"), filesWith(folder, "hunter2")]).toEqual([false, []]);
   });
 
-  test("a purge makes no backup of a secret whose block goes", () => {
-    const purged = block("host_directory", "d", { path: '"/d"', purge: true });
-    const folder = image(purged + secretFile(1, { path: '"/d/key"' }));
+  test.each([
+    ["a purge", { purge: true }],
+    ["a folder's source", { source: '"src"' }],
+  ])("%s neither shows nor backs up a secret whose block goes, adopted or not", (_what, args) => {
+    const directory = block("host_directory", "d", { path: '"/d"', ...args });
+    const made = file("made", { path: '"/d/made"', content_wo: "var.key", content_wo_version: 1 });
+    const folder = image({
+      "main.tf": directory + made + secretFile(1, { path: '"/d/key"' }),
+      "image/d/key": "old",
+      "src/key": "plain",
+      "src/made": "plain",
+    });
     folder.apply("-var=key=hunter2-a");
-    folder.write(purged);
-    folder.apply();
+    folder.write(directory);
+    expect(folder.cairn("plan", "-out=saved").text + folder.cairn("apply", "saved").text).not.toContain("hunter2");
     expect(filesWith(folder, "hunter2")).toEqual([]);
   });
 

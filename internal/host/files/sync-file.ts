@@ -46,6 +46,11 @@ function digestOf({ system }: Machine, path: string, entry: Entry): Promise<stri
   return entry.kind === "file" ? system.digest(path) : entry.target && linkDigest(entry.target);
 }
 
+/** A purge or a folder's source may meet the secret of a `host_file` whose block goes in the same run. */
+function holdsSecret({ machine, wasManaged }: ResourceContext, { path, entry, history }: Target): boolean {
+  return entry?.kind === "file" && (history.secret === true || wasManaged(machine.namespace.secretClaim(path)));
+}
+
 export async function fileSteps(context: ResourceContext, target: Target, wanted: WantedFile): Promise<Step[]> {
   const { path, entry, name } = target;
   const { machine } = context;
@@ -74,7 +79,7 @@ export async function fileSteps(context: ResourceContext, target: Target, wanted
     });
   });
   const note = [step.note, reason && `written in place, since ${reason}`, warning].filter(Boolean).join("; ");
-  const part = name === undefined ? undefined : await filePart(machine, target, name, body, wanted);
+  const part = name === undefined ? undefined : await filePart(context, target, name, body, wanted);
   return [{ ...step, note: note || undefined, part }];
 }
 
@@ -90,15 +95,19 @@ export function checkHardLinks({ linkedFiles }: Machine, { path, entry }: Locate
 }
 
 async function filePart(
-  machine: Machine,
+  context: ResourceContext,
   at: Target,
   name: string,
   body: Body,
   wanted: WantedFile,
 ): Promise<PartChange> {
+  const { machine } = context;
   const { path, entry, history } = at;
   const shows = wanted.diff === "always" || (wanted.diff === "when changed" && entry !== undefined);
-  const after = shows && !history.secret ? await shownText(machine.local, body.content, body.size) : undefined;
+  const after =
+    shows && !history.secret && !holdsSecret(context, at)
+      ? await shownText(machine.local, body.content, body.size)
+      : undefined;
   if (!entry) return { action: "create", name, after };
   if (entry.kind !== "file") return { action: "update", name, after, note: `replaces a ${entry.kind}` };
   const before = after === undefined ? undefined : await shownText(machine.system, { file: path }, entry.size);
@@ -128,13 +137,14 @@ export async function linkSteps(context: ResourceContext, target: Target, destin
 /** `write` calls `backUp` at the last moment before the old entry is lost. A secret has no `newDigest`. */
 function replacement(
   context: ResourceContext,
-  { path, entry, history, hasParent }: Target,
+  target: Target,
   oldDigest: string | undefined,
   newDigest: string | undefined,
   write: (backUp: () => Promise<void>) => Promise<void>,
 ): Step {
+  const { path, entry, history, hasParent } = target;
   const isForeign = entry !== undefined && oldDigest !== history.written;
-  const isSecret = entry?.kind === "file" && (history.secret || newDigest === undefined);
+  const isSecret = holdsSecret(context, target) || (entry?.kind === "file" && newDigest === undefined);
   const run = async (): Promise<void> => {
     if (!entry && !hasParent) await makeParents(context, path, history);
     await write(async () => (isForeign && !isSecret ? context.backups.save(path, entry) : undefined));
@@ -153,10 +163,11 @@ export async function isAsWritten(machine: Machine, { path, entry, history }: Ta
 }
 
 /** Removes anything but a folder. */
-export async function removalSteps(context: ResourceContext, { path, entry, history, name }: Target): Promise<Step[]> {
+export async function removalSteps(context: ResourceContext, target: Target): Promise<Step[]> {
+  const { path, entry, history, name } = target;
   if (!entry) return [];
   if (entry.kind === "folder") throw inTheWay(path, entry, "file");
-  const isOurs = history.secret || (await isAsWritten(context.machine, { path, entry, history }));
+  const isOurs = holdsSecret(context, target) || (await isAsWritten(context.machine, target));
   const run = async (): Promise<void> => {
     if (!isOurs) await context.backups.save(path, entry);
     await context.machine.system.remove(path);

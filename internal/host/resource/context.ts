@@ -46,6 +46,7 @@ export async function openContext(type: ResourceType, machine: Machine, input: C
     refresh: request?.refresh ?? false,
     isGiven: (name) => config !== undefined && config.kind !== "null" && isGiven(config, name),
     isManaged: (claim) => request?.isManaged(claim) ?? false,
+    wasManaged: (claim) => request?.wasManaged(claim) ?? false,
     managed: () => request?.managed?.() ?? new Set(),
     approved: request?.approved,
     postponed,

@@ -30,6 +30,8 @@ export interface ResourceContext<Args = unknown> {
   isGiven(name: string): boolean;
   /** Whether any resource of the configuration claims or keeps this. */
   isManaged(claim: Claim): boolean;
+  /** The same for the state, as it was when the run began. */
+  wasManaged(claim: Claim): boolean;
   /** All that is claimed or kept. */
   managed(): ReadonlySet<Claim>;
   /** Like throwing, but the comparison goes on, so that the plan still shows the rest. */

@@ -111,7 +111,10 @@ export const file: ResourceType<typeof FIELDS> = {
       namespace.needsGroup(group),
       namespace.needsProgram(command?.[0]),
     ],
-    keeps: namespace.keepClaimsTo(path),
+    keeps: [
+      ...namespace.keepClaimsTo(path),
+      ...(path && args.content_wo_version !== undefined ? [namespace.secretClaim(namespace.full(path))] : []),
+    ],
     excludes: path && writesText(args) ? [namespace.textClaim(namespace.full(path))] : [],
   }),
 
