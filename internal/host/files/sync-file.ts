@@ -47,8 +47,9 @@ function digestOf({ system }: Machine, path: string, entry: Entry): Promise<stri
 }
 
 /** A purge or a folder's source may meet the secret of a `host_file` whose block goes in the same run. */
-function holdsSecret({ machine, wasManaged }: ResourceContext, { path, entry, history }: Target): boolean {
-  return entry?.kind === "file" && (history.secret === true || wasManaged(machine.namespace.secretClaim(path)));
+function holdsSecret(context: ResourceContext, { path, entry, history }: Target): boolean {
+  if (entry?.kind !== "file") return false;
+  return history.secret === true || context.wasManaged(context.machine.namespace.secretClaim(path));
 }
 
 export async function fileSteps(context: ResourceContext, target: Target, wanted: WantedFile): Promise<Step[]> {

@@ -288,9 +288,8 @@ test.each([
   expect(touched(world)).toBe("01");
   Object.assign(world.cloud, { calls: [], faults: {} });
   await world.apply(named("new"), { parallelism: 10 });
-  expect(world.cloud.calls.slice(0, 1).concat(world.cloud.calls.slice(1).sort()).join()).toBe(
-    "create new 1,create new 2,delete old 2",
-  );
+  const [first, ...rest] = world.cloud.calls;
+  expect([first, new Set(rest)]).toEqual(["create new 1", new Set(["create new 2", "delete old 2"])]);
 });
 
 test("a module call that is removed does too, and a block that had left the rollout does not", async () => {
