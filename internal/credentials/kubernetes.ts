@@ -100,6 +100,11 @@ export async function kubernetesCluster(
   };
 }
 
+/** It reads the kubeconfig, and no credential. */
+export async function kubernetesAddress(args: Arguments, configPaths: readonly string[]): Promise<string> {
+  return args.text("host", "KUBE_HOST") ?? textAt((await sectionsOf(args, configPaths)).cluster.fields, "server") ?? "";
+}
+
 /** `~/.kube/config` counts only where it is named: the cluster that someone last worked on must not get the state. */
 async function sectionsOf(
   args: Arguments,

@@ -15,6 +15,7 @@ import { problem, type Problem } from "../../values/problem.ts";
 import { Secrets, textsIn } from "../../values/secrets.ts";
 import { formatType } from "../../values/type.ts";
 import { isMapping } from "../../values/value.ts";
+import { realPath } from "../files.ts";
 import type { RunContext, UpstreamState } from "../run.ts";
 import { openBackend } from "./current.ts";
 import { argumentType, backendKind, unknownKey, withoutUnset } from "./settings.ts";
@@ -56,7 +57,9 @@ export async function placeOf(
 ): Promise<Place> {
   const locator = (await import("../../state/backends/places.ts")).LOCATORS[type];
   if (!locator) throw new Error(`cairn does not support the backend "${type}"`);
-  return locator.locate(new Options(config, context), workspace);
+  const place = await locator.locate(new Options(config, context), workspace);
+  // A link gives one file two names.
+  return type === "local" ? { ...place, key: realPath(context.directory, place.key) } : place;
 }
 
 async function upstreamAt(

@@ -36,6 +36,18 @@ function inOrganization(options: Options, name: string, ...variables: readonly [
   };
 }
 
+const KUBECONFIG_ARGUMENTS = "config_path config_paths config_context config_context_cluster in_cluster_config";
+
+/** Where the kubeconfig is not at hand, as on a machine that only lists the stacks, equal settings are one cluster. */
+async function clusterOf(options: Options): Promise<string> {
+  const { kubernetesAddress } = await import("../../credentials/kubernetes.ts");
+  return kubernetesAddress(options, options.texts("config_paths")).then(hostOf, () =>
+    KUBECONFIG_ARGUMENTS.split(" ")
+      .flatMap((name) => options.text(name) ?? options.texts(name))
+      .join(" "),
+  );
+}
+
 export const LOCATORS: Readonly<Record<string, Locator>> = {
   local: locator("path workspace_dir", (options, workspace) => ({
     key: localStorage(options).slot(workspace).file ?? "",
@@ -66,11 +78,11 @@ export const LOCATORS: Readonly<Record<string, Locator>> = {
     const names = ["storage_account_name", "container_name", "key"].map((name) => options.required(name));
     return { key: `azurerm:${suffixed(names.join("/"), "env:", workspace)}`, server: "" };
   }),
-  kubernetes: locator("secret_suffix namespace host config_context", (options, workspace) => {
+  kubernetes: locator(`secret_suffix namespace host ${KUBECONFIG_ARGUMENTS}`, async (options, workspace) => {
     const namespace = options.text("namespace", "KUBE_NAMESPACE") ?? "default";
     return {
       key: `kubernetes:${namespace}/tfstate-${workspace}-${options.required("secret_suffix")}`,
-      server: hostOf(options.text("host", "KUBE_HOST")) || (options.text("config_context", "KUBE_CTX") ?? ""),
+      server: await clusterOf(options),
     };
   }),
   consul: locator("path address datacenter", (options, workspace) => ({
