@@ -91,6 +91,7 @@ export function plainPlan(plan: Plan): api.Plan {
   const causes = new CausesJson(plan);
   const plainChange = (change: Change): api.Change => {
     const { address, action, reason, previousAddress, importing, before, after } = change;
+    const causedBy = causes.causedBy(change);
     return {
       address: instanceId(address),
       action,
@@ -102,7 +103,7 @@ export function plainPlan(plan: Plan): api.Plan {
       ...(previousAddress && { previousAddress: instanceId(previousAddress) }),
       ...(importing && { importing: true }),
       ...(address.deposed && { deposed: address.deposed }),
-      ...(change.causedBy && { causedBy: causes.causedBy(change) }),
+      ...(causedBy.length > 0 && { causedBy }),
     };
   };
   const plainOutputChange = ({ name, action, before, after }: OutputChange): api.OutputChange => ({

@@ -49,6 +49,8 @@ export interface RootCause {
   readonly location?: Location;
   /** For a variable that has no place in a file: `-var` or `TF_VAR_name`. */
   readonly setBy?: string;
+  /** For an output of another stack: the changes that give it its new value, each with its stack in front. */
+  readonly upstream?: readonly ObjectId[];
   /** Something else that feeds the same values is as likely to have changed. */
   readonly uncertain?: true;
 }

@@ -105,6 +105,8 @@ class Combiner {
   readonly #outputs = new Map<string, Caused>();
   /** For each stack, a barrier for each changing output that follows all that may give it its value. */
   readonly #sources = new Map<string, Map<string, number>>();
+  /** For each stack, the barrier that follows all of its operations. */
+  readonly #ends = new Map<string, number>();
   /** In a destroy, the barrier that each stack's operations wait for. */
   readonly #starts = new Map<string, number[]>();
 
@@ -202,13 +204,15 @@ class Combiner {
 
   /**
    * A stack is planned on its upstream's outputs as a whole. So leaving out what an output comes from leaves out the
-   * stacks that read it, and in a destroy, keeping any of a stack keeps those upstream.
+   * stacks that read it. Under `depends_on` any change does, and in a destroy, keeping any of a stack keeps those upstream.
    */
   #addOperations({ stack, after: before, plan }: PlannedStack): void {
     const { operations } = this;
     const barrier = (after: readonly number[]): number => operations.push({ kind: "barrier", after }) - 1;
     const waits = stack.links.flatMap((link) =>
-      [...(this.#sources.get(link.stack) ?? [])].flatMap(([output, at]) => (readsAny(link, [output]) ? at : [])),
+      link.whole
+        ? (this.#ends.get(link.stack) ?? [])
+        : [...(this.#sources.get(link.stack) ?? [])].flatMap(([output, at]) => (readsAny(link, [output]) ? at : [])),
     );
     const start = barrier(waits);
     const own = plan.operations.map((operation) => {
@@ -217,12 +221,13 @@ class Combiner {
         operation.kind === "barrier" ? operation : { ...operation, object: inStackId(stack.name, operation.object) };
       return operations.push({ ...moved, after }) - 1;
     });
+    const end = barrier([start, ...own]);
     if (plan.mode === "destroy") {
-      const end = barrier([start, ...own]);
       this.#starts.set(stack.name, waits);
       for (const name of before) this.#starts.get(name)?.push(end);
       return;
     }
+    this.#ends.set(stack.name, end);
     const blocks = new Map(plan.changes.map(({ address }) => [objectId(address), blockId(blockOf(address))]));
     const byBlock = groupBy(own, (at) => blocks.get(plan.operations[at - start - 1]?.object as ObjectId));
     const sources = plan.outputChanges

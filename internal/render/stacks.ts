@@ -16,7 +16,7 @@ function heldSentence({ status, because }: Pick<StackApplied, "status" | "becaus
 
 /** As in `1 to add, 0 to change, 1 to destroy`. */
 export function stackPlanSentence(each: StackPlan): string {
-  if (each.status === "stored") return "not selected, so its stored outputs are used";
+  if (each.status === "stored") return "not in this plan, so its stored outputs are used";
   if (each.status !== "planned") return heldSentence(each);
   const { plan } = each;
   const counts = planSummary(totalsOf(plan.changes)).replace(/^Plan: |\.$/g, "");

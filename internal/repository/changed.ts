@@ -5,20 +5,18 @@ import { promisify } from "node:util";
 import { configurationFiles } from "../config/load.ts";
 import { configsOf, isLocal } from "../config/tree.ts";
 import { causeOf, Diagnostics } from "../diagnostics/diagnostic.ts";
-import { evaluate } from "../lang/evaluate.ts";
-import { callsIn } from "../lang/references.ts";
+import { SourceFile } from "../diagnostics/source.ts";
 import { folderFiles, realPath, statusOf } from "../stack/files.ts";
 import { automaticFiles } from "../stack/variables.ts";
-import type { Body, Call } from "../syntax/tree.ts";
 import { getOrAdd } from "../values/maps.ts";
-import { DECLARATIONS_FILE } from "./declarations.ts";
+import { DECLARATIONS_FILE, declarationsIn, type Declarations, type Declared } from "./declarations.ts";
 import type { Discovered } from "./discover.ts";
 import { NOT_FOR_STACKS } from "./find.ts";
+import { pathsNamedBy } from "./named-paths.ts";
 import type { Checkout, CommonCall } from "./open.ts";
-import { bodiesOf } from "./remote-reads.ts";
 
 /** What a run leaves behind, where nobody has told git to ignore it. */
-const LEFT_BY_A_RUN = /(^|\/)\.terraform\/|\.tfstate(\.[^/]*)?(\/|$)/;
+const LEFT_BY_A_RUN = /(^|\/)\.terraform\/|\.tfstate(\.d\/|$|\.(?![^/]*\b(tf|tofu|tfvars)(\.json)?$)[^/]*$)/;
 
 /** The files as they are now count, whether or not they are committed. Nothing after an error. */
 export async function changedStacks(
@@ -31,11 +29,34 @@ export async function changedStacks(
   if (!difference) return undefined;
   const watchers = new Watchers(checkout, all, call);
   const changed = new Set(difference.paths.flatMap((path) => watchers.of(path)));
-  for (const { stack, declared } of all) {
-    if (declared && !difference.declarations.includes(declared.text.replaceAll("\r", ""))) changed.add(stack.name);
-  }
-  warnOfRemoved(difference.paths, checkout, call.diagnostics);
+  const before = declarationsIn(
+    new SourceFile(DECLARATIONS_FILE, difference.declarations),
+    checkout,
+    new Diagnostics(),
+  );
+  for (const name of declaredOtherwise(all, before)) changed.add(name);
+
+  const present = new Set(all.map(({ stack }) => stack.name));
+  const undeclared = (before?.stacks ?? [])
+    .map(({ definition }) => definition.name)
+    .filter((name) => !present.has(name));
+  warnOfRemoved(new Set([...undeclared, ...emptiedFolders(difference.paths, checkout)]), call.diagnostics);
   return changed;
+}
+
+/** `before` is absent if the commit's `cairn.hcl` can no longer be evaluated. Any stack may differ then. */
+function declaredOtherwise(all: readonly Discovered[], before: Declarations | undefined): string[] {
+  const meaningOf = ({ definition, links }: Declared): string =>
+    JSON.stringify([definition, links], (key, value: unknown) => (key === "line" ? undefined : value)).replaceAll(
+      "\\r",
+      "",
+    );
+  const meanings = new Map(before?.stacks.map((each) => [each.definition.name, meaningOf(each)]));
+  return all
+    .filter(({ stack, declared }) =>
+      declared ? meanings.get(stack.name) !== meaningOf(declared) : (before?.directories.has(stack.directory) ?? true),
+    )
+    .map(({ stack }) => stack.name);
 }
 
 async function differenceFrom(
@@ -58,7 +79,7 @@ async function differenceFrom(
     const paths = `${tracked}${untracked}`
       .split("\0")
       .filter((path) => path !== "" && !LEFT_BY_A_RUN.test(path) && !`/${path}`.includes(data));
-    return { paths: paths.map((path) => resolve(top, path)), declarations: declarations.replaceAll("\r", "") };
+    return { paths: paths.map((path) => resolve(top, path)), declarations };
   } catch (error) {
     const said = (error as { stderr?: string }).stderr?.trim() || causeOf(error);
     const advice = "It takes a commit of the git repository around the stacks. A shallow clone may lack it.";
@@ -84,7 +105,7 @@ class Watchers {
       const watch = (map: Map<string, string[]>, path: string): void =>
         void getOrAdd(map, realPath(directory, path), () => []).push(stack.name);
       const automatic = automaticFiles(folderFiles(directory).list(".", new Diagnostics()) ?? []);
-      const read = filesRead(discovered, checkout);
+      const read = pathsNamedBy(discovered, checkout);
       for (const path of [...folder.sources.keys(), ...automatic, ...given, ...(stack.varFiles ?? []), ...read])
         watch(this.#named, path);
       for (const path of stack.varFiles ?? []) this.#variablesFiles.add(realPath(directory, path));
@@ -108,38 +129,24 @@ class Watchers {
   }
 }
 
-const READS_A_PATH = /^(core::)?(file\w*|templatefile)$/;
-
-/** The paths that `file` and its like are given, where they can be told before the plan. */
-function filesRead({ folder }: Discovered, checkout: Checkout): string[] {
-  const callsInBody = ({ attributes, blocks }: Body): Call[] => [
-    ...attributes.flatMap(({ expression }) => callsIn(expression)),
-    ...blocks.flatMap(({ body }) => callsInBody(body)),
-  ];
-  return configsOf(folder.config).flatMap((config) =>
-    bodiesOf(config, folder, checkout)
-      .flatMap(callsInBody)
-      .flatMap(({ name, args: [first] }) => {
-        const path = first && READS_A_PATH.test(name) && evaluate(first, config.staticScope, new Diagnostics());
-        return path && path.kind === "string" ? path.value : [];
-      }),
-  );
-}
-
-/** A stack whose folder is gone is in no plan, and its objects live on. */
-function warnOfRemoved(paths: readonly string[], { directory }: Checkout, diagnostics: Diagnostics): void {
+/** Those that may have been stacks, and have lost their last configuration file. */
+function emptiedFolders(paths: readonly string[], { directory }: Checkout): string[] {
   const isConfiguration = (names: readonly string[]): boolean => configurationFiles(names).primary.length > 0;
   const top = realPath(directory, ".");
   const folders = new Set(
     paths.filter((path) => isConfiguration([basename(path)])).map((path) => relative(top, dirname(path))),
   );
-  const gone = [...folders].filter(
+  return [...folders].filter(
     (path) =>
       !path.startsWith("..") &&
       !NOT_FOR_STACKS.test(path) &&
       !isConfiguration(folderFiles(top).list(path || ".", new Diagnostics()) ?? []),
   );
-  if (gone.length === 0) return;
-  const detail = `These have no configuration any more: ${gone.join(", ")}. If one was a stack, its objects are in no plan and still exist. Put it back, and destroy it first.`;
+}
+
+/** A stack that is gone is in no plan, and its objects live on. */
+function warnOfRemoved(gone: ReadonlySet<string>, diagnostics: Diagnostics): void {
+  if (gone.size === 0) return;
+  const detail = `These have no configuration any more: ${[...gone].join(", ")}. If one was a stack and has not just got another name, its objects are in no plan and still exist. Put it back, and destroy it first.`;
   diagnostics.warn("A stack may have been removed", detail);
 }

@@ -4,27 +4,27 @@ import { join, posix } from "node:path";
 import { formatKey } from "../addresses/resource.ts";
 import { Content, nameOf, type Shape } from "../config/content.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
-import { fileAndLine, SourceFile, sourceText, type Range } from "../diagnostics/source.ts";
+import { fileAndLine, sourceText, type SourceFile } from "../diagnostics/source.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { expand, type Each } from "../evaluator/expansion.ts";
-import { evaluate, evaluateConstant } from "../lang/evaluate.ts";
+import { evaluate } from "../lang/evaluate.ts";
 import { referencesIn } from "../lang/references.ts";
 import { withVariable, type Scope } from "../lang/scope.ts";
-import { ValueReader, ValueWriter } from "../plan/plan-file-values.ts";
+import { ValueWriter } from "../plan/plan-file-values.ts";
 import { locationOf } from "../plan/plan.ts";
 import type { StackVariables } from "../plan/stack-variables.ts";
 import type { Link, StackDefinition } from "../plan/stacks.ts";
 import { homeFolder, type RunEnvironment } from "../platform/environment.ts";
 import { folderFiles } from "../stack/files.ts";
-import { parseExpression, parseFile } from "../syntax/parse.ts";
+import { parseFile } from "../syntax/parse.ts";
 import type { Block, Expression, Reference, Step } from "../syntax/tree.ts";
 import { convert } from "../values/convert.ts";
 import { stringifyJson } from "../values/encodings/json-text.ts";
 import { valueToJson } from "../values/encodings/json.ts";
 import { groupBy } from "../values/maps.ts";
-import { deepMarks, withMarks } from "../values/marks.ts";
+import { deepMarks } from "../values/marks.ts";
 import { formatType, listOf, STRING, type Type } from "../values/type.ts";
-import { childrenOf, isMapping, objectValue, UNKNOWN, type Value } from "../values/value.ts";
+import { childrenOf, isMapping, objectValue, type Value } from "../values/value.ts";
 
 export const DECLARATIONS_FILE = "cairn.hcl";
 
@@ -36,10 +36,9 @@ const STACK: Shape = {
 
 export interface Declared {
   readonly definition: StackDefinition;
-  /** The header of its block. */
-  readonly range: Range;
-  /** The whole text of its block. */
-  readonly text: string;
+  readonly block: Block;
+  /** What its arguments are evaluated in. */
+  readonly scope: Scope;
   readonly links: readonly Link[];
   /** It has `depends_on`, even an empty one. */
   readonly saysDependencies: boolean;
@@ -60,12 +59,21 @@ interface Instance {
   readonly each: Value | undefined;
 }
 
+/** Nothing after an error. */
 export function readDeclarations(top: RunEnvironment, diagnostics: Diagnostics): Declarations | undefined {
   if (!existsSync(join(top.directory, DECLARATIONS_FILE))) return { stacks: [], directories: new Set() };
-  const errors = diagnostics.errorsSeen;
   const file = folderFiles(top.directory).read(DECLARATIONS_FILE, diagnostics);
-  const body = file && parseFile(file, diagnostics);
-  if (!body || diagnostics.errorsSeen > errors) return undefined;
+  return file && declarationsIn(file, top, diagnostics);
+}
+
+export function declarationsIn(
+  file: SourceFile,
+  top: RunEnvironment,
+  diagnostics: Diagnostics,
+): Declarations | undefined {
+  const errors = diagnostics.errorsSeen;
+  const body = parseFile(file, diagnostics);
+  if (diagnostics.errorsSeen > errors) return undefined;
 
   const { blocks } = new Content(body, FILE, diagnostics);
   const instances = new Map<string, Instance[]>();
@@ -101,7 +109,11 @@ function eachValue({ eachKey: key, eachValue: value }: Each): Value | undefined 
   return key && value && objectValue(Object.entries({ key, value }));
 }
 
-function scopeOf(top: RunEnvironment, each?: Value, outputs?: (reference: Reference, own: Scope) => Value): Scope {
+export function scopeOf(
+  top: RunEnvironment,
+  each?: Value,
+  outputs?: (reference: Reference, own: Scope) => Value,
+): Scope {
   const outer: Scope = {
     functions: { directory: top.directory, home: homeFolder(top), applying: false },
     resolve(reference, diagnostics) {
@@ -132,7 +144,8 @@ function argument(
   return diagnostics.error(`Invalid ${name}`, detail, expression?.range);
 }
 
-const textOf = (value: Value | undefined): string | undefined => (value?.kind === "string" ? value.value : undefined);
+export const textOf = (value: Value | undefined): string | undefined =>
+  value?.kind === "string" ? value.value : undefined;
 
 function directoryOf(instance: Instance, top: RunEnvironment, diagnostics: Diagnostics): string {
   const given = textOf(argument(instance, "directory", STRING, top, diagnostics)) ?? instance.label;
@@ -161,19 +174,15 @@ function declare(
     backendConfig: backendConfigOf(instance, top, diagnostics),
     queue: textOf(read("queue", STRING)),
   };
-  const linksIn = (reference: Reference): Link[] => linksOf(reference, scopeOf(top, each), all, diagnostics);
+  const scope = scopeOf(top, each);
+  const linksIn = (reference: Reference): Link[] => linksOf(reference, scope, all, diagnostics);
   const links = [
     ...stackReferences(variables).flatMap(linksIn),
     ...dependencies(dependsOn, diagnostics)
       .flatMap(linksIn)
       .map((link) => ({ ...link, outputs: [], whole: true })),
   ];
-  const { file, start, end } = block.range;
-  const text = file.text.slice(
-    start,
-    file.text.indexOf("}", block.body.attributes.at(-1)?.expression.range.end ?? end) + 1,
-  );
-  return { definition, range: block.range, text, links, saysDependencies: dependsOn !== undefined };
+  return { definition, block, scope, links, saysDependencies: dependsOn !== undefined };
 }
 
 function backendConfigOf(instance: Instance, top: RunEnvironment, diagnostics: Diagnostics): string[] | undefined {
@@ -187,7 +196,7 @@ function backendConfigOf(instance: Instance, top: RunEnvironment, diagnostics: D
   });
 }
 
-const stackReferences = (expression: Expression | undefined): Reference[] =>
+export const stackReferences = (expression: Expression | undefined): Reference[] =>
   expression ? referencesIn(expression).filter(({ root }) => root === "stack") : [];
 
 function dependencies(expression: Expression | undefined, diagnostics: Diagnostics): Reference[] {
@@ -231,71 +240,4 @@ function keep({ range }: Expression, each: Value | undefined): StackVariables {
   const writer = new ValueWriter();
   const { line } = locationOf(range);
   return { text: sourceText(range), line, each: each && { value: writer.value(each), types: writer.types } };
-}
-
-function restore({ text, line, each }: StackVariables): { expression: Expression; each?: Value } {
-  // It stands on its old line, for messages.
-  const file = new SourceFile(DECLARATIONS_FILE, `${"\n".repeat(line - 1)}${text}\n`);
-  return {
-    expression: parseExpression(file, new Diagnostics()),
-    each: each && new ValueReader(each.types).value(each.value),
-  };
-}
-
-/** The outputs of each stack by its name, or nothing for one of which nothing is known. */
-type OutputsByStack = ReadonlyMap<string, Value>;
-
-/** What `stack` stands for, as far as one reference looks into it. */
-function stacksValue({ steps: [first] }: Reference, scope: Scope, outputs: OutputsByStack): Value {
-  const label = nameInStep(first, scope) ?? "";
-  const stackValue = (values: Value): Value => objectValue([["outputs", values]]);
-  const only = outputs.get(label);
-  const instances = [...outputs].flatMap(([name, values]) =>
-    name.startsWith(`${label}[`) ? [[keyIn(name), stackValue(values)] as const] : [],
-  );
-  return objectValue([[label, only ? stackValue(only) : objectValue(instances)]]);
-}
-
-function keyIn(name: string): string {
-  const quoted = new SourceFile("", name.slice(name.indexOf("[") + 1, -1));
-  const unheard = new Diagnostics();
-  return textOf(evaluateConstant(parseExpression(quoted, unheard), unheard)) ?? "";
-}
-
-/** Without `outputs`, all that comes from another stack is unknown. Nothing after an error. */
-export function evaluateVariables(
-  variables: StackVariables | undefined,
-  top: RunEnvironment,
-  outputs: OutputsByStack | undefined,
-  diagnostics: Diagnostics,
-): Map<string, Value> | undefined {
-  if (!variables) return new Map();
-  const { expression, each } = restore(variables);
-  const scope = scopeOf(top, each, (reference, own) => (outputs ? stacksValue(reference, own, outputs) : UNKNOWN));
-  const errors = diagnostics.errorsSeen;
-  const value = evaluate(expression, scope, diagnostics);
-  if (diagnostics.errorsSeen > errors) return undefined;
-  if (isMapping(value))
-    return new Map(Array.from(value.entries, ([name, item]) => [name, withMarks(item, value.marks)]));
-  if (value.kind === "null" || (value.kind === "unknown" && !outputs)) return new Map();
-  const detail =
-    "It takes an object whose names are known during the plan, as in { network = stack.network.outputs.id }.";
-  return diagnostics.error("Invalid variables", detail, expression.range);
-}
-
-/** Which outputs each variable is written with. It tells nothing unless they are written as an object. */
-export function outputsInVariables(
-  variables: StackVariables,
-  top: RunEnvironment,
-): { variable: string; stack: string; output?: string }[] {
-  const { expression, each } = restore(variables);
-  const scope = scopeOf(top, each);
-  return (expression.kind === "object" ? expression.items : []).flatMap(({ key, value }) => {
-    const variable = key.kind === "reference" ? key.root : (textOf(evaluate(key, scope, new Diagnostics())) ?? "");
-    return stackReferences(value).map(({ steps }) => {
-      const [label = "", ...rest] = steps.map((step) => nameInStep(step, scope));
-      const instance = rest[0] === "outputs" ? undefined : rest.shift();
-      return { variable, stack: label + formatKey(instance), output: rest[1] };
-    });
-  });
 }

@@ -1,6 +1,6 @@
 // Which stack needs which.
 import { posix } from "node:path";
-import { inStack, type Diagnostics } from "../diagnostics/diagnostic.ts";
+import { Diagnostics, inStack } from "../diagnostics/diagnostic.ts";
 import type { Location, Range } from "../diagnostics/source.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { cyclicComponents, leavesFirst, shortestLoop } from "../evaluator/graph/digraph.ts";
@@ -89,7 +89,7 @@ function placeIn({ directory }: StackDefinition, range: Range): Location {
 const at = ({ file, line }: Location): string => `${file}:${line}`;
 
 function linksOf(
-  { definition, declared, reads }: Loaded,
+  { definition, declared, folder, reads }: Loaded,
   byKey: ReadonlyMap<string, readonly Loaded[]>,
   diagnostics: Diagnostics,
 ): Link[] {
@@ -98,7 +98,7 @@ function linksOf(
   const links: Link[] = [];
   for (const { place, range, outputs } of reads) {
     if ("kind" in place) {
-      const detail = `${place.message.replace(/\.$/, "")}. Make it of constants, variables and locals. Or give the stack a block in ${DECLARATIONS_FILE}, whose depends_on lists the stacks that it may read: [] if none.`;
+      const detail = `${place.message.replace(/\.$/, "")}.${unsetVariables(folder)} Make it of constants, variables and locals. Or give the stack a block in ${DECLARATIONS_FILE}, whose depends_on lists the stacks that it may read: [] if none.`;
       if (!declared?.saysDependencies) report("error", "Cannot tell which state is read", detail, range);
       continue;
     }
@@ -125,10 +125,18 @@ function linksOf(
   }));
 }
 
+/** A sentence, since a value that was forgotten is the likeliest cause. */
+function unsetVariables({ config, inputs }: Folder): string {
+  const unset = [...config.module.variables.values()].filter(
+    (variable) => !variable.default && !inputs.given(variable, new Diagnostics()),
+  );
+  return unset.length > 0 ? ` No value is given for ${unset.map(({ name }) => `var.${name}`).join(", ")}.` : "";
+}
+
 function reportSharedState(sharing: readonly [Loaded, ...Loaded[]], diagnostics: Diagnostics): void {
   const lines = sharing.map(({ definition, declared, folder }) => {
     const block = folder.config.module.backend;
-    const places = [declared && locationOf(declared.range), block && placeIn(definition, block.range)];
+    const places = [declared && locationOf(declared.block.range), block && placeIn(definition, block.range)];
     return `  ${definition.name}: ${places.flatMap((place) => (place ? at(place) : [])).join(", ") || "no backend block"}`;
   });
   const advice = "Each would destroy what the other makes. Give each its own key, path or workspace.";

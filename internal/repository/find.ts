@@ -47,17 +47,21 @@ export function findStacks(checkout: Checkout, diagnostics: Diagnostics): Found[
   const discovered = folders.filter((folder) => !declarations.directories.has(folder.path) && isStack(folder));
 
   const paths = new Set(discovered.map(({ path }) => path));
-  for (const { definition, range } of declarations.stacks) {
+  for (const { definition, block } of declarations.stacks) {
     const { name, directory } = definition;
     const { primary } = configurationFiles(folderFiles(checkout.directory).list(directory, new Diagnostics()) ?? []);
     if (primary.length === 0)
       diagnostics.error(
         `The stack ${name} has no configuration`,
         `There is no .tf or .tofu file in ${directory}.`,
-        range,
+        block.range,
       );
     if (paths.has(name))
-      diagnostics.error(`Two stacks are named ${name}`, `The folder ${name} is one too. Rename this block.`, range);
+      diagnostics.error(
+        `Two stacks are named ${name}`,
+        `The folder ${name} is one too. Rename this block.`,
+        block.range,
+      );
   }
   const found: Found[] = [
     ...discovered.map(({ path }) => ({ definition: { name: path, directory: path } })),

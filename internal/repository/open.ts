@@ -8,7 +8,7 @@ import type { Shared } from "../stack/shared.ts";
 import { openStack, type Call, type RunContext, type Stack, type VariableSource } from "../stack/stack.ts";
 import { getOrAdd } from "../values/maps.ts";
 import type { Value } from "../values/value.ts";
-import { evaluateVariables } from "./declarations.ts";
+import { evaluateVariables } from "./variables.ts";
 
 /** A repository on this machine. `directory` is its top. */
 export interface Checkout extends Pick<RunContext, "directory" | "environment" | "log"> {

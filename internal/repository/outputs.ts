@@ -1,5 +1,7 @@
 // What one stack hands to those downstream.
+import { inStackId, type ObjectId } from "../addresses/resource.ts";
 import { checkValue } from "../lifecycle/check-compatible.ts";
+import { expandCauses } from "../plan/cause-tree.ts";
 import { ValueReader, ValueWriter, type StoredType, type StoredValue } from "../plan/plan-file-values.ts";
 import { doesSomething, type Plan } from "../plan/plan.ts";
 import { secretsInOutputs } from "../stack/backend/remote-state.ts";
@@ -16,12 +18,21 @@ export interface StackOutputs {
   readonly secrets: readonly string[];
   /** Those that the plan changes. */
   readonly changed: readonly string[];
+  /** For each of those, the changes behind it. */
+  readonly causes?: readonly OutputCauses[];
   /** The plan changes an object. */
   readonly changesObjects?: boolean;
   /** Those that cannot be gone by: the plan has no value for them, or the apply gave another than the planned one. */
   readonly unsettled: readonly string[];
   /** Why the plan leaves some of the stack's work undone, if it does. */
   readonly incomplete?: "deferred" | "unplanned";
+}
+
+interface OutputCauses {
+  readonly output: string;
+  readonly own: readonly ObjectId[];
+  /** Each has its stack in front. */
+  readonly upstream: readonly ObjectId[];
 }
 
 export function storedOutputs(state: State): StackOutputs {
@@ -48,14 +59,35 @@ export function plannedOutputs(plan: Plan, declared: Iterable<string>): StackOut
   const unsettled = [...declared].filter((name) => !planned.has(name));
   for (const name of unsettled) values.set(name, UNKNOWN);
   const copies = new Secrets([...stored.secrets, ...(plan.copies ?? [])]);
+  const changed = plan.outputChanges.filter(({ action }) => action !== "no-op");
   return {
     values,
     secrets: [...values.values()].flatMap((value) => (value.marks ? textsIn(value) : copies.copiesIn(value))),
-    changed: plan.outputChanges.filter(({ action }) => action !== "no-op").map(({ name }) => name),
+    changed: changed.map(({ name }) => name),
+    causes: changed.map(({ name, causedBy = [], rootCause }) => ({
+      output: name,
+      own: expandCauses(causedBy, plan.causeGroups),
+      upstream: (rootCause === undefined ? undefined : plan.rootCauses?.[rootCause]?.upstream) ?? [],
+    })),
     changesObjects: plan.changes.some((change) => change.action !== "read" && doesSomething(change)),
     unsettled,
     incomplete: plan.unplanned.length > 0 ? "unplanned" : plan.deferred.length > 0 ? "deferred" : undefined,
   };
+}
+
+/** Tells each cause that is an output of one of the `stacks` which changes are behind that. */
+export function withUpstreamCauses(plan: Plan, stacks: ReadonlyMap<string, { readonly outputs: StackOutputs }>): Plan {
+  const behind = new Map<string, ObjectId[]>();
+  for (const [stack, { outputs }] of stacks) {
+    for (const { output, own, upstream } of outputs.causes ?? [])
+      behind.set(inStackId(stack, output), [...upstream, ...own.map((id) => inStackId(stack, id))]);
+    const ofAny = outputs.changed.flatMap((output) => behind.get(inStackId(stack, output)) ?? []);
+    behind.set(inStackId(stack, ""), [...new Set(ofAny)]);
+  }
+  const rootCauses = plan.rootCauses?.map((cause) =>
+    cause.kind === "stack" ? { ...cause, upstream: behind.get(cause.subject) } : cause,
+  );
+  return { ...plan, rootCauses };
 }
 
 /** The outputs in `state`, which applying `plan` has left. */

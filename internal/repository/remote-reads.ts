@@ -33,8 +33,8 @@ export interface RemoteRead {
   readonly outputs?: readonly string[];
 }
 
-const TYPE = "terraform_remote_state";
-const isRead = ({ mode, type }: Resource): boolean => mode === "data" && type === TYPE;
+export const REMOTE_STATE = "terraform_remote_state";
+const isRead = ({ mode, type }: Resource): boolean => mode === "data" && type === REMOTE_STATE;
 
 export async function remoteReads(folder: Folder, context: RunContext, checkout: Checkout): Promise<RemoteRead[]> {
   const leading = new Set<Config>();
@@ -52,7 +52,7 @@ export async function remoteReads(folder: Folder, context: RunContext, checkout:
         outputsUsed(resource, bodiesOf(scope.config, folder, checkout), scope),
       );
       for (const own of instanceScopes(resource.repetition, scope)) {
-        const block = decodeBody(resource.body, REMOTE_STATE_SCHEMA.block, TYPE, own, new Diagnostics());
+        const block = decodeBody(resource.body, REMOTE_STATE_SCHEMA.block, REMOTE_STATE, own, new Diagnostics());
         reads.push({ place: await targetOf(unmarkDeep(block), context), range: resource.range, outputs });
       }
     }
@@ -160,7 +160,7 @@ function outputsUsed({ name, repetition }: Resource, bodies: readonly Body[], sc
   const names = new Set<string>();
   for (const { root, steps } of bodies.flatMap(referencesInBody)) {
     const [type, label] = steps;
-    if (root !== "data" || nameInStep(type, scope) !== TYPE || nameInStep(label, scope) !== name) continue;
+    if (root !== "data" || nameInStep(type, scope) !== REMOTE_STATE || nameInStep(label, scope) !== name) continue;
     const [field, output] = steps.slice(repetition && repetition.kind !== "enabled" ? 3 : 2);
     if (field?.kind !== "attribute" || field.name !== "outputs" || output?.kind !== "attribute") return undefined;
     names.add(output.name);

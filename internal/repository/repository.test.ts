@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openStacks } from "../../index.ts";
 import { Folder } from "../../testdata/harness.js";
@@ -7,6 +9,7 @@ import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { causeTrees } from "../plan/cause-tree.ts";
 import { combinePlans, withLeftOut } from "../plan/combined.ts";
 import { doesSomething } from "../plan/plan.ts";
+import { CausesJson } from "../render/json/causes.ts";
 import { stacksToMarkdown } from "../render/markdown.ts";
 import { stacksPlanText } from "../render/text/stacks.ts";
 import { OperationGraph } from "../ui/review/operation-graph.ts";
@@ -67,6 +70,11 @@ const changed = (plan) =>
     .map(({ address }) => objectId(address));
 const backend = (type, body) => `terraform {\nbackend "${type}" {\n${body}\n}\n}\n`;
 
+function commit(folder) {
+  for (const words of ["init -q", "add .", "-c user.name=t -c user.email=t@example.org commit -qm start"])
+    execFileSync("git", words.split(" "), { cwd: folder.dir });
+}
+
 describe("discovery", () => {
   test("modules, examples and hidden folders are no stacks, and with a backend anywhere only a backend or a state makes one", async () => {
     const files = {
@@ -116,6 +124,31 @@ describe("discovery", () => {
     expect(await list()).toEqual({ net: [], a: ["net"], b: [] });
   });
 
+  test("a state is the same through a link", async () => {
+    const { folder, list } = open({ "real/net/main.tf": "", "app/main.tf": reads("net") });
+    symlinkSync("real/net", join(folder.dir, "net"));
+    expect((await list()).app).toEqual(["real/net"]);
+  });
+
+  test("clusters are told apart by the address in their kubeconfig", async () => {
+    const kubeconfig = (port) =>
+      JSON.stringify({
+        "current-context": "c",
+        contexts: [{ name: "c", context: { cluster: "c" } }],
+        clusters: [{ name: "c", cluster: { server: `https://127.0.0.1:${port}` } }],
+      });
+    const stack = (file) => backend("kubernetes", `secret_suffix = "net"\nconfig_path = "../${file}"`);
+    const { list } = open({
+      one: kubeconfig(1),
+      two: kubeconfig(2),
+      copy: kubeconfig(2),
+      "a/main.tf": stack("one"),
+      "b/main.tf": stack("two"),
+      "c/main.tf": `${backend("local", "")}data "terraform_remote_state" "n" {\nbackend = "kubernetes"\nconfig = { secret_suffix = "net", config_path = "../copy" }\n}`,
+    });
+    expect(await list()).toEqual({ a: [], b: [], c: ["b"] });
+  });
+
   test("a read is followed through modules, for_each, locals and variables", async () => {
     const { list } = open({
       ...CHAIN,
@@ -154,6 +187,10 @@ describe("discovery", () => {
       { "a/main.tf": reads("b"), "b/main.tf": `\n${reads("a")}` },
       /Cycle[^]*a needs b, at a\/main.tf:1|Cycle[^]*b needs a, at b\/main.tf:2/,
     ],
+    [
+      { "a/main.tf": `variable "name" {}\n${reads("a").replace("/a/", "/${var.name}/")}` },
+      /No value is given for var.name/,
+    ],
     [{ "a/main.tf": backend("s3", 'key = "k"') }, /Cannot tell where the state is.*"bucket"/],
     [{ "a/main.tf": "", "cairn.hcl": 'stack "a" { variables = { x = stack.b.outputs.id } }' }, /undeclared stack/],
     [{ "a/main.tf": "", "cairn.hcl": 'stack "b" {}' }, /The stack b has no configuration/],
@@ -174,6 +211,10 @@ describe("one plan", () => {
     expect(trees).toEqual([
       ["network:var.range", ["network:terraform_data.it", "db:terraform_data.it", "app:terraform_data.it"]],
     ]);
+    const causes = result.stacks.flatMap(({ plan: own }) =>
+      own.changes.filter(({ action }) => action === "update").map((change) => new CausesJson(own).causedBy(change)),
+    );
+    expect(causes).toEqual([[], ["network:terraform_data.it"], ["db:terraform_data.it"]]);
     expect(stacksToMarkdown(result)).toMatch(/3 to change[^]* {2}docs +no changes[^]*@@ db @@/);
   });
 
@@ -254,6 +295,60 @@ describe("one plan", () => {
     await init();
     expect([(await apply()).said, output("app/x.tfstate"), output("app/y.tfstate")]).toEqual(["", 1, 2]);
   });
+
+  test("-force-copy does not give a folder's one state to the first of its stacks", async () => {
+    const { folder, repository, perform, apply, output } = open({ "app/main.tf": passes(1) });
+    await apply();
+    folder.write({
+      "app/backend.tf": backend("local", ""),
+      "cairn.hcl": 'stack "app" {\nfor_each = toset(["x", "y"])\nbackend_config = { path = "${each.key}.tfstate" }\n}',
+    });
+    const { said } = await perform((call) => repository.init({ forceCopy: true }, call));
+    expect([said, folder.has("app/x.tfstate"), output("app")]).toEqual([
+      expect.stringContaining("whose state"),
+      false,
+      1,
+    ]);
+  });
+});
+
+describe("variables from upstream", () => {
+  const withMachine = () => {
+    const opened = open({
+      "a/main.tf": 'output "value" { value = "${path.cwd}/../one" }',
+      "b/main.tf":
+        'variable "root" { ephemeral = true }\nprovider "host" { root = var.root }\nresource "host_file" "it" {\npath = "/file"\ncontent = ""\n}',
+      "cairn.hcl": 'stack "a" {}\nstack "b" { variables = { root = stack.a.outputs.value } }',
+    });
+    for (const name of ["one", "two"]) mkdirSync(join(opened.folder.dir, name));
+    return opened;
+  };
+
+  test.each([[[]], [["b"]]])("an ephemeral one has its value in a destroy of %j", async (patterns) => {
+    const { folder, apply } = withMachine();
+    expect([(await apply()).said, folder.has("one/file")]).toEqual(["", true]);
+    expect([(await apply({ mode: "destroy", selection: { patterns } })).said, folder.has("one/file")]).toEqual([
+      "",
+      false,
+    ]);
+  });
+
+  test("-var wins over an ephemeral one in the apply too", async () => {
+    const { folder, apply } = withMachine();
+    const { said } = await apply({ variables: [{ name: "var", value: `root=${folder.dir}/two` }] });
+    expect([said, folder.has("one/file"), folder.has("two/file")]).toEqual(["", false, true]);
+  });
+
+  test("one that is known only after apply is sensitive if it is declared so", async () => {
+    const { folder, apply } = open({
+      "a/main.tf": passes('"one"'),
+      "b/main.tf": 'variable "v" { sensitive = true }\nresource "terraform_data" "it" { input = var.v }',
+      "cairn.hcl": 'stack "a" {}\nstack "b" { variables = { v = stack.a.outputs.value } }',
+    });
+    await apply();
+    const [{ instances }] = JSON.parse(folder.read("b/terraform.tfstate")).resources;
+    expect(instances[0].sensitive_attributes).toContainEqual([{ type: "get_attr", value: "input" }]);
+  });
 });
 
 test("the library plans and applies what the command does", async () => {
@@ -308,6 +403,16 @@ describe("one apply", () => {
     ]);
   });
 
+  test("leaving out a change leaves out the stacks whose depends_on names its stack", async () => {
+    const { plan } = open({
+      "a/main.tf": 'resource "terraform_data" "it" {}',
+      "b/main.tf": passes(1),
+      "cairn.hcl": 'stack "a" {}\nstack "b" { depends_on = [stack.a] }',
+    });
+    const graph = new OperationGraph(combinePlans((await plan()).result).operations);
+    expect([...graph.leftOut(["a:terraform_data.it"])].sort()).toEqual(["a:terraform_data.it", "b:terraform_data.it"]);
+  });
+
   test.each([3, 52])("of %i stacks none is applied if the last one's state has changed", async (count) => {
     const { folder, repository, perform, plan, apply } = open(
       Object.fromEntries(Array.from({ length: count }, (_, at) => [`s${at}/main.tf`, passes(at)])),
@@ -359,8 +464,7 @@ describe("selection", () => {
       "notes.txt": "",
     };
     const { folder, list } = open(files);
-    for (const words of ["init -q", "add .", "-c user.name=t -c user.email=t@example.org commit -qm start"])
-      execFileSync("git", words.split(" "), { cwd: folder.dir });
+    commit(folder);
     for (const [edit, expected] of [
       [{ "web/x.tfvars": "#" }, ['web["x"]']],
       [{ "notes.txt": "new" }, ["docs"]],
@@ -371,5 +475,40 @@ describe("selection", () => {
       expect(Object.keys(await list({ selection: { changed: "HEAD" } }))).toEqual(expected);
     }
     expect(await list({ selection: { changed: "--output=x" } })).toMatch(/Cannot tell what has changed/);
+  });
+
+  const SINCE_HEAD = { selection: { changed: "HEAD" } };
+  const INPUT = (text) => `resource "terraform_data" "it" {\nfor_each = toset(["x"])\ninput = ${text}\n}`;
+  test.each([
+    ["a path with a computed end", { "a/main.tf": INPUT('file("${path.module}/../shared/${each.key}.txt")') }],
+    ["a path that only a provider reads", { "a/main.tf": INPUT('"${path.module}/../shared"') }],
+    ["a path in JSON", { "a/more.tf.json": '{ "locals": { "source": "../shared" } }' }],
+    ["a path in a variables file", { "a/main.tf": 'variable "v" {}', "a/terraform.tfvars": 'v = ["../shared"]' }],
+    [
+      "a file that cairn.hcl reads",
+      { "a/main.tf": 'variable "v" {}', "cairn.hcl": 'stack "a" { variables = { v = file("shared/x.txt") } }' },
+    ],
+  ])("-changed follows %s", async (_, files) => {
+    const { folder, list } = open({ "a/main.tf": "", "b/main.tf": reads("gone"), "shared/x.txt": "", ...files });
+    commit(folder);
+    folder.write({ "README.md": "", "a/terraform.tfstate.backup": "" });
+    expect(await list(SINCE_HEAD)).toEqual({});
+    folder.write({ "shared/x.txt": "new" });
+    expect(await list(SINCE_HEAD)).toEqual({ a: [] });
+  });
+
+  test("-changed compares what cairn.hcl says of each stack, and warns of those that are gone", async () => {
+    const web = (keys) => `stack "web" {\nfor_each = toset(${keys})\nworkspace = each.key\n}\n`;
+    const { folder, repository, perform } = open({
+      ...CHAIN,
+      "web/main.tf": "",
+      "cairn.hcl": `${web('["x", "y"]')}stack "app" { workspace = "other" }`,
+    });
+    commit(folder);
+    folder.write({ "cairn.hcl": `# moved down\n${web('["x", "z"]')}`, "db/remote.tfstate.tf": "" });
+    rmSync(join(folder.dir, "docs"), { recursive: true });
+    const { result, said } = await perform((call) => repository.stacks(call), SINCE_HEAD);
+    expect(result.selected).toEqual(new Set(["app", "db", 'web["z"]']));
+    expect(said).toContain('any more: web["y"], docs.');
   });
 });

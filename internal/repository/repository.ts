@@ -16,6 +16,7 @@ import { withStack, type Checkout, type CommonCall } from "./open.ts";
 import { DEFAULT_STACK_PARALLELISM, LocalRunner, type Runner } from "./runner.ts";
 import { openStacksPlan, saveStacksPlan } from "./saved.ts";
 import { matching, mayDestroy, schedule, warnOfLeftBehind, withDownstream, type Selection } from "./select.ts";
+import { refuseToCopyFolderState } from "./states.ts";
 import type { StacksSettings } from "./tasks.ts";
 
 export interface RepositoryCall extends CommonCall {
@@ -76,9 +77,10 @@ export class Repository {
     for (const definition of stacks) {
       if (call.stop?.aborted) break;
       const backendConfig = [...given, ...(definition.backendConfig ?? [])];
-      await withStack(this.checkout, definition, call, ({ stack, call: own }) =>
-        stack.init({ ...settings, pluginDirectories, backendConfig }, { ...own, ask }),
-      );
+      await withStack(this.checkout, definition, call, ({ stack, call: own }) => {
+        if (settings.forceCopy) refuseToCopyFolderState(definition, own.context, own.diagnostics);
+        return stack.init({ ...settings, pluginDirectories, backendConfig }, { ...own, ask });
+      });
     }
     return stacks.length;
   }

@@ -1,11 +1,17 @@
 // Where the stacks of a run are planned and applied: in this process, or wherever another runner sends them.
 import PQueue from "p-queue";
 import { compareStrings } from "../addresses/order.ts";
-import { plannedStacks, type Scheduled, type StackPlan, type StacksPlan } from "../plan/stacks-plan.ts";
+import {
+  plannedStacks,
+  type PlannedStack,
+  type Scheduled,
+  type StackPlan,
+  type StacksPlan,
+} from "../plan/stacks-plan.ts";
 import type { LinkedStack, StackApplied } from "../plan/stacks.ts";
 import type { Checkout, CommonCall } from "./open.ts";
 import { inOrder, reversed, type Outcome, type Waits } from "./order.ts";
-import type { StackOutputs } from "./outputs.ts";
+import { storedOutputs, type StackOutputs } from "./outputs.ts";
 import { applyStack, lockStack, planStack, readStack } from "./tasks.ts";
 import type { LockedStack, StacksSettings, StoredStack, Upstream } from "./tasks.ts";
 
@@ -119,6 +125,21 @@ export class LocalRunner implements Runner {
     return (await Promise.all(reads)).every(Boolean) ? outputs : undefined;
   }
 
+  /** A destroy goes downstream first, so what a stack's `variables` take from those upstream is still in their states. */
+  async #stillStored(
+    { after, plan }: PlannedStack,
+    plans: ReadonlyMap<string, StackPlan>,
+    call: CommonCall,
+  ): Promise<Upstream> {
+    const upstream = new Map<string, HandedOn>();
+    for (const each of plan.stackVariables ? after.flatMap((name) => plans.get(name) ?? []) : []) {
+      const outputs =
+        each.status === "planned" ? storedOutputs(each.plan.priorState) : (await this.read(each.stack, call))?.outputs;
+      if (outputs) upstream.set(each.stack.name, { stateId: each.stack.stateId, outputs });
+    }
+    return upstream;
+  }
+
   async #applyInOrder(
     { mode, stacks }: StacksPlan,
     locks: ReadonlyMap<string, LockedStack>,
@@ -131,7 +152,7 @@ export class LocalRunner implements Runner {
       const each = plans.get(name)!;
       if (each.status === "stored") return done(each.stack, stored.get(name)!);
       if (each.status !== "planned") return each;
-      const upstream = mode === "destroy" ? new Map() : before;
+      const upstream = mode === "destroy" ? await this.#stillStored(each, plans, call) : before;
       const { handedOn, ...applied } = await this.#queue.add(
         () => locks.get(name)?.apply(upstream) ?? applyStack(this.checkout, each.stack, each.plan, upstream, call),
       );

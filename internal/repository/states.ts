@@ -1,4 +1,5 @@
 // Which state a stack has.
+import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/module.ts";
 import { causeOf, Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -6,7 +7,9 @@ import type { StackDefinition } from "../plan/stacks.ts";
 import { isRecordOf, readRecord } from "../stack/backend/current.ts";
 import { placeOf } from "../stack/backend/remote-state.ts";
 import { backendKind, declaredBackend, LOCAL_BACKEND, readOverrides } from "../stack/backend/settings.ts";
-import type { Run } from "../stack/stack.ts";
+import { statusOf } from "../stack/files.ts";
+import type { Run, RunContext } from "../stack/stack.ts";
+import { LOCAL_STATE_FILE } from "../state/backends/local.ts";
 import type { Place } from "../state/backends/places.ts";
 import type { JsonObject } from "../values/encodings/json-text.ts";
 
@@ -55,4 +58,16 @@ export function checkInitialised(definition: StackDefinition, run: Run): boolean
   const detail = 'The backend is not set up as its backend_config in cairn.hcl says. Run "cairn init -all".';
   run.diagnostics.error("Backend initialization required", detail);
   return false;
+}
+
+/** The state that a folder had before it was shared would go to whichever of its stacks is set up first. */
+export function refuseToCopyFolderState(
+  { directory, sharesFolder, backendConfig }: StackDefinition,
+  context: RunContext,
+  diagnostics: Diagnostics,
+): void {
+  if (!sharesFolder || !backendConfig?.length || readRecord(context, diagnostics) !== null) return;
+  if (!statusOf(join(context.directory, LOCAL_STATE_FILE))?.size) return;
+  const detail = `${posix.join(directory, LOCAL_STATE_FILE)} may belong to any stack of that folder. Without -force-copy, "cairn init -all" asks for each whether to copy it.`;
+  diagnostics.error("Cannot tell whose state this is", detail);
 }

@@ -5,16 +5,18 @@ import { leftOutChanges } from "../plan/left-out.ts";
 import { doesSomething, type Plan } from "../plan/plan.ts";
 import { standingErrors } from "../plan/policy-results.ts";
 import { readsAny, type Held, type LinkedStack, type StackApplied } from "../plan/stacks.ts";
+import { folderFiles } from "../stack/files.ts";
 import { loadFolder, skipModule } from "../stack/load.ts";
 import type { PlanSettings, RunContext } from "../stack/stack.ts";
 import { readState } from "../stack/state-access.ts";
-import { unmarkDeep } from "../values/marks.ts";
+import { Inputs } from "../stack/variables.ts";
+import { unmarkDeep, withMarks } from "../values/marks.ts";
 import { Secrets } from "../values/secrets.ts";
 import { isWhollyKnown, objectValue, UNKNOWN, type Value } from "../values/value.ts";
-import { evaluateVariables, outputsInVariables } from "./declarations.ts";
-import { withStack, type Checkout, type CommonCall } from "./open.ts";
-import { appliedOutputs, plannedOutputs, storedOutputs, type StackOutputs } from "./outputs.ts";
+import { withStack, type Checkout, type CommonCall, type Opened } from "./open.ts";
+import { appliedOutputs, plannedOutputs, storedOutputs, withUpstreamCauses, type StackOutputs } from "./outputs.ts";
 import { checkInitialised } from "./states.ts";
+import { evaluateVariables, outputsInVariables } from "./variables.ts";
 
 /** What can be asked of a plan for many stacks. */
 export type StacksSettings = Pick<PlanSettings, "mode" | "refresh" | "defer">;
@@ -80,7 +82,10 @@ export async function planStack(
       // Only then does the plan lack some of the outputs.
       const isPartial = made.deferred.length + made.unplanned.length > 0;
       const folder = isPartial ? await opened.perform(quiet, (run) => loadFolder(run, skipModule)) : undefined;
-      const plan = { ...made, stackVariables: stack.links.length > 0 ? stack.variables : undefined };
+      const plan = {
+        ...withUpstreamCauses(made, upstream),
+        stackVariables: stack.links.length > 0 ? stack.variables : undefined,
+      };
       return { status: "planned", plan, outputs: plannedOutputs(plan, folder?.config.module.outputs.keys() ?? []) };
     },
     outputValues(upstream, settings.mode === "destroy" ? stack : undefined),
@@ -170,7 +175,7 @@ export function lockStack(
           resolve(locked);
           const upstream = await turn;
           if (upstream) lend(upstream, call.context);
-          return upstream && withRealVariables(judged, checkout, upstream, call.diagnostics);
+          return upstream && withRealVariables(judged, checkout, stack, upstream, call);
         },
       });
       if (!applied) return undefined;
@@ -221,9 +226,21 @@ function withoutApplying(
 }
 
 /** The variables that were unknown during the plan get their values, and so do the ephemeral ones. */
-function withRealVariables(plan: Plan, top: Checkout, upstream: Upstream, diagnostics: Diagnostics): Plan | undefined {
-  if (plan.mode === "destroy") return plan;
-  const real = evaluateVariables(plan.stackVariables, top, outputValues(upstream), diagnostics);
-  const late = [...(real ?? [])].filter(([name]) => !isWhollyKnown(plan.variables.get(name) ?? UNKNOWN));
-  return real && { ...plan, variables: new Map([...plan.variables, ...late]) };
+function withRealVariables(
+  plan: Plan,
+  top: Checkout,
+  stack: LinkedStack,
+  upstream: Upstream,
+  { variables = [], context, diagnostics }: Opened["call"],
+): Plan | undefined {
+  const outputs = outputValues(upstream, plan.mode === "destroy" ? stack : undefined);
+  const real = evaluateVariables(plan.stackVariables, top, outputs, diagnostics);
+  if (!real?.size) return real && plan;
+  const inputs = new Inputs(variables, folderFiles(context.directory), {}, new Diagnostics());
+  const late = [...real].flatMap(([name, value]) => {
+    const planned = plan.variables.get(name) ?? UNKNOWN;
+    // The planned value has the mark of a variable that is declared sensitive.
+    return isWhollyKnown(planned) || inputs.isSetByCall(name) ? [] : [[name, withMarks(value, planned.marks)] as const];
+  });
+  return { ...plan, variables: new Map([...plan.variables, ...late]) };
 }

@@ -29,17 +29,22 @@ export class CausesJson {
       sizes.push(sizeOf(group));
       this.#firsts.push(this.#standIns(group)[0]);
     }
-    const total = plan.changes.reduce((sum, { causedBy }) => sum + sizeOf(causedBy), 0);
+    const total = plan.changes.reduce(
+      (sum, change) => sum + sizeOf(change.causedBy) + this.#upstream(change).length,
+      0,
+    );
     this.#isAbridged = total > ADDRESSES + ADDRESSES_PER_CHANGE * plan.changes.length;
     this.trees = plan.rootCauses ? causeTrees(plan) : [];
     for (const [at, { changes }] of this.trees.entries())
       for (const { address } of changes) this.#roots.set(objectId(address), at);
   }
 
-  causedBy({ causedBy = [] }: Change): readonly string[] {
+  causedBy(change: Change): readonly string[] {
+    const { causedBy = [] } = change;
+    const upstream = this.#upstream(change).slice(0, this.#isAbridged ? 1 : undefined);
     const all = this.#isAbridged ? this.#standIns(causedBy) : expandCauses(causedBy, this.plan.causeGroups);
     // A review may have left one out.
-    return all.filter((id) => this.#roots.has(id));
+    return [...upstream, ...all.filter((id) => this.#roots.has(id))];
   }
 
   /** What else is said of a change. */
@@ -77,6 +82,10 @@ export class CausesJson {
       root_causes: listOrNothing(this.roots),
       cause_groups: this.#isAbridged ? this.plan.causeGroups : undefined,
     };
+  }
+
+  #upstream({ rootCause }: Change): readonly ObjectId[] {
+    return (rootCause === undefined ? undefined : this.plan.rootCauses?.[rootCause]?.upstream) ?? [];
   }
 
   /** Each group as its first member. */
