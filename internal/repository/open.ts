@@ -27,7 +27,9 @@ export type CommonCall = Pick<
   | "tests"
   | "lock"
   | "lockTimeoutMilliseconds"
+  | "lockOwner"
   | "parallelism"
+  | "drain"
   | "stop"
   | "abort"
   | "guard"
@@ -91,12 +93,14 @@ export async function withStack<T>(
     event.type === "failed"
       ? { ...event, stack: name, diagnostics: tell(event.diagnostics) }
       : { ...event, stack: name };
-  const { tests, lock, lockTimeoutMilliseconds, parallelism, stop, abort, guard } = common;
+  const { tests, lock, lockTimeoutMilliseconds, lockOwner, parallelism, drain, stop, abort, guard } = common;
   const call = {
     tests,
     lock,
     lockTimeoutMilliseconds,
+    lockOwner,
     parallelism,
+    drain,
     stop,
     abort,
     guard,

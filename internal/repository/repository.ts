@@ -1,11 +1,10 @@
 // The door to many stacks, as `stack/stack.ts` is to one.
 import { resolve } from "node:path";
 import PQueue from "p-queue";
-import { formatPattern } from "../addresses/resource.ts";
 import { inStack, type Diagnostic } from "../diagnostics/diagnostic.ts";
 import { policyDiagnostics } from "../plan/policy-diagnostics.ts";
 import { standingErrors } from "../plan/policy-results.ts";
-import { plannedStacks, type StackPlan, type StacksPlan } from "../plan/stacks-plan.ts";
+import { plannedStacks, type StacksPlan } from "../plan/stacks-plan.ts";
 import type { LinkedStack, StackApplied, StackDefinition } from "../plan/stacks.ts";
 import { together } from "../stack/apply.ts";
 import { Shared } from "../stack/shared.ts";
@@ -13,6 +12,7 @@ import type { Ask, InitSettings } from "../stack/stack.ts";
 import { discover } from "./discover.ts";
 import { findStacks } from "./find.ts";
 import { withStack, type Checkout, type CommonCall } from "./open.ts";
+import { deferredWork, leftBy, nextRound, sparingUpstream, stillDeferred } from "./rounds.ts";
 import { DEFAULT_STACK_PARALLELISM, LocalRunner, type Runner } from "./runner.ts";
 import { openStacksPlan, saveStacksPlan } from "./saved.ts";
 import { matching, mayDestroy, schedule, warnOfLeftBehind, withDownstream, type Selection } from "./select.ts";
@@ -23,6 +23,8 @@ export interface RepositoryCall extends CommonCall {
   readonly selection?: Selection;
   /** How many stacks are at work at once. */
   readonly stackParallelism?: number;
+  /** In place of the discovery and the selection, for a run that has begun already. */
+  readonly found?: Selected;
   /** The default works in this process. */
   readonly runner?: Runner;
   /** The approval. It gives the plan to apply, perhaps with changes left out, or nothing. No lock is held meanwhile. */
@@ -54,6 +56,7 @@ export class Repository {
   }
 
   async stacks(call: RepositoryCall): Promise<Selected | undefined> {
+    if (call.found) return call.found;
     const { selection: { patterns = [], changed: reference } = {}, diagnostics } = call;
     const all = diagnostics.hasErrors ? undefined : await discover(this.checkout, call);
     if (!all) return undefined;
@@ -128,7 +131,7 @@ export class Repository {
       if (!applied) break;
       plans.push(plan);
       for (const each of applied) results.set(each.name, joined(results.get(each.name), each));
-      const selected = nextRound(found, results, plans);
+      const selected = nextRound(found, Array.from(results.values(), leftBy), plans.length);
       if (selected.size === 0 || call.stop?.aborted) break;
       call.onNotice?.(`\nRound ${plans.length + 1}: planning what had to wait.`);
       plan = await this.#plan({ ...found, selected }, settings, call);
@@ -186,7 +189,7 @@ export class Repository {
     );
     if (call.stop?.aborted)
       return call.diagnostics.error("Interrupted", "The plan was not finished, and nothing was changed by it.");
-    return plan?.mode === "destroy" ? sparingUpstream(plan) : plan;
+    return plan?.mode === "destroy" ? { ...plan, stacks: sparingUpstream(plan.stacks) } : plan;
   }
 
   /** One policy error, in whichever stack, refuses it all. */
@@ -218,57 +221,23 @@ function inPhase<T>(
   return aroundPhase?.(phase, guarded) ?? guarded();
 }
 
-/** What a stack rests on stays for as long as that stack cannot be destroyed. */
-function sparingUpstream(plan: StacksPlan): StacksPlan {
-  const needed = new Map<string, string | undefined>();
-  const stacks = plan.stacks.toReversed().map((each): StackPlan => {
-    const { stack, after } = each;
-    const spared = each.status === "planned" && needed.has(stack.name);
-    if (each.status === "failed" || each.status === "skipped" || spared) {
-      const because = each.status === "skipped" ? each.because : spared ? needed.get(stack.name) : stack.name;
-      for (const name of after) needed.set(name, because);
-    }
-    return spared ? { stack, after, status: "skipped", because: needed.get(stack.name) } : each;
-  });
-  return { ...plan, stacks: stacks.reverse() };
-}
-
 function joined(first: StackApplied | undefined, second: StackApplied): StackApplied {
   const result =
     first?.result && second.result ? together(first.result, second.result) : (second.result ?? first?.result);
   return { ...second, result };
 }
 
-/** The stacks that left work for later, and the selected ones downstream. Nothing that waits for a failure is. */
-function nextRound(
-  { stacks, selected }: Selected,
-  results: ReadonlyMap<string, StackApplied>,
-  plans: readonly StacksPlan[],
-): Set<string> {
-  const all = [...results.values()];
-  if (all.some(({ result }) => result?.remaining?.leftOut)) return new Set();
-  // A pending refresh gets one more round at most.
-  const waits = ({ status, result }: StackApplied): boolean =>
-    status === "deferred" ||
-    Boolean(result?.remaining?.deferred.length) ||
-    (plans.length === 1 && result?.remaining?.pendingRefresh === true);
-  const namesOf = (some: readonly StackApplied[]): string[] => some.map(({ name }) => name);
-  const lost = withDownstream(namesOf(all.filter(({ status }) => status === "failed" || status === "skipped")), stacks);
-  const waiting = withDownstream(namesOf(all.filter((each) => waits(each) && !lost.has(each.name))), stacks);
-  return new Set([...waiting].filter((name) => selected.has(name) && !lost.has(name)));
-}
-
 function deferredIn({ stacks }: StacksPlan): string[] {
   return stacks.flatMap((each) => {
     if (each.status !== "planned") return each.status === "deferred" ? each.stack.name : [];
-    return each.plan.deferred.map(({ address, detail }) => `${each.stack.name}: ${formatPattern(address)}: ${detail}`);
+    return deferredWork(each.stack.name, each.plan);
   });
 }
 
 /** Reports a plan that would leave the same work deferred as the one before. */
 function makesProgress(plan: StacksPlan, previous: StacksPlan | undefined, { diagnostics }: RepositoryCall): boolean {
-  const [before, still] = [previous ? deferredIn(previous) : [], new Set(deferredIn(plan))];
-  if (before.length === 0 || !before.every((line) => still.has(line))) return true;
+  const before = previous ? deferredIn(previous) : [];
+  if (!stillDeferred(before, deferredIn(plan))) return true;
   const advice =
     "No apply makes these known. They may rest on something that is new in every plan, such as timestamp() or uuid().";
   diagnostics.error(

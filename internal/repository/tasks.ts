@@ -7,7 +7,7 @@ import { standingErrors } from "../plan/policy-results.ts";
 import { readsAny, type Held, type LinkedStack, type StackApplied } from "../plan/stacks.ts";
 import { folderFiles } from "../stack/files.ts";
 import { loadFolder, skipModule } from "../stack/load.ts";
-import type { PlanSettings, RunContext } from "../stack/stack.ts";
+import type { Applied, PlanSettings, RunContext } from "../stack/stack.ts";
 import { readState } from "../stack/state-access.ts";
 import { Inputs } from "../stack/variables.ts";
 import { unmarkDeep, withMarks } from "../values/marks.ts";
@@ -178,13 +178,7 @@ export function lockStack(
           return upstream && withRealVariables(judged, checkout, stack, upstream, call);
         },
       });
-      if (!applied) return undefined;
-      const errors = call.diagnostics.hasErrors;
-      const result = { ...applied.result, errors };
-      const outcome: ApplyOutcome = errors
-        ? { name, status: "failed", result }
-        : { name, status: "applied", result, outputs: applied.outputs, handedOn: appliedOutputs(plan, applied.state) };
-      return outcome;
+      return applied && outcomeOf(name, plan, applied, call.diagnostics.hasErrors);
     });
     ended.then(() => resolve(undefined), reject);
   });
@@ -201,6 +195,33 @@ export async function applyStack(
   if (common.stop?.aborted) return { name: stack.name, status: "skipped" };
   const locked = await lockStack(checkout, stack, plan, common);
   return locked ? locked.apply(upstream) : { name: stack.name, status: "failed" };
+}
+
+/** Goes on with a plan whose apply was cut short. After a `crash`, nobody saw what became of the calls under way. */
+export async function resumeStack(
+  checkout: Checkout,
+  stack: LinkedStack,
+  { plan, crash }: { readonly plan: Plan; readonly crash: boolean },
+  upstream: Upstream,
+  common: CommonCall,
+): Promise<ApplyOutcome> {
+  const { name } = stack;
+  const outcome =
+    withoutApplying(stack, plan, upstream, common) ??
+    (await withStack(checkout, stack, common, async ({ stack: opened, call }) => {
+      const { resumePlan } = await import("../stack/resume.ts");
+      lend(upstream, call.context);
+      const approved = withRealVariables(plan, checkout, upstream, call.diagnostics);
+      const applied = approved && (await opened.perform(call, (run) => resumePlan(run, approved, crash)));
+      return applied && outcomeOf(name, plan, applied, call.diagnostics.hasErrors);
+    }));
+  return outcome ?? { name, status: "failed" };
+}
+
+function outcomeOf(name: string, plan: Plan, { result, outputs, state }: Applied, errors: boolean): ApplyOutcome {
+  return errors
+    ? { name, status: "failed", result: { ...result, errors } }
+    : { name, status: "applied", result: { ...result, errors }, outputs, handedOn: appliedOutputs(plan, state) };
 }
 
 /** How it ends if its plan must not be applied after all, since it was made on outputs that did not come about. */

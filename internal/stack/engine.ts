@@ -16,7 +16,7 @@ import type { PlanRequest, PlanSettings } from "../planner/pass.ts";
 import type { Policies } from "../policy/policies.ts";
 import { ProviderPool } from "../providers/pool.ts";
 import type { StateStore } from "../state/backend.ts";
-import type { State, StateObject } from "../state/state.ts";
+import type { Intent, State, StateObject } from "../state/state.ts";
 import { identical } from "../values/equality.ts";
 import { withMarks } from "../values/marks.ts";
 import { SENSITIVE, type Value } from "../values/value.ts";
@@ -91,11 +91,20 @@ export class Engine {
     return names.read(this.#applied ? store.writer.current : store.stored.state);
   }
 
+  /** The provider calls that an earlier run began, and never saw the end of. */
+  get unsettled(): readonly Intent[] {
+    return this.parts.store.stored.unsettled;
+  }
+
   /** Reports a plan that was made on another state, or with other versions of the providers. */
   accepts(plan: Plan): boolean {
-    const [{ store, providers }, { diagnostics }] = [this.parts, this.run];
-    if (store.stored.digest !== plan.stateDigest)
-      diagnostics.error("Saved plan is stale", "The state has changed since this plan was made. Plan again.");
+    if (this.parts.store.stored.digest !== plan.stateDigest)
+      this.run.diagnostics.error("Saved plan is stale", "The state has changed since this plan was made. Plan again.");
+    return this.hasProvidersOf(plan);
+  }
+
+  hasProvidersOf(plan: Plan): boolean {
+    const [{ providers }, { diagnostics }] = [this.parts, this.run];
     for (const [source, version] of plan.providerVersions) {
       const installed = providers.versions.get(source) ?? version;
       const detail = `It was made with ${source} ${version}, and ${installed} is installed.`;
@@ -209,7 +218,7 @@ export class Engine {
 
   async #execute(plan: Plan): Promise<Execution> {
     const { graph, variables, store, names } = this.parts;
-    const { context, parallelism, interruption, diagnostics } = this.run;
+    const { context, parallelism, interruption, drain, diagnostics } = this.run;
     context.secrets.addCopies(plan.copies ?? []);
     const changedFiles = new Set<string>();
     const onFileRead = (path: string, content: Uint8Array): void => {
@@ -236,7 +245,7 @@ export class Engine {
         listener: events.listener,
         parallelism,
         environment: context.environment,
-        stop: AbortSignal.any([interruption.stop, broken]),
+        stop: AbortSignal.any([interruption.stop, broken, ...(drain ? [drain] : [])]),
         interrupted: interruption.stop,
         changedFiles,
       }),
@@ -275,6 +284,8 @@ type Work<T> = (engine: Engine) => Promise<T>;
 interface Loaded extends Pick<Parts, "variables" | "inputs" | "origin"> {
   readonly config: Config;
   readonly saved?: Plan;
+  /** The policies of the `saved` plan have a new one to judge. */
+  readonly plansAgain?: boolean;
 }
 
 /** One of the root module. */
@@ -338,6 +349,17 @@ export function withSavedPlan<T>(run: Run, plan: Plan, work: Work<T>): Promise<T
   });
 }
 
+/** For a new plan from the configuration, the variables and the policies of an old one, on the state as it is now. */
+export function withSourcesOf<T>(run: Run, plan: Plan, work: Work<T>): Promise<T | undefined> {
+  return withProviders(run, async (providers) => {
+    const loaded = await readSaved(run, plan);
+    const { sources, moduleDirectories, workspace, backend } = plan;
+    const origin = { sources, moduleDirectories, workspace, backend };
+    const ifItFits: Work<T | undefined> = async (engine) => (engine.hasProvidersOf(plan) ? work(engine) : undefined);
+    return loaded && withEngine(run, "apply", { ...loaded, origin, plansAgain: true }, providers, ifItFits);
+  });
+}
+
 async function readSaved(run: Run, plan: Plan): Promise<Loaded | undefined> {
   const { context, files, variables, hooks, diagnostics } = run;
   if (plan.workspace !== selectedWorkspace(context)) {
@@ -378,13 +400,14 @@ async function stateToUse(run: Run, { backend, workspace }: Parts["origin"]): Pr
 async function withEngine<T>(
   run: Run,
   operation: string,
-  { config, variables, inputs, origin, saved }: Loaded,
+  { config, variables, inputs, origin, saved, plansAgain }: Loaded,
   providers: Providers,
   work: Work<T>,
 ): Promise<T | undefined> {
   const graph = await compile(config, providers, run.diagnostics);
   if (!graph) return undefined;
-  const policies = await gatherPolicies(run, config.module, providers, { workspace: origin.workspace, saved });
+  const gathered = await gatherPolicies(run, config.module, providers, { workspace: origin.workspace, saved });
+  const policies = plansAgain ? { ...gathered, fresh: gathered.all } : gathered;
   if (run.diagnostics.hasErrors) return undefined;
   // Those that are not running yet start while the state is locked and read. One of many stacks may wait long for its turn.
   const isQueued = saved && run.context.upstream;

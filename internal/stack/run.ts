@@ -60,6 +60,8 @@ export interface Encryption {
   /** The key providers' passphrases and tokens, and where the configuration may spell them out. */
   readonly secrets?: readonly string[];
   readonly secretRanges?: readonly Range[];
+  /** What the settings refer to, by way of locals too, as in `var.passphrase`. */
+  readonly references?: ReadonlySet<string>;
   /** The variables, if they were read only for this. A pipe can be read once, and a question is asked once. */
   readonly inputs?: Inputs;
 }
@@ -91,7 +93,7 @@ export interface StateOptions {
   readonly storage?: Storage;
   readonly codec?: Codec;
   readonly wrap?: (store: StateStore) => StateStore;
-  readonly lock: Pick<LockOptions, "lock" | "timeoutMilliseconds">;
+  readonly lock: Pick<LockOptions, "lock" | "timeoutMilliseconds" | "owner">;
 }
 
 /** Which test files a call reads. */
@@ -116,5 +118,6 @@ export interface Run {
   readonly state: StateOptions;
   readonly parallelism: number;
   readonly interruption: Interruption;
+  readonly drain?: AbortSignal;
   readonly hooks: Hooks;
 }

@@ -8,7 +8,7 @@ import type { PlanSettings } from "../planner/pass.ts";
 import type { Codec } from "../platform/codec.ts";
 import { homeOf } from "../platform/environment.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
-import type { StateStore } from "../state/backend.ts";
+import type { LockOwner, StateStore } from "../state/backend.ts";
 import type { StateOutput } from "../state/state.ts";
 import type { Storage } from "../state/storage.ts";
 import { Secrets } from "../values/secrets.ts";
@@ -57,6 +57,9 @@ export interface Call extends Hooks, InterruptionSource {
   readonly backup?: string;
   readonly lock?: boolean;
   readonly lockTimeoutMilliseconds?: number;
+  readonly lockOwner?: LockOwner;
+  /** An apply begins nothing more, but lets what is under way finish. */
+  readonly drain?: AbortSignal;
   readonly parallelism?: number;
 }
 
@@ -138,7 +141,11 @@ export class Stack {
     if (diagnostics.hasErrors) return undefined;
     const { directory, sources, storage, codec, wrapStore, providers = new Map() } = this.options;
     const { onEvent, onNotice, ask, beforeApply, aroundPhase } = { ...this.options, ...call };
-    const lock = { lock: call.lock ?? true, timeoutMilliseconds: call.lockTimeoutMilliseconds ?? 0 };
+    const lock = {
+      lock: call.lock ?? true,
+      timeoutMilliseconds: call.lockTimeoutMilliseconds ?? 0,
+      owner: call.lockOwner,
+    };
     const interruption = new Interruption(call);
     try {
       const result = work({
@@ -152,6 +159,7 @@ export class Stack {
         state: { file: stateFile, out: call.stateOut, backup: call.backup, storage, codec, wrap: wrapStore, lock },
         parallelism,
         interruption,
+        drain: call.drain,
         hooks: { onEvent, onNotice, ask, beforeApply, aroundPhase },
       });
       this.#running.set(interruption, result);

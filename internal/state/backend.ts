@@ -21,12 +21,20 @@ export interface StoredState {
   readonly unsettled: readonly Intent[];
 }
 
+export interface LockOwner {
+  /** Goes into the lock. No two holders have the same. */
+  readonly name: string;
+  /** The caller vouches that these holders have ended, so a lock that one of them left is removed. */
+  readonly dead: readonly string[];
+}
+
 export interface LockOptions {
   /** False under `-lock=false`. */
   readonly lock: boolean;
   readonly timeoutMilliseconds: number;
   /** What others are told that the holder is doing, as in `apply`. */
   readonly operation: string;
+  readonly owner?: LockOwner;
   /** Ends the wait for the lock. */
   readonly stop?: AbortSignal;
   /** Ends every later wait for the backend. What is not saved by then goes to a rescue file. */

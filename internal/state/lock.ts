@@ -11,6 +11,9 @@ import { LOCK_FIELDS, NO_LOCK, type Busy, type Held, type LockInfo, type Slot } 
 const FIRST_PAUSE = 100;
 const LONGEST_PAUSE = 2000;
 
+/** How long a server may take to end the lock of a holder that has died. */
+const LOCK_LINGERS = 120_000;
+
 /** Takes what it can: a lock counts even when its description is damaged. */
 export function parseLockInfo(text: string | undefined): Partial<LockInfo> {
   const json = recordIn(text ?? "") ?? {};
@@ -22,15 +25,18 @@ export function parseLockInfo(text: string | undefined): Partial<LockInfo> {
 /** Waits for the lock as long as the options allow. Rejects if the backend fails. */
 export async function acquire(
   slot: Slot,
-  { lock, timeoutMilliseconds, operation, stop }: LockOptions,
+  { lock, timeoutMilliseconds, operation, owner, stop }: LockOptions,
   onDisconnect: () => void,
   diagnostics: Diagnostics,
 ): Promise<Held | undefined> {
   if (!lock) return NO_LOCK;
-  const deadline = performance.now() + timeoutMilliseconds;
+  const deadline = performance.now() + Math.max(timeoutMilliseconds, owner?.dead.length ? LOCK_LINGERS : 0);
   for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
-    const outcome = await slot.lock(describeRun(operation, slot), onDisconnect);
+    const outcome = await slot.lock(describeRun(operation, slot, owner?.name), onDisconnect);
     if (outcome.kind === "held") return outcome;
+    const { ID: id, Info: info } = outcome.holder;
+    if (id && !outcome.endsWithHolder && owner?.dead.some((name) => info?.endsWith(`, ${name}`)))
+      await slot.forceUnlock(id);
     const left = deadline - performance.now();
     if (left <= 0) {
       diagnostics.error("Error acquiring the state lock", describeBusy(slot, outcome));
@@ -41,11 +47,11 @@ export async function acquire(
   }
 }
 
-function describeRun(operation: string, slot: Slot): LockInfo {
+function describeRun(operation: string, slot: Slot, owner: string | undefined): LockInfo {
   return {
     ID: randomUUID(),
     Operation: operation,
-    Info: `cairn, process ${process.pid}`,
+    Info: `cairn, process ${process.pid}${owner === undefined ? "" : `, ${owner}`}`,
     Who: `${account()?.username ?? process.getuid?.() ?? ""}@${hostname()}`,
     Version: LANGUAGE_VERSION,
     Created: new Date().toISOString(),

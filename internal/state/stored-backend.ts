@@ -101,6 +101,19 @@ export class StoredBackend implements Backend {
     return removed;
   }
 
+  /** Whether another machine can learn what a run had under way. */
+  async keepsJournal(workspace: string): Promise<boolean> {
+    const { journal } = this.storage.slot(workspace);
+    try {
+      await journal?.prepare();
+      await journal?.write("probe", "");
+      await journal?.remove(["probe"]);
+      return journal !== undefined;
+    } catch {
+      return false;
+    }
+  }
+
   async forceUnlock(workspace: string, id: string, diagnostics: Diagnostics): Promise<boolean> {
     const done = await this.#using(workspace, "Cannot unlock the state", diagnostics, async (slot) => {
       await slot.forceUnlock(id);

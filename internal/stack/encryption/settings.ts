@@ -35,12 +35,13 @@ export async function evaluateEncryption(
 ): Promise<Encryption | undefined> {
   const found = new Diagnostics();
   const block = withEnvironment(config.module.encryption, run.context, found);
-  if (block && !found.hasErrors) await inputs.complete(variablesIn(block, config.module), ask, found);
+  const references = new Set<string>();
+  if (block && !found.hasErrors) await inputs.complete(variablesIn(block, config.module, references), ask, found);
   const encryption =
     block && !found.hasErrors ? new Settings(block, config.staticScope, run.context, found).encryption() : undefined;
   run.diagnostics.addAll(found.all.map(withoutLine));
   const secretRanges = config.module.encryption?.secretRanges;
-  return encryption && !found.hasErrors ? { ...encryption, secretRanges } : undefined;
+  return encryption && !found.hasErrors ? { ...encryption, secretRanges, references } : undefined;
 }
 
 function withEnvironment(
@@ -60,9 +61,12 @@ function withEnvironment(
   return mergeEncryption(block, readEncryption(body, diagnostics));
 }
 
-/** The variables that the targets need, by way of methods, key providers and locals. */
-function variablesIn({ parts, targets }: EncryptionBlock, { variables, locals }: Module): Variable[] {
-  const seen = new Set<string>();
+/** The variables that the targets need, by way of methods, key providers and locals. `seen` gets all that is on the way. */
+function variablesIn(
+  { parts, targets }: EncryptionBlock,
+  { variables, locals }: Module,
+  seen: Set<string>,
+): Variable[] {
   const follow = (reference: Reference): Variable[] => {
     const name = nameOf(reference.steps[0]);
     const address = isPart(reference) ? addressOf(reference) : `${reference.root}.${name}`;
