@@ -211,7 +211,7 @@ export async function resumeStack(
     (await withStack(checkout, stack, common, async ({ stack: opened, call }) => {
       const { resumePlan } = await import("../stack/resume.ts");
       lend(upstream, call.context);
-      const approved = withRealVariables(plan, checkout, upstream, call.diagnostics);
+      const approved = withRealVariables(plan, checkout, stack, upstream, call);
       const applied = approved && (await opened.perform(call, (run) => resumePlan(run, approved, crash)));
       return applied && outcomeOf(name, plan, applied, call.diagnostics.hasErrors);
     }));
