@@ -7,6 +7,7 @@ import { parseJson } from "../values/encodings/json-text.ts";
 import { impliedValue } from "../values/encodings/json.ts";
 import { selector } from "../values/path.ts";
 import { attributeOf, childrenOf, isMapping, isSequence, type Value } from "../values/value.ts";
+import { isLikelySecret } from "./likely-secrets.ts";
 
 /** An argument, or all the nested blocks of one type. */
 export interface Entry {
@@ -23,6 +24,8 @@ export interface Entry {
   readonly computed: boolean;
   readonly deprecated: boolean;
   readonly secret: boolean;
+  /** The schema calls it so, which it does not for every secret. */
+  readonly sensitive: boolean;
   /** What a string holds that is a JSON object or array. */
   readonly document?: Value;
   /** Objects that have entries of their own. They are written as blocks, or else as one argument's value. */
@@ -58,7 +61,8 @@ export function entriesOf(
     const nested = blank && attribute ? undefined : nestedIn(member);
     const bodies = nested ? bodiesOf(nested, value, (each) => entriesOf(nested.block, each, holdsSecret, path)) : [];
     if (!attribute && bodies.length === 0) return [];
-    const secret = !blank && (attribute?.sensitive === true || (!nested && holdsSecret(value)));
+    const sensitive = attribute?.sensitive === true;
+    const secret = !blank && (sensitive || (!nested && (holdsSecret(value) || isLikelySecret(name, value, object))));
     return [
       {
         path,
@@ -69,6 +73,7 @@ export function entriesOf(
         computed: attribute?.computed === true,
         deprecated: (attribute ?? member.nested?.block)?.deprecated === true,
         secret,
+        sensitive,
         document: secret ? undefined : documentIn(value),
         inner: nested && !secret ? { asBlocks: !attribute?.nested, nesting: nested.nesting, bodies } : undefined,
       },

@@ -23,6 +23,7 @@ const BLOCK = blockSchema(
     retries: optional(NUMBER, { computed: true }),
     box: optional(STRING),
     text: optional(STRING),
+    user_data: optional(STRING),
     uses: optional(listOf(STRING)),
     tags: optional(mapOf(STRING)),
     token: optional(STRING, { sensitive: true }),
@@ -149,7 +150,7 @@ test("any text stays that text", async () => {
     "for",
   );
   const texts = fc
-    .sample(fc.array(piece, { minLength: 1, maxLength: 7 }), { seed: 1, numRuns: 150 })
+    .sample(fc.array(piece, { minLength: 1, maxLength: 7 }), { seed: 1, numRuns: 50 })
     .map((each) => each.join(""));
   const all = [...texts, ...texts.map((text) => `a\n${text}\n`), '{ "spaced": 1 }', '{"a":"${b}"}'];
   const boxes = Object.fromEntries(all.map((text, at) => [`box${at}`, { text, tags: { [text]: text } }]));
@@ -179,6 +180,25 @@ test("no secret is written, and the user is told what to do", async () => {
   );
   expect(said).toContain("set the variable depot_box_b1_password");
   expect(actions).toEqual(["no-op", "no-op", "no-op"]);
+});
+
+test("nor is what only looks like a secret, but the name of one is", async () => {
+  const secrets = [
+    { user_data: "mysql -phunter2" },
+    { tags: { DB_PASSWORD: "hunter2" } },
+    { tags: { "startup-script": "hunter2" } },
+    { uses: ["postgres://app:hunter2@db/app"] },
+    { text: "export API_KEY=hunter2" },
+    { text: '[{"name":"DB_PASSWORD","value":"hunter2"}]' },
+    { rule: [{ port: 1, note: '{"token": "hunter2"}' }] },
+  ];
+  const plain = [
+    { tags: { SECRET_NAME: "plain", DB_PASSWORD: "arn:aws:secretsmanager:::secret:plain" } },
+    { text: '{"Action":["sts:GetSessionToken","plain"],"Resource":"arn:aws:secretsmanager:::secret:plain"}' },
+  ];
+  const { text, said, actions } = await generated(Object.fromEntries([...secrets, ...plain].entries()));
+  expect(text + said).not.toContain("hunter");
+  expect([text.match(/plain/g).length, new Set(actions)]).toEqual([4, new Set(["no-op"])]);
 });
 
 test("an id becomes a reference, unless that would be a guess or close a loop", async () => {

@@ -146,7 +146,7 @@ class FileWriter {
     for (let n = 2; this.#variables.has(name) || this.root.module.variables.has(name); n++) name = `${stem}_${n}`;
     this.#variables.set(name, withMarks(value, SENSITIVE));
     const place = `${node.id}.${path.join(".")}`;
-    this.#notes.push(`${place} is a secret: set the variable ${name} from the next plan on.`);
+    this.#notes.push(`${place} may hold a secret: set the variable ${name} from the next plan on.`);
     const lines = `description = ${quote(`The secret that ${place} holds.`)}\ntype = ${formatType(value.type)}\nsensitive = true\n`;
     declarations.push(`variable ${quote(name)} ${braced(lines)}\n`);
     return name;
@@ -155,7 +155,7 @@ class FileWriter {
   #lifecycle({ node, ignored: { secrets, others } }: Block): string {
     const reasons = [
       ...secrets.map(
-        (name) => `${name} is a secret, and is left as it is. To manage it, set it and take it off this list.`,
+        (name) => `${name} may hold a secret, and is left as it is. To manage it, set it and take it off this list.`,
       ),
       ...(others.length > 0
         ? ["The provider would change these after the import. Take a name off the list to let it, or to set it."]

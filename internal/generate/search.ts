@@ -133,8 +133,11 @@ class Search {
   /** Gives the names of those that the provider can do without. The others become variables. */
   async leaveOutSecrets(): Promise<string[]> {
     const names: string[] = [];
-    for (const { name, option, secret, required } of this.entries) {
-      if (!secret || required || !this.choice.has(option)) continue;
+    for (const entry of this.entries) {
+      const { name, option, required } = entry;
+      // A variable would mark what the schema does not, and that plans an update. So the block around it goes too.
+      const hasSecret = entry.secret || everyEntry([entry], this.choice).some((each) => each.secret && !each.sensitive);
+      if (!hasSecret || required || !this.choice.has(option)) continue;
       if (await this.#accept(this.#toggled([option]), [...this.#ignored, name])) names.push(name);
     }
     return names;
