@@ -1,11 +1,11 @@
 // Starting a large provider takes longer than most runs do, so the runs of a suite share its processes.
 import type { ProviderSource } from "../addresses/provider.ts";
-import type { Provider, ProviderPackage, Reply } from "../providers/provider.ts";
+import type { PlanReply, Provider, ProviderPackage, Reply } from "../providers/provider.ts";
 import type { Providers } from "../stack/providers.ts";
 import { valueToMsgpack } from "../values/encodings/msgpack.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { DYNAMIC } from "../values/type.ts";
-import type { Value } from "../values/value.ts";
+import { NULL, type Value } from "../values/value.ts";
 
 type Opened = Pick<Providers, "packages" | "versions">;
 
@@ -42,6 +42,8 @@ export class SharedProviders {
 interface Configured {
   readonly provider: Provider;
   readonly reply: Promise<Reply>;
+  /** What it has planned for new objects. */
+  readonly creates: Map<string, Promise<PlanReply>>;
   users: number;
 }
 
@@ -104,6 +106,13 @@ class SharedPlugin {
           ? getOrAdd(this.#validations, `${mode} ${type} ${keyOf(config)}`, validate)
           : validate();
       },
+      // A provider must plan the same again during an apply, so equal questions have equal answers.
+      plan: (request) => {
+        const { type, prior, config, meta = NULL } = request;
+        const plan = (): Promise<PlanReply> => serving().plan(request);
+        const isNew = prior.value.kind === "null" && !prior.private && !prior.identity;
+        return used && isNew ? getOrAdd(used.creates, `${type} ${keyOf(meta)} ${keyOf(config)}`, plan) : plan();
+      },
       close: () => {
         if (used) used.users--;
         used = undefined;
@@ -115,7 +124,7 @@ class SharedPlugin {
   #configure(config: Value): Configured {
     const provider = this.#isFirstConfigured ? this.plugin.create() : this.#first;
     this.#isFirstConfigured = true;
-    return { provider, reply: provider.configure(config), users: 0 };
+    return { provider, reply: provider.configure(config), creates: new Map(), users: 0 };
   }
 
   async #closeIdle(kept: number): Promise<void> {
