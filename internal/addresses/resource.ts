@@ -121,13 +121,17 @@ export function formatPattern({ module, resource }: AddressPattern): string {
 
 /** Whether the address is what the pattern names, or is inside it. */
 export function covers({ module, resource }: AddressPattern, address: InstanceAddress): boolean {
-  const fits = (wanted: InstanceKey, key: InstanceKey): boolean => wanted === undefined || wanted === key;
-  const inside = module.every(
-    ({ name, key }, at) => address.module[at]?.name === name && fits(key, address.module[at].key),
-  );
+  const inside = isInside(address.module, { module });
   if (!inside || !resource) return inside;
   const named = resource.mode === address.mode && resource.type === address.type && resource.name === address.name;
   return named && module.length === address.module.length && fits(resource.key, address.key);
+}
+
+const fits = (wanted: InstanceKey, key: InstanceKey): boolean => wanted === undefined || wanted === key;
+
+/** Whether a module instance is one that the pattern's modules name, or below one. */
+export function isInside(instance: ModuleInstance, { module }: AddressPattern): boolean {
+  return module.every(({ name, key }, at) => instance[at]?.name === name && fits(key, instance[at].key));
 }
 
 export function blockOf({ module, mode, type, name }: InstanceAddress): BlockAddress {

@@ -12,7 +12,7 @@ import type { Failure } from "./failure.ts";
 import type { Graph, Node, ProviderNode } from "./graph/graph.ts";
 import type { ExpressionContext, ModuleScope } from "./module-scope.ts";
 
-/** What a test puts in the place of the configuration's providers. Each gives nothing where it has no stand-in. */
+/** What a test puts in the place of providers and modules. Each gives nothing where it has no stand-in. */
 export interface StandIns {
   /** Answers for one instance, or else for actions. The real provider is then not configured for it. */
   mock(provider: ProviderAddress, instance: InstanceAddress | undefined, pool: ProviderPool): Provider | undefined;
@@ -21,6 +21,10 @@ export interface StandIns {
     provider: ProviderAddress,
     diagnostics: Diagnostics,
   ): { readonly block: ProviderBlock; readonly value: Value | Failure } | undefined;
+  /** The outputs of an overridden module instance. Nothing in it is evaluated, and its blocks have no instances. */
+  outputs(module: ModuleInstance): Value | undefined;
+  /** Is given the values that an apply has come to, which a test's assertions read. */
+  applied(root: ModuleScope): void;
 }
 
 export interface EvaluatorOptions {

@@ -29,6 +29,7 @@ import {
   callValue,
   checkAssertions,
   checkConditions,
+  givenOutput,
   outputValue,
   validateVariable,
   variableValue,
@@ -52,6 +53,8 @@ export interface Phase {
   open?(instance: ResourceInstance): Promise<Value | Failure>;
   /** The block's value without evaluating it or anything that it refers to, where the phase has one. */
   stored?(node: ResourceNode, module: ModuleScope): Promise<Value | Failure> | undefined;
+  /** The same for a local, a variable or an output. */
+  named?(node: Node, module: ModuleScope): Promise<Value> | undefined;
   /** A resource block or a module was not expanded, as it or something that it waits for has failed or is deferred. */
   skipped?(node: ResourceNode | ExpansionNode, module: ModuleScope, cause: Failure): void;
   /** With this, an instance without a value holds up only what reads it. Otherwise it holds up its whole block. */
@@ -280,7 +283,8 @@ export class Evaluator implements EvaluatorContext {
       const stored = node.resource.mode === "ephemeral" ? undefined : this.phase.stored?.(node, module);
       return stored ?? this.#resourceValue(node, module);
     }
-    return node.kind === "expansion" ? this.#expandCall(node, module) : this.#namedValue(node, module);
+    if (node.kind === "expansion") return this.#expandCall(node, module);
+    return this.phase.named?.(node, module) ?? this.#namedValue(node, module);
   }
 
   async #namedValue(node: NamedNode, module: ModuleScope): Promise<Value | Failure> {
@@ -306,6 +310,8 @@ export class Evaluator implements EvaluatorContext {
   }
 
   #evaluate(node: NamedNode, module: ModuleScope, options: Context): Value {
+    const outputs = this.options.standIns?.outputs(module.address);
+    if (outputs) return node.kind === "output" ? givenOutput(node, outputs) : NULL;
     switch (node.kind) {
       case "variable":
         return this.#variable(node, module, options);
@@ -420,7 +426,8 @@ export class Evaluator implements EvaluatorContext {
     module: ModuleScope,
     diagnostics: Diagnostics,
   ): Each[] | Failure {
-    const { defer } = this.options;
+    const { defer, standIns } = this.options;
+    if (standIns?.outputs(module.address)) return [];
     if (this.phase.validating) return expandForValidation(repetition, module.scope(), diagnostics);
     const instances = this.#instanceCount.exceeded ? undefined : expand(repetition, module.scope(), defer, diagnostics);
     if (instances === "unknown") return failure(within(module.id, localName(node)), repetition!.kind);

@@ -58,7 +58,8 @@ export class InstanceTables {
     const repetition = repetitionOf(node);
     this.#hasGuessed ||= node.kind !== "provider";
     if ((isFinal && !withValues) || (earlier && !repetition) || this.#guessed.exceeded) return;
-    const all = expand(repetition, module.scope(), true, new Diagnostics());
+    const isOverridden = this.evaluator.options.standIns?.outputs(module.address);
+    const all = isOverridden ? [] : expand(repetition, module.scope(), true, new Diagnostics());
     if (!Array.isArray(all)) return;
     if (!earlier && node.kind !== "provider") this.#guessed.add(node, all.length);
     if (isFinal) for (const each of all) Object.assign(earlier?.get(each.key) ?? {}, { each });

@@ -9,7 +9,17 @@ import { applyConstraint } from "../lang/type-constraint.ts";
 import { deepMarks, hasSensitive, withMarks } from "../values/marks.ts";
 import { describeProblem, problem } from "../values/problem.ts";
 import { listOf, mapOf } from "../values/type.ts";
-import { EPHEMERAL, NO_MARKS, objectValue, SENSITIVE, UNKNOWN, unknownValue, type Value } from "../values/value.ts";
+import {
+  attributeOf,
+  EPHEMERAL,
+  NO_MARKS,
+  NULL,
+  objectValue,
+  SENSITIVE,
+  UNKNOWN,
+  unknownValue,
+  type Value,
+} from "../values/value.ts";
 import { addAsWarnings, judge, type CheckLog } from "./conditions.ts";
 import type { EvaluatorOptions } from "./context.ts";
 import { collect } from "./expansion.ts";
@@ -52,6 +62,11 @@ function refuseValue({ variable, config }: VariableNode, detail: string, diagnos
 export function anyValueOf({ variable }: VariableNode): Value {
   const value = prepareVariable(variable, UNKNOWN);
   return value.kind === "problem" ? UNKNOWN : value;
+}
+
+/** The output of an overridden module. One that the test leaves out is null. */
+export function givenOutput({ output }: OutputNode, outputs: Value): Value {
+  return withMarks(attributeOf(outputs, output.name) ?? NULL, output.sensitive ? SENSITIVE : NO_MARKS);
 }
 
 export function outputValue(node: OutputNode, module: ModuleScope, context: Context): Value {

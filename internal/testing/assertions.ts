@@ -1,5 +1,5 @@
 // Evaluates a run's assertions against its finished plan or state.
-import { objectId, type ObjectId } from "../addresses/resource.ts";
+import { blockId, blockOf, objectId, type ObjectId } from "../addresses/resource.ts";
 import type { Condition } from "../config/module.ts";
 import { Diagnostics, type Diagnostic } from "../diagnostics/diagnostic.ts";
 import { sourceText } from "../diagnostics/source.ts";
@@ -9,6 +9,7 @@ import type { EvaluatorOptions } from "../evaluator/context.ts";
 import { settleReferences } from "../evaluator/decisions.ts";
 import { Evaluator, everyInstance, type Phase } from "../evaluator/evaluator.ts";
 import { answered } from "../evaluator/providers/functions.ts";
+import { storedPhase } from "../evaluator/stored-phase.ts";
 import { evaluate } from "../lang/evaluate.ts";
 import { referencesIn } from "../lang/references.ts";
 import type { Scope } from "../lang/scope.ts";
@@ -19,7 +20,7 @@ import type { StateObject } from "../state/state.ts";
 import type { Expression, Reference } from "../syntax/tree.ts";
 import { deepMarks, withMarks } from "../values/marks.ts";
 import { unknownAsNull } from "../values/transform.ts";
-import { EPHEMERAL, NO_MARKS, UNKNOWN, type ObjectValue, type Value } from "../values/value.ts";
+import { EPHEMERAL, isWhollyKnown, NO_MARKS, UNKNOWN, type ObjectValue, type Value } from "../values/value.ts";
 import { worstStatus, type Status } from "./results.ts";
 import { nameIn } from "./variables.ts";
 
@@ -30,9 +31,13 @@ export interface Outcome {
   readonly changes: readonly Change[];
   /** Every output of its module. */
   readonly outputs: ObjectValue;
+  /** It had targets or only refreshed, so a block may have other instances than its configuration says. */
+  readonly isPartial: boolean;
+  /** What its apply evaluated, by module instance and node. A second `uuid()` or `file()` could give another value. */
+  readonly values: ReadonlyMap<string, ReadonlyMap<string, Value>>;
 }
 
-type Options = Pick<EvaluatorOptions, "graph" | "variables" | "expressionContext" | "providers" | "keptOutputs">;
+type Options = Omit<EvaluatorOptions, "checks" | "diagnostics" | "defer">;
 
 export interface Assertions {
   readonly asserts: readonly Condition[];
@@ -48,6 +53,7 @@ export async function checkAssertions(
   diagnostics: Diagnostics,
 ): Promise<Status> {
   const scope = await scopeOf(asserts, outcome, outer, options);
+  const hasUnknownOutputs = !isWhollyKnown(outcome.outputs);
   const results: { status: Status }[] = [];
   for (const assertion of asserts) {
     const { condition } = assertion;
@@ -56,7 +62,7 @@ export async function checkAssertions(
       diagnostics.add({ severity, summary, detail, range: condition.range, values });
     };
     let verdict = await verdictOn(assertion, scope, diagnostics);
-    if (verdict.status === "unknown" && !forTerraform) {
+    if ((verdict.status === "unknown" || verdict.status === "fail") && hasUnknownOutputs && !forTerraform) {
       verdict = await verdictOn(assertion, withUnknownOutputsNull(scope), diagnostics);
       if (verdict.status === "pass") await report("warning", "An assertion took an unknown output for null", UNDECIDED);
     }
@@ -91,24 +97,34 @@ function withUnknownOutputsNull(scope: Scope): Scope {
 const UNDECIDED =
   "The condition reads a value that this run did not come to know. Use command = apply, or override that value.";
 
+function phaseOf({ objects, changes, isPartial, values }: Outcome, { providers }: Options): Phase {
+  const planned = new Map(changes.map(({ address, after }) => [objectId(address), after]));
+  const plannedBlocks = new Set(changes.map(({ address }) => blockId(blockOf(address))));
+  const existing = isPartial ? storedPhase(objects.values(), providers, () => true) : undefined;
+  return {
+    stored: (node, module) => (plannedBlocks.has(node.id) ? undefined : existing?.stored?.(node, module)),
+    named(node, module) {
+      const value = ["local", "variable", "output"].includes(node.kind) && values.get(module.id)?.get(node.name);
+      return value && isWhollyKnown(value) ? Promise.resolve(value) : undefined;
+    },
+    value: (block) =>
+      everyInstance(block, async ({ id, schema, unknown }) => {
+        const object = objects.get(id);
+        return planned.get(id) ?? (object && storedValue(object, schema)) ?? unknown;
+      }),
+    open: async () => withMarks(UNKNOWN, EPHEMERAL),
+  };
+}
+
 async function scopeOf(
   asserts: readonly Condition[],
   outcome: Outcome,
   outer: Scope,
   options: Options,
 ): Promise<Scope> {
-  const planned = new Map(outcome.changes.map(({ address, after }) => [objectId(address), after]));
-  const phase: Phase = {
-    value: (block) =>
-      everyInstance(block, async ({ id, schema, unknown }) => {
-        const object = outcome.objects.get(id);
-        return planned.get(id) ?? (object && storedValue(object, schema)) ?? unknown;
-      }),
-    open: async () => withMarks(UNKNOWN, EPHEMERAL),
-  };
   // Whatever is wrong with the module, the run has said already.
   const quiet = { checks: new CheckLog(), diagnostics: new Diagnostics(), defer: true };
-  const evaluator = new Evaluator(phase, { ...options, ...quiet });
+  const evaluator = new Evaluator(phaseOf(outcome, options), { ...options, ...quiet });
   const inner = evaluator.root.scope();
   const references = asserts.flatMap(({ condition, errorMessage }) => [condition, errorMessage].flatMap(referencesIn));
   const unsettled = new Set<string>();

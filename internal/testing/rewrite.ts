@@ -1,9 +1,9 @@
 // The changes that a test makes to the configuration that it runs. The loaded one stays as it is, for the next run.
-import { formatModulePath } from "../addresses/resource.ts";
-import type { Config, Module, ProviderBlock } from "../config/module.ts";
-import { attributeOf, NULL, type Value } from "../values/value.ts";
+import type { AddressPattern } from "../addresses/resource.ts";
+import type { Config, Import, Module, ProviderBlock } from "../config/module.ts";
+import { NULL } from "../values/value.ts";
 
-/** The tree with each module changed. A module that is left with no calls loses its children. */
+/** The tree with each module changed. */
 function mapModules(config: Config, change: (config: Config) => Module, parent?: Config["parent"]): Config {
   const children = new Map<string, Config>();
   const changed = { ...config, module: change(config), parent, children };
@@ -33,35 +33,13 @@ export function withProviderBlocks(root: Config, blocks: ReadonlyMap<string, Pro
   );
 }
 
-/** Empties the modules that `outputs` names by their paths, and has them give those values, and otherwise null. */
-export function withModulesOverridden(root: Config, outputs: ReadonlyMap<string, Value>): Config {
-  const isOverridden = (path: readonly string[]): boolean =>
-    path.some((_, at) => outputs.has(formatModulePath(path.slice(0, at + 1))));
-  return mapModules(root, ({ module, path }) => {
-    const given = outputs.get(formatModulePath(path));
-    const imports = module.imports.filter(({ to }) => !isOverridden(to.module.map(({ name }) => name)));
-    return given ? emptied(module, given) : { ...module, imports };
-  });
-}
-
-function emptied(module: Module, given: Value): Module {
-  // Every kind of declaration goes, but for those that the caller deals with.
-  const nothing = Object.entries(module).flatMap(([name, declarations]): [string, unknown][] => {
-    if (declarations instanceof Map) return [[name, new Map()]];
-    return Array.isArray(declarations) ? [[name, []]] : [];
-  });
-  return {
-    ...module,
-    ...Object.fromEntries(nothing),
-    requiredProviders: module.requiredProviders,
-    variables: mapValues(module.variables, (variable) => ({ ...variable, validations: [] })),
-    outputs: mapValues(module.outputs, (output) => ({
-      ...output,
-      expression: { kind: "literal", value: attributeOf(given, output.name) ?? NULL, range: output.range },
-      dependsOn: [],
-      preconditions: [],
-    })),
-  };
+/** An overridden module has no instances to import into. */
+export function withoutImportsInto(root: Config, modules: readonly AddressPattern[]): Config {
+  const isInside = ({ to }: Import): boolean =>
+    modules.some(({ module }) =>
+      module.every(({ name, key }, at) => key === undefined && to.module[at]?.name === name),
+    );
+  return mapModules(root, ({ module }) => ({ ...module, imports: module.imports.filter((each) => !isInside(each)) }));
 }
 
 /** `prevent_destroy` guards the objects of a real stack. Those of a test must go. */

@@ -202,6 +202,55 @@ describe("mocks", () => {
     expect([readdirSync(folder.dir), states()]).toEqual([[], []]);
   });
 
+  test("nothing runs in an overridden module instance, and its siblings are real", async () => {
+    const overridden = (target) => `override_module {\ntarget = ${target}\noutputs = { ids = { k = "given" } }\n}`;
+    const { cloud, test } = bench({
+      "main.tf": `module "m" {
+          source = "./m"
+          for_each = { a = null, b = "b" }
+          name = each.value
+        }
+        resource "cloud_thing" "user" {
+          for_each = toset(["a"])
+          name = module.m[each.key].ids["k"]
+        }`,
+      "m/main.tf": `variable "name" {}
+        locals { name = upper(var.name) }
+        module "inner" { source = "./inner" }
+        resource "cloud_thing" "a" { name = local.name }
+        output "ids" { value = { k = "\${cloud_thing.a.id} \${local.name}" } }
+        output "other" { value = module.inner }`,
+      "m/inner/main.tf": 'resource "cloud_plain" "a" { name = "inner" }',
+      "a.tftest.hcl": run("one", overridden('module.m["a"]'), holds('module.m["a"].other == null')),
+      "b.tftest.hcl": run("all", overridden("module.m"), holds('module.m["b"].ids.k == "given"')),
+    });
+    expect(await test()).toMatchObject({ verdicts: ["pass", "pass"], said: "" });
+    const created = cloud.calls.filter((call) => call.startsWith("create"));
+    expect(created.toSorted((a, b) => a.localeCompare(b))).toEqual([
+      "create B",
+      "create given",
+      "create given",
+      "create inner",
+    ]);
+  });
+
+  test("the actions of a mocked provider are not invoked", async () => {
+    const { cloud, test } = bench({
+      "main.tf": `action "cloud_ping" "a" {}
+        resource "terraform_data" "a" {
+          lifecycle {
+            action_trigger {
+              events = [before_create, after_create]
+              actions = [action.cloud_ping.a]
+            }
+          }
+        }`,
+      "mocked.tftest.hcl": `mock_provider "cloud" {}\n${run("a")}`,
+      "planned.tftest.hcl": run("a", PLAN),
+    });
+    expect([(await test()).verdicts, cloud.calls]).toEqual([["pass", "pass"], []]);
+  });
+
   test("each instance gets text of its own, which stays the same from the plan to the apply", async () => {
     const { test } = bench({
       "main.tf": 'resource "cloud_thing" "a" { count = 3 }\noutput "ids" { value = cloud_thing.a[*].id }',
@@ -255,7 +304,6 @@ test.each([
   [run("a", "providers = { cloud = cloud.b }"), ":2: Provider configuration not present"],
   [run("a", "expect_failures = [local.a]"), ":2: Invalid expect_failures reference"],
   [override("data.cloud_plain.a"), ":2: Invalid override target. It names a data source"],
-  ['override_module { target = module.a["x"] }', ":1: Invalid override target. A module is overridden with all"],
   [run("a", "variables { name = run.b.id }") + run("b"), ':2: Reference to an unavailable run. The run "b" has not'],
   [run("a", holds("output.nope")), ":3: Reference to undeclared output"],
 ])("%j is refused", async (text, message) => {

@@ -1,12 +1,11 @@
 // Which of a test file's providers, mocks and overrides stand in for what, in one run.
 import { formatProvider, HOST_PROVIDER, type ProviderAddress, type ProviderSource } from "../addresses/provider.ts";
 import { quote } from "../addresses/quote.ts";
-import { covers, formatModulePath, formatPattern, formatResourceName, instanceId } from "../addresses/resource.ts";
-import type { InstanceAddress } from "../addresses/resource.ts";
+import { covers, formatPattern, formatResourceName, instanceId, isInside } from "../addresses/resource.ts";
+import type { InstanceAddress, ModuleInstance } from "../addresses/resource.ts";
 import { providerKey } from "../config/blocks/provider.ts";
 import type { Config } from "../config/module.ts";
 import { providerSourceOf } from "../config/providers.ts";
-import { keysIn } from "../config/tests/read-mocks.ts";
 import type { Override, RunBlock, Substitute, TestFile, TestProvider, Timing } from "../config/tests/test-file.ts";
 import { configAt, configsOf } from "../config/tree.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -16,6 +15,7 @@ import type { StandIns } from "../evaluator/context.ts";
 import { expand, ONLY } from "../evaluator/expansion.ts";
 import { failure, type Failure } from "../evaluator/failure.ts";
 import { nodesOf, type Graph } from "../evaluator/graph/graph.ts";
+import type { ModuleScope } from "../evaluator/module-scope.ts";
 import { decodeBody } from "../lang/decode.ts";
 import { evaluate } from "../lang/evaluate.ts";
 import { withVariable, type Scope } from "../lang/scope.ts";
@@ -53,6 +53,8 @@ interface Chosen {
 export class Substitutions {
   /** The run's before the file's. */
   readonly overrides: readonly Override[];
+  /** Those among them that name a module. */
+  readonly modules: readonly Override[];
   readonly #providers = new Map<string, TestProvider>();
   readonly #byResource: ReadonlyMap<string, readonly Override[]>;
 
@@ -65,6 +67,7 @@ export class Substitutions {
     this.#byResource = groupBy(this.overrides, ({ target: { resource } }) =>
       resource ? formatResourceName(resource) : "",
     );
+    this.modules = this.#byResource.get("") ?? [];
     for (const provider of providersOf(file, block)) {
       const address = { module: [], source: sourceOf(root, provider.name), alias: provider.alias };
       this.#providers.set(formatProvider(address), provider);
@@ -94,13 +97,12 @@ export class Substitutions {
   /** Whether the run may do anything that outlasts the process. Provisioners run even for a mock. */
   changesRealThings(graph: Graph, isStateOnly: (source: ProviderSource) => boolean): boolean {
     if (this.block.command === "plan") return false;
-    const modules = this.#byResource.get("") ?? [];
     const acts = nodesOf(graph).some((node) => node.kind === "action" && !this.choose(node.providerAddress, undefined));
     return (
       acts ||
       [...graph.resources.values()].some(({ resource, config, providerAddress }) => {
         const address = { ...resource, key: undefined, module: config.path.map((name) => ({ name, key: undefined })) };
-        if (resource.mode !== "managed" || modules.some(({ target }) => covers(target, address))) return false;
+        if (resource.mode !== "managed" || this.modules.some(({ target }) => covers(target, address))) return false;
         if (resource.provisioners.length > 0) return true;
         return !isStateOnly(providerAddress.source) && !this.choose(providerAddress, address);
       })
@@ -111,6 +113,8 @@ export class Substitutions {
 /** The same with the values, for the engine. */
 export class RunStandIns implements StandIns {
   readonly #values = new Map<Substitute, Value>();
+  /** The values of the run's last apply, by module instance. */
+  appliedValues: ReadonlyMap<string, ReadonlyMap<string, Value>> = new Map();
 
   /** `diagnostics` takes what is wrong with the given values. */
   constructor(
@@ -120,10 +124,9 @@ export class RunStandIns implements StandIns {
     private readonly diagnostics: Diagnostics,
   ) {}
 
-  /** Checks every override's target, and gives the outputs of the overridden modules by their paths. */
-  overriddenModules(root: Config): Map<string, Value> {
+  /** Reports an override whose target or outputs do not exist. */
+  checkTargets(root: Config): void {
     const { file, block, overrides } = this.substitutions;
-    const outputs = new Map<string, Value>();
     for (const override of overrides) {
       const { target, range } = override;
       const path = target.module.map(({ name }) => name);
@@ -136,16 +139,25 @@ export class RunStandIns implements StandIns {
         const detail = `The configuration has no ${formatPattern(target)}.${advice ?? ""}`;
         const severity = file.forTerraform ? "warning" : "error";
         this.diagnostics.add({ severity, summary: "Invalid override target", detail, range });
-      } else if (!target.resource && keysIn(target) === 0 && !outputs.has(formatModulePath(path))) {
+      } else if (!target.resource) {
         const given = this.#evaluate(override);
-        outputs.set(formatModulePath(path), given);
         for (const name of isMapping(given) ? given.entries.keys() : []) {
           const detail = `${formatPattern(target)} has no output "${name}".${didYouMean(name, module.outputs.keys())}`;
           if (!module.outputs.has(name)) this.diagnostics.warn("Output not found", detail, range);
         }
       }
     }
-    return outputs;
+  }
+
+  outputs(module: ModuleInstance): Value | undefined {
+    const override = this.substitutions.modules.find(
+      ({ target }) => target.module.length === module.length && isInside(module, target),
+    );
+    return override && this.#evaluate(override);
+  }
+
+  applied(root: ModuleScope): void {
+    this.appliedValues = new Map(root.descendants().map(({ id, values }) => [id, values]));
   }
 
   mock(provider: ProviderAddress, address: InstanceAddress | undefined, pool: ProviderPool): Provider | undefined {

@@ -1,5 +1,5 @@
-import { formatPattern } from "../addresses/resource.ts";
 // One run block: its plan or its apply, its assertions, and later the destroy of what it made.
+import { formatPattern } from "../addresses/resource.ts";
 import type { RunBlock } from "../config/tests/test-file.ts";
 import { Diagnostics, isError, type Diagnostic } from "../diagnostics/diagnostic.ts";
 import { buildGraph } from "../evaluator/graph/build.ts";
@@ -21,7 +21,7 @@ import { NO_MARKS, NULL, objectValue, SENSITIVE, UNKNOWN, type Value } from "../
 import { checkAssertions, type Outcome } from "./assertions.ts";
 import { Expectations } from "./expectations.ts";
 import type { RunResult } from "./results.ts";
-import { withModulesOverridden, withoutPreventDestroy } from "./rewrite.ts";
+import { withoutImportsInto, withoutPreventDestroy } from "./rewrite.ts";
 import { RunStandIns, type Substitutions } from "./stand-ins.ts";
 import type { TestState } from "./test-state.ts";
 import { variablesOf, type FileVariables, type RunVariables } from "./variables.ts";
@@ -48,7 +48,7 @@ interface Prepared extends RunVariables {
   readonly standIns: RunStandIns;
 }
 
-interface Finished extends Outcome {
+interface Finished extends Omit<Outcome, "isPartial" | "values"> {
   readonly plan?: Plan;
   readonly checks: readonly CheckResult[];
   readonly shown?: RunResult["shown"];
@@ -116,9 +116,9 @@ export class TestRun {
     const own = variablesOf(block, graph.root.module, variables, this.#mistakes);
     if (this.#mistakes.hasErrors) return undefined;
     const standIns = new RunStandIns(substitutions, own.scope, providers.packages, this.#mistakes);
-    const modules = standIns.overriddenModules(graph.root);
-    const overridden =
-      modules.size > 0 ? buildGraph(withModulesOverridden(graph.root, modules), this.#mistakes) : graph;
+    standIns.checkTargets(graph.root);
+    const modules = substitutions.modules.map(({ target }) => target);
+    const overridden = modules.length > 0 ? buildGraph(withoutImportsInto(graph.root, modules), this.#mistakes) : graph;
     return this.#mistakes.hasErrors ? undefined : (this.#prepared = { ...own, graph: overridden, standIns });
   }
 
@@ -172,20 +172,21 @@ export class TestRun {
 
   async #assert(
     finished: Finished,
-    { graph, given, scope }: Prepared,
+    { graph, given, scope, standIns }: Prepared,
     found: Diagnostics,
   ): Promise<RunResult["status"]> {
-    const [{ asserts, command }, { run, providers: opened }] = [this.compiled.block, this.surroundings];
+    const [{ asserts, command, planOptions }, { run, providers: opened }] = [this.compiled.block, this.surroundings];
     const { timestamp: planTimestamp, keptOutputs } = finished.plan ?? {};
     const functions = { applying: command === "apply", planTimestamp };
     const expressionContext = expressionContextOf(run.context, this.surroundings.variables.known.workspace, functions);
     const providers = new ProviderPool(opened.packages, run.parallelism);
+    const isPartial = planOptions.targets.length > 0 || planOptions.mode === "refresh-only";
     try {
       const assertions = { asserts, outer: scope, forTerraform: this.compiled.substitutions.file.forTerraform };
       return await checkAssertions(
         assertions,
-        finished,
-        { graph, variables: given, expressionContext, providers, keptOutputs },
+        { ...finished, isPartial, values: standIns.appliedValues },
+        { graph, variables: given, expressionContext, providers, keptOutputs, standIns },
         found,
       );
     } finally {

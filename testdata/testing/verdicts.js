@@ -15,4 +15,4 @@ export function verdictsIn(stream) {
   return { runs: runs.length, wrong: runs.filter(({ run, status }) => !run.startsWith(status)) };
 }
 
-export const EXPECTED = { opentofu: { runs: 37, wrong: [] }, terraform: { runs: 12, wrong: [] } };
+export const EXPECTED = { opentofu: { runs: 40, wrong: [] }, terraform: { runs: 12, wrong: [] } };

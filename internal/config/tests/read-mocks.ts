@@ -98,8 +98,6 @@ function readOverride({ type, body, headerRange }: Block, diagnostics: Diagnosti
   const [block, kind] = TARGETS[target.resource?.mode ?? "module"];
   const refuse = (detail: string): void => diagnostics.error("Invalid override target", detail, written.range);
   if (block !== type) refuse(`It names ${kind}, which ${block ? `takes an ${block} block` : "has no override"}.`);
-  else if (!target.resource && keysIn(target) > 0)
-    refuse("A module is overridden with all its instances. Leave out the key, or override the resources in it.");
   return [{ target, values: content.optional(values), during: timingOf(content, diagnostics), range: headerRange }];
 }
 

@@ -11,7 +11,8 @@ variable "text" { default = "default" }
 variable "from_folder" { default = "unset" }
 
 locals {
-  label = "label-${var.text}"
+  label  = "label-${var.text}"
+  unique = uuid()
 }
 
 resource "terraform_data" "a" {
@@ -53,6 +54,7 @@ module "child" {
 
 output "text" { value = var.text }
 output "id" { value = terraform_data.a.id }
+output "unique" { value = local.unique }
 output "nothing" { value = null }
 
 output "secret" {

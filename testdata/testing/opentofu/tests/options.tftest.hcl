@@ -8,6 +8,27 @@ run "pass_target" {
   }
 }
 
+run "pass_untargeted_has_no_instances" {
+  plan_options {
+    target = [terraform_data.a]
+  }
+  assert {
+    condition     = length(terraform_data.many) == 0
+    error_message = "It does not hold."
+  }
+}
+
+run "pass_untargeted_is_not_planned" {
+  command = plan
+  plan_options {
+    target = [terraform_data.a]
+  }
+  assert {
+    condition     = length(terraform_data.many) == 0
+    error_message = "It does not hold."
+  }
+}
+
 run "pass_refresh_only" {
   variables { text = "new" }
 
@@ -20,7 +41,12 @@ run "pass_refresh_only" {
   }
 }
 
-run "pass_all" {}
+run "pass_all" {
+  assert {
+    condition     = local.unique == output.unique
+    error_message = "It does not hold."
+  }
+}
 
 run "pass_replace" {
   variables { text = run.pass_all.id }

@@ -6,6 +6,14 @@ run "pass_unknown_output_is_null" {
   }
 }
 
+run "pass_even_one_that_will_not_be_null" {
+  command = plan
+  assert {
+    condition     = output.unique == null
+    error_message = "It does not hold."
+  }
+}
+
 run "error_unknown" {
   command = plan
   assert {
