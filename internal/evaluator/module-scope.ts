@@ -19,11 +19,13 @@ export interface ExpressionContext {
   /** The folder that cairn was started in, before `-chdir`. */
   readonly startDirectory: string;
   readonly workspace: string;
+  /** Functions such as `uuid()` then give values as in an apply, though it is none. */
+  readonly inConsole?: boolean;
 }
 
 /** `terraform.applying` differs between a plan and its apply, so it is ephemeral, and no stored value can rest on it. */
-export function applyingValue({ functions }: ExpressionContext): Value {
-  return withMarks(functions.applying ? TRUE : FALSE, EPHEMERAL);
+export function applyingValue({ functions, inConsole }: ExpressionContext): Value {
+  return withMarks(functions.applying && !inConsole ? TRUE : FALSE, EPHEMERAL);
 }
 
 /** One instance of a module, with the values that are settled in it so far. */

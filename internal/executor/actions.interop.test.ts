@@ -52,7 +52,9 @@ function story(engine) {
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
+  const schemas = JSON.parse(run(folder, engine, "providers", "schema", "-json")).provider_schemas;
   const seen = {
+    schemas: Object.values(schemas).flatMap((each) => each.action_schemas ?? []),
     invocations: plan.action_invocations.sort((a, b) => a.address.localeCompare(b.address)),
     configured: plan.configuration.root_module.actions,
     // The messages of the action that is given a secret are hidden.

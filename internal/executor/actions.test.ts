@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { World } from "../../testdata/world.js";
 import { hasChanges } from "../plan/plan.ts";
+import { reportToJson } from "../render/json/report.ts";
 import { planToMarkdown } from "../render/markdown.ts";
 import { planText } from "../render/text/plan.ts";
 import { PLAIN } from "../render/text/style.ts";
@@ -46,6 +47,24 @@ test("an action that follows a change may use its resource, and what depends on 
     thing("a", "", trigger("after_create", ["x"])) +
     thing("b", "uses = [cloud_thing.a.id]");
   expect(await callsOf(new World(), text)).toEqual(["create a", "create b", "ping id-1 id-2"]);
+});
+
+test("the report tells which actions succeeded, failed and were skipped, and no secret", async () => {
+  const world = new World();
+  world.cloud.faults["ping hunter2-hunter2"] = () => ({ error: "hunter2-hunter2 is wrong" });
+  const text =
+    action("x") +
+    action("y", 'sensitive("hunter2-hunter2")') +
+    action("z") +
+    thing("a", "", trigger("after_create", ["x", "y", "z"]));
+  const report = reportToJson(await world.tryApply(text));
+  const by = { resource: "cloud_thing.a", event: "after_create" };
+  expect(report.actions).toEqual([
+    { ...by, address: "action.cloud_ping.x", result: "succeeded" },
+    { ...by, address: "action.cloud_ping.y", result: "failed", comment: expect.stringContaining("is wrong") },
+    { ...by, address: "action.cloud_ping.z", result: "skipped" },
+  ]);
+  expect(JSON.stringify(report)).not.toContain("hunter");
 });
 
 test("a change waits for what the actions before it use, even where that is replaced too", async () => {

@@ -17,6 +17,7 @@ import { STILL_UNKNOWN } from "../objects/plan.ts";
 import { runsBefore, type ActionInvocation } from "../plan/actions.ts";
 import type { Listener } from "../plan/events.ts";
 import type { Change, Plan } from "../plan/plan.ts";
+import type { ActionResult } from "../plan/results.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { StateObject } from "../state/state.ts";
 import { getOrAdd } from "../values/maps.ts";
@@ -25,7 +26,7 @@ import { describeProblem } from "../values/problem.ts";
 import { isWhollyKnown, type Value } from "../values/value.ts";
 import type { AppliedValues } from "./applied-values.ts";
 import type { Records } from "./records.ts";
-import type { Results } from "./results.ts";
+import { failed, type Results } from "./results.ts";
 
 /** What actions need of the apply that they are part of. */
 interface Run {
@@ -64,6 +65,8 @@ export class Actions {
   readonly #after = new Map<ObjectId, Promise<boolean>>();
   readonly #running: Promise<void>[] = [];
   readonly #done = new Set<ActionInvocation>();
+  /** With the error of each. */
+  readonly #failed = new Map<ActionInvocation, string>();
   #writing?: ReadonlySet<BlockId>;
 
   constructor(private readonly run: Run) {}
@@ -141,6 +144,23 @@ export class Actions {
     await Promise.all(this.#running);
   }
 
+  /** Of all that the plan has, unless it was left out. */
+  get results(): ActionResult[] {
+    const { changes, invoked = [], leftOut } = this.run.request.plan;
+    const triggered = changes.flatMap(({ address, invocations }) =>
+      invocations && !leftOut.has(objectId(address))
+        ? invocations.map((each) => this.#resultOf(each, objectId(address)))
+        : [],
+    );
+    return [...triggered, ...invoked.map((each) => this.#resultOf(each))];
+  }
+
+  #resultOf(invocation: ActionInvocation, resource?: string): ActionResult {
+    const comment = this.#failed.get(invocation);
+    const result = this.#done.has(invocation) ? "succeeded" : comment === undefined ? "skipped" : "failed";
+    return { address: formatAction(invocation.address), resource, event: invocation.trigger?.event, result, comment };
+  }
+
   #track(work: Promise<unknown>): void {
     const ended = work.then(() => {});
     ended.catch(() => {});
@@ -166,6 +186,7 @@ export class Actions {
       await (isInOperation ? invoke() : request.providers.limit(invocation.provider.source, async () => invoke()));
       into.addAll(said.all);
       if (!prepared || said.hasErrors) {
+        this.#failed.set(invocation, failed(said.all).comment);
         if (change && !isInOperation) into.warn("An action is still pending", stillPending(invocation, change));
         return false;
       }

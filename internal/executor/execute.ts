@@ -30,6 +30,7 @@ export async function execute(request: ApplyRequest): Promise<Execution> {
         stop.aborted && node.kind === "resource" && node.resource.mode === "ephemeral";
       await run.evaluator.visit((node) => run.targeting.wantsNode(node) && !isSpared(node));
     }
+    request.standIns?.applied(run.evaluator.root);
     const data =
       plan.mode === "destroy" && !diagnostics.hasErrors && !stop.aborted ? [...run.records.objects.values()] : [];
     run.records.record({
@@ -44,5 +45,6 @@ export async function execute(request: ApplyRequest): Promise<Execution> {
   } finally {
     await Promise.all([run.evaluator.close(), run.priorEvaluator.close()]);
   }
-  return { result: run.results.finish(plan, stop.aborted), pendingRefresh: run.refreshes.outstanding };
+  const result = { ...run.results.finish(plan, stop.aborted), actions: run.actions.results };
+  return { result, pendingRefresh: run.refreshes.outstanding };
 }

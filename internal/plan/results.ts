@@ -19,9 +19,22 @@ export interface ResourceResult {
   readonly values?: Pick<Change, "before" | "after">;
 }
 
+/** What became of one invocation of an action. */
+export interface ActionResult {
+  readonly address: string;
+  /** Both are absent under `-invoke`. */
+  readonly resource?: string;
+  readonly event?: string;
+  readonly result: "succeeded" | "failed" | "skipped";
+  /** Why it failed. */
+  readonly comment?: string;
+}
+
 export interface ApplyResult {
   /** In the order in which they ended, then those that needed nothing. */
   readonly resources: readonly ResourceResult[];
+  /** In the order of the plan. */
+  readonly actions?: readonly ActionResult[];
   /** What was really done. */
   readonly totals: Totals;
   readonly interrupted: boolean;

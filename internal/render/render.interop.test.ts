@@ -85,7 +85,10 @@ test("the configuration, and the providers' schemas", () => {
   const [ours, theirs] = plans(folder, "-var=req=1");
   expect(ours.json.configuration).toEqual(theirs.json.configuration);
   const schemas = (engine: "cairn" | "tofu") => {
-    const { provider_schemas: all } = JSON.parse(folder[engine]("providers", "schema", "-json").stdout);
+    const { provider_schemas: all } = JSON.parse(folder[engine]("providers", "schema", "-json").stdout, (key, value) =>
+      // OpenTofu lists neither.
+      key === "action_schemas" || key === "resource_identity_schemas" ? undefined : value,
+    );
     return Object.entries(all).filter(([source]) => !source.includes("/builtin/"));
   };
   expect(schemas("cairn")).toEqual(schemas("tofu"));

@@ -130,5 +130,6 @@ export function together(first: ApplyResult, second: ApplyResult): ApplyResult {
     forget: sum("forget"),
     invoke: sum("invoke") || undefined,
   };
-  return { ...second, resources: [...resources.values()], totals };
+  const actions = [...(first.actions ?? []), ...(second.actions ?? [])];
+  return { ...second, resources: [...resources.values()], actions, totals };
 }

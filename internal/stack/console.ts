@@ -1,3 +1,4 @@
+// Evaluating expressions against a configuration and its state.
 import { blockId, blockOf } from "../addresses/resource.ts";
 import { Diagnostics, type Diagnostic } from "../diagnostics/diagnostic.ts";
 import { SourceFile } from "../diagnostics/source.ts";
@@ -6,7 +7,6 @@ import { Evaluator } from "../evaluator/evaluator.ts";
 import { worstOf } from "../evaluator/failure.ts";
 import { nodeNamed } from "../evaluator/graph/graph.ts";
 import { referentOf } from "../evaluator/graph/referent.ts";
-// Evaluating expressions against a configuration and its state.
 import { answered } from "../evaluator/providers/functions.ts";
 import { storedPhase } from "../evaluator/stored-phase.ts";
 import { evaluate } from "../lang/evaluate.ts";
@@ -40,7 +40,7 @@ export async function withConsole<T>(run: Run, work: (evaluate: Evaluate) => Pro
       return providers.schemaOf(source, address)?.block;
     });
     const phase = storedPhase(objects, providers);
-    const expressionContext = expressionContextOf(context, workspace, { applying: true });
+    const expressionContext = { ...expressionContextOf(context, workspace, { applying: true }), inConsole: true };
     const options = { graph, variables, expressionContext, providers, defer: true };
     return work(async (text) => {
       const diagnostics = new Diagnostics();

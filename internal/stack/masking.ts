@@ -79,7 +79,8 @@ export class Masker {
       const before = markObjectCopies(secrets, values.before, versions);
       return { ...resource, comment, values: { before, after: markObjectCopies(secrets, values.after, versions) } };
     });
-    return { ...result, resources };
+    const actions = result.actions?.map((each) => ({ ...each, comment: each.comment && secrets.redact(each.comment) }));
+    return { ...result, resources, actions };
   }
 
   outputs(outputs: ReadonlyMap<string, StateOutput>): Map<string, StateOutput> {

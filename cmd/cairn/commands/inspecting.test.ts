@@ -80,6 +80,13 @@ test("console answers from the state and the module's functions, and stops at th
   });
 });
 
+test("console is no apply, though uuid() has a value in it", () => {
+  const input = "length(uuid())\n[1][terraform.applying ? 1 : 0]";
+  expect(
+    spawnSync(process.execPath, [CAIRN, "console"], { cwd: new Folder().dir, input, encoding: "utf8" }),
+  ).toMatchObject({ status: 0, stdout: expect.stringMatching(/^36\n/) });
+});
+
 test("console takes no bracket in a string or a comment for one that opens or closes", () => {
   const input = ['"${upper("(")}"', "1 // (", "2 /* [ */", "[", '"${upper(")")}",', "]", 'upper("a', "3"].join("\n");
   expect(

@@ -29,7 +29,7 @@ describe.each([5, 6])("over protocol %i", (protocol) => {
   });
 });
 
-test("an identity is upgraded, sent with each call, and stored", () => {
+test("an identity is upgraded, sent with each call, stored and shown", () => {
   const notes = new Notes(page('text = "new"'));
   const attributes = { id: "first", title: "first" };
   notes.store("notes_page", { schema_version: 1, attributes, identity_schema_version: 0, identity: { key: "first" } });
@@ -39,6 +39,12 @@ test("an identity is upgraded, sent with each call, and stored", () => {
   const identity = { id: "first" };
   for (const call of ["read", "plan", "update"]) expect(notes.calls(call)[0]).toMatchObject({ identity });
   expect(notes.stored()).toMatchObject({ identity_schema_version: 1, identity });
+  const [shown] = JSON.parse(notes.cairn("show", "-json").stdout).values.root_module.resources;
+  expect(shown).toMatchObject({ identity_schema_version: 1, identity });
+  const [schema] = Object.values(JSON.parse(notes.cairn("providers", "schema", "-json").stdout).provider_schemas);
+  expect(schema.resource_identity_schemas).toEqual({
+    notes_page: { version: 1, attributes: { id: { type: "string", required_for_import: true } } },
+  });
 });
 
 // OpenTofu 1.11 sends no identity, and only the last part of the address that the protocol asks for.

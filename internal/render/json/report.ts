@@ -22,6 +22,7 @@ export function reportToJson(result: ApplyResult): Json {
     interrupted,
     remaining: remaining && remainingToJson(remaining),
     resources: resources.map(resourceToJson),
+    actions: listOrNothing((result.actions ?? []).map((action) => ({ ...action }))),
     machines: listOrNothing(machineTotals(result)),
     totals: { resources: resources.length, ...Object.fromEntries(counts), ...totals },
   };

@@ -1,7 +1,7 @@
 import type { ProviderSource } from "../../addresses/provider.ts";
 import type { Mode } from "../../addresses/resource.ts";
 import type { AttributeSchema, BlockSchema, FunctionSchema, NestedBlockSchema } from "../../schema/schema.ts";
-import type { ParameterSchema, ProviderSchema, ResourceSchema } from "../../schema/schema.ts";
+import type { IdentitySchema, ParameterSchema, ProviderSchema, ResourceSchema } from "../../schema/schema.ts";
 import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
 import { typeToJson } from "../../values/encodings/json.ts";
 import { listOrNothing, named, objectOrNothing } from "./omit-empty.ts";
@@ -19,13 +19,31 @@ export function signaturesToJson(functions: ReadonlyMap<string, FunctionSchema>)
 function providerToJson(schema: ProviderSchema): Json {
   const types = (mode: Mode): JsonObject | undefined =>
     objectOrNothing(schema.typeNames(mode).map((type) => [type, resourceToJson(schema.resource(mode, type)!)]));
+  const actions = (schema.actionNames?.() ?? []).flatMap((type): [string, Json][] => {
+    const block = schema.action?.(type);
+    return block ? [[type, { block: blockToJson(block) }]] : [];
+  });
+  const identities = schema.typeNames("managed").flatMap((type): [string, Json][] => {
+    const identity = schema.identity?.(type);
+    return identity ? [[type, identityToJson(identity)]] : [];
+  });
   return {
     provider: resourceToJson({ version: 0, block: schema.config }),
     resource_schemas: types("managed"),
     data_source_schemas: types("data"),
     ephemeral_resource_schemas: types("ephemeral"),
     functions: schema.functions && named(schema.functions, functionToJson),
+    resource_identity_schemas: objectOrNothing(identities),
+    action_schemas: objectOrNothing(actions),
   };
+}
+
+function identityToJson({ version, type, required }: IdentitySchema): Json {
+  const attributes = Array.from(type.attributes, ([name, each]): [string, Json] => [
+    name,
+    { type: typeToJson(each), [required.includes(name) ? "required_for_import" : "optional_for_import"]: true },
+  ]);
+  return { version, attributes: objectOrNothing(attributes) };
 }
 
 function resourceToJson({ version, block }: ResourceSchema): Json {

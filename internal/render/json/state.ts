@@ -50,6 +50,8 @@ function objectToJson(object: StateObject, schemas: Schemas): JsonObject {
     schema_version: object.schemaVersion,
     values: valueToJson(value),
     sensitive_values: sensitiveTree(value),
+    identity_schema_version: object.identity?.version,
+    identity: object.identity?.value,
     depends_on: listOrNothing(object.dependencies),
     tainted: object.tainted || undefined,
     deposed_key: object.address.deposed,
