@@ -1,8 +1,8 @@
 // What the commands do under `-all`. It loads only then.
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, posix, resolve } from "node:path";
 import { Diagnostics } from "../../internal/diagnostics/diagnostic.ts";
+import { movedBlock, type Rename } from "../../internal/plan/causes.ts";
 import { combinePlans, withLeftOut } from "../../internal/plan/combined.ts";
 import type { Plan } from "../../internal/plan/plan.ts";
 import { standingErrors } from "../../internal/plan/policy-results.ts";
@@ -12,10 +12,13 @@ import { policyDiagnosticsOf, Repository } from "../../internal/repository/repos
 import type { RepositoryCall, StacksApplied } from "../../internal/repository/repository.ts";
 import type { StacksSettings } from "../../internal/repository/tasks.ts";
 import { isAmong } from "../../internal/stack/files.ts";
+import { writeMovedFile } from "../../internal/stack/moved-file.ts";
+import type { Carried } from "../../internal/ui/index.ts";
 import type { Json } from "../../internal/values/encodings/json-text.ts";
+import { groupBy } from "../../internal/values/maps.ts";
+import { decide, saysYes } from "./approval.ts";
 import type { Invocation } from "./command.ts";
 import { hasScreen, PLAN_FLAGS, planSettings, watchedCall } from "./planning.ts";
-import { confirms } from "./terminal.ts";
 
 /** Each names something of one stack, or one file for one state. */
 const FOR_ONE_STACK = [
@@ -118,34 +121,58 @@ export async function overwritesStackFile(
   return false;
 }
 
-export function applyAll(
+export async function applyAll(
   invocation: Invocation,
   automatic: boolean,
   mode?: Plan["mode"],
 ): Promise<StacksApplied | undefined> {
-  const { view, terminal, signals, diagnostics } = invocation;
-  return repositoryOf(invocation).applyInRounds(settingsOf(invocation, mode), {
-    ...repositoryCall(invocation),
-    async beforeApply(plan) {
-      if (await overwritesStackFile("report", plan, invocation)) return undefined;
-      invocation.showDiagnostics();
-      const asks = !automatic && stacksHaveChanges(plan);
-      if (asks && hasScreen(invocation)) {
-        const { reviewPlan } = await import("../../internal/ui/index.ts");
-        const stopped = once(signals.stop, "abort").then(() => undefined);
-        const decision = await Promise.race([reviewPlan(combinePlans(plan), terminal.style), stopped]);
-        if (decision && !decision.renames) return withLeftOut(plan, decision.leftOut);
-        return diagnostics.error("Apply cancelled", "This plan was not applied.");
-      }
-      await view.stacksPlan(plan);
-      // Nobody is asked about a plan that the engine will refuse.
-      if (!asks || plannedStacks(plan).some((each) => standingErrors(each.plan).length > 0)) return plan;
-      if (await confirms(invocation.ask, '\nOnly "yes" applies this plan. Apply it? ')) return plan;
-      const detail =
-        'This plan was not applied, since no line of input said "yes". Where nobody can answer, apply a saved plan or add -auto-approve.';
-      return diagnostics.error("Apply cancelled", detail);
-    },
-  });
+  const { view, signals, diagnostics } = invocation;
+  let carried: Carried | undefined;
+  const beforeApply = async (plan: StacksPlan): Promise<StacksPlan | undefined> => {
+    if (await overwritesStackFile("report", plan, invocation)) return undefined;
+    invocation.showDiagnostics();
+    const asks = !automatic && stacksHaveChanges(plan);
+    if (!asks || !hasScreen(invocation)) return confirm(plan, asks, invocation);
+    const decision = await decide(combinePlans(plan), carried, signals.stop, invocation);
+    carried = undefined;
+    if (!decision?.renames) return decision && withLeftOut(plan, decision.leftOut);
+    const written = writeMoves(decision.renames, plan, invocation);
+    if (written) view.note(`Wrote ${written}.`);
+    if (written) carried = { chosen: decision.chosen, notice: `Wrote ${written}, and planned again.` };
+    return undefined;
+  };
+  const [settings, call] = [settingsOf(invocation, mode), { ...repositoryCall(invocation), beforeApply }];
+  let applied: StacksApplied | undefined;
+  do applied = await repositoryOf(invocation).applyInRounds(settings, call);
+  while (carried && !applied && !diagnostics.hasErrors);
+  if (carried && applied) diagnostics.error("Apply cancelled", "The earlier rounds are applied. Apply again to go on.");
+  return applied;
+}
+
+/** The approval without a screen. */
+async function confirm(plan: StacksPlan, asks: boolean, invocation: Invocation): Promise<StacksPlan | undefined> {
+  await invocation.view.stacksPlan(plan);
+  // Nobody is asked about a plan that the engine will refuse.
+  if (!asks || plannedStacks(plan).some((each) => standingErrors(each.plan).length > 0)) return plan;
+  return (await saysYes(invocation)) ? plan : undefined;
+}
+
+/** One file in each folder. Gives their paths, or nothing after an error. */
+function writeMoves(
+  renames: readonly Rename[],
+  all: StacksPlan,
+  { context, diagnostics }: Invocation,
+): string | undefined {
+  const folders = new Map(all.stacks.map(({ stack }) => [stack.name, stack.directory]));
+  const paths: string[] = [];
+  for (const [folder, some] of groupBy(renames, ({ stack = "" }) => folders.get(stack) ?? ".")) {
+    // Stacks that share a folder have the same rename.
+    const distinct = [...new Map(some.map((rename) => [movedBlock(rename), rename])).values()];
+    const file = writeMovedFile(join(context.directory, folder), distinct, diagnostics);
+    if (!file) return undefined;
+    paths.push(posix.join(folder, file.name));
+  }
+  return paths.join(", ");
 }
 
 /** `check` reports the flags that would change the plan. */

@@ -72,6 +72,8 @@ export interface Move {
 
 /** A delete and a create that look like one object, or many that one `moved` block covers. */
 export interface Rename extends Move {
+  /** Where many stacks are shown together. The addresses of the move count from that stack's root module. */
+  readonly stack?: string;
   /** The moves to or from `[0]` that need no block now, and would once this one names their resource or module. */
   readonly implied?: readonly Move[];
   /** Each deleted object, with the one that is created in its place. */

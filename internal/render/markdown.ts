@@ -54,7 +54,7 @@ export function stacksToMarkdown(all: StacksPlan): string {
   const renames = plannedStacks(all).flatMap(({ stack, plan }) =>
     each(plan.renames ?? [], (rename) => `# In ${oneLine(stack.directory)}\n${movedBlock(rename)}`),
   );
-  return planToMarkdown(combinePlans(all), [
+  return planToMarkdown({ ...combinePlans(all), renames: undefined }, [
     { title: "Stacks", items, share: 0.3 },
     { title: "Likely renames", language: "hcl", items: renames, share: 0.1 },
   ]);

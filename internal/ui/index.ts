@@ -6,7 +6,7 @@ import type { Carried } from "./review/state.ts";
 import { subjectOf, type Subject } from "./review/subject.ts";
 
 export { startProgress, type ProgressView } from "./progress/start.tsx";
-export type { Carried };
+export type { Carried, Decision };
 
 interface Style {
   readonly color: boolean;

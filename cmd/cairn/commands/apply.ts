@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { objectId } from "../../../internal/addresses/resource.ts";
 import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
@@ -14,13 +13,12 @@ import { openPlan } from "../../../internal/stack/saved-plans.ts";
 import type { Applied, Hooks } from "../../../internal/stack/stack.ts";
 import type { Carried } from "../../../internal/ui/index.ts";
 import { stringifyJson, type Json } from "../../../internal/values/encodings/json-text.ts";
+import { decide, saysYes } from "../approval.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
 import { ALL_FLAGS, POLICY_FLAG, STACK_PARALLELISM_FLAG, wantsAll, WHAT_IS_READ, WRITING_FLAGS } from "../flags.ts";
 import { guardOutputs, overwritesFileRead } from "../output-guard.ts";
 import { hasScreen, OUTPUT_FLAGS, PLAN_FLAGS, planSettings, SELECTION_FLAGS, watchedCall } from "../planning.ts";
-import type { Interrupted } from "../signals.ts";
-import { confirms } from "../terminal.ts";
 
 const APPLY_FLAGS: Flags = {
   "auto-approve": { help: "Apply without a review." },
@@ -82,22 +80,17 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
       view.plan(plan);
       // Nobody is asked about a plan that the engine will refuse.
       if (standingErrors(plan).length > 0) return plan;
-      if (!asks || (await confirms(invocation.ask, '\nOnly "yes" applies this plan. Apply it? '))) return plan;
-      const detail =
-        'This plan was not applied, since no line of input said "yes". Where nobody can answer, apply a saved plan or add -auto-approve.';
-      return diagnostics.error("Apply cancelled", detail);
+      return !asks || (await saysYes(invocation)) ? plan : undefined;
     },
   });
 }
 
-/** Reviews each plan of one apply. A signal counts as a no. */
+/** Reviews each plan of one apply. */
 function reviewer(invocation: Invocation): NonNullable<Hooks["beforeApply"]> {
-  const { context, terminal, view, diagnostics } = invocation;
+  const { context, view, diagnostics } = invocation;
   let carried: Carried | undefined;
   return async (plan, stop) => {
-    const stopped = once(stop, "abort").then(() => undefined);
-    const { reviewPlan } = await import("../../../internal/ui/index.ts");
-    const decision = await Promise.race([reviewPlan(plan, terminal.style, carried), stopped]);
+    const decision = await decide(plan, carried, stop, invocation);
     carried = undefined;
     if (decision?.renames) {
       const added = writeMovedFile(context.directory, decision.renames, diagnostics);
@@ -106,11 +99,7 @@ function reviewer(invocation: Invocation): NonNullable<Hooks["beforeApply"]> {
       carried = { chosen: decision.chosen, notice: `Wrote ${added.name}, and planned again.` };
       return { added };
     }
-    if (decision) return { ...plan, leftOut: decision.leftOut };
-    diagnostics.error("Apply cancelled", "This plan was not applied.");
-    // The review still holds the terminal. Once the lock is released, the signal may take its course.
-    if (stop.aborted) invocation.afterwards(() => process.kill(process.pid, (stop.reason as Interrupted).signal));
-    return undefined;
+    return decision && { ...plan, leftOut: decision.leftOut };
   };
 }
 

@@ -30,7 +30,7 @@ export function* stacksPlanText(all: StacksPlan, options: Pick<ChangeContext, "s
     yield* planText({ ...plan, rootCauses: undefined }, options);
   }
   const combined = combinePlans(all);
-  yield* closingText({ ...combined, nextApply: undefined }, style);
+  yield* closingText({ ...combined, nextApply: undefined, renames: undefined }, style);
   yield table(
     all.stacks.map((each) => [each.stack.name, stackPlanSentence(each)]),
     style,

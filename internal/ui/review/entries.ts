@@ -1,6 +1,6 @@
 // Everything that the review can list: a plan's changes and outputs, and its notes, such as a failed check.
 import { formatAction } from "../../addresses/action.ts";
-import { blockId, blockOf, formatPattern, objectId, type ObjectId } from "../../addresses/resource.ts";
+import { blockId, blockOf, formatPattern, inStackId, objectId, type ObjectId } from "../../addresses/resource.ts";
 import type { ActionInvocation } from "../../plan/actions.ts";
 import type { Rename } from "../../plan/causes.ts";
 import { isRealDrift } from "../../plan/changed-attributes.ts";
@@ -151,9 +151,16 @@ export function entriesOf(subject: Subject): Entry[] {
     ...(plan.warnings ?? []).map((warning) =>
       note({ type: "warning", warning }, "warnings", "!", "changed", warning.address ?? ""),
     ),
-    ...(plan.renames ?? []).map((rename) =>
-      note({ type: "rename", rename }, "likely renames", "->", "info", `${rename.from} -> ${rename.to}`),
-    ),
+    ...(plan.renames ?? []).map((rename) => {
+      const move = `${rename.from} -> ${rename.to}`;
+      return note(
+        { type: "rename", rename },
+        "likely renames",
+        "->",
+        "info",
+        rename.stack ? inStackId(rename.stack, move) : move,
+      );
+    }),
     ...drift.map((change) =>
       note({ type: "drift", change }, "changed outside cairn", symbolOf(change), "changed", objectId(change.address)),
     ),

@@ -1,5 +1,5 @@
 // How a row, or a mention of one, names its entries and counts them.
-import { formatKey, formatResourceName, within, type ObjectAddress } from "../../addresses/resource.ts";
+import { formatKey, formatModule, formatResourceName, within, type ObjectAddress } from "../../addresses/resource.ts";
 import { oneLine } from "../../render/prose.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { formatCount, span, type Line } from "../line.ts";
@@ -11,8 +11,11 @@ export function patternOf(addresses: Some<ObjectAddress>): string {
   const [first] = addresses;
   const key = (keyOf: (address: ObjectAddress) => ObjectAddress["key"]): string =>
     addresses.every((address) => keyOf(address) === keyOf(first)) ? formatKey(keyOf(first)) : "[*]";
-  const calls = first.module.map(({ name }, at) => `module.${name}${key(({ module }) => module[at]?.key)}`);
-  return oneLine(within(calls.join("."), formatResourceName(first)) + key((address) => address.key));
+  const calls = first.module.map(({ name }, at) => ({
+    name: name + key(({ module }) => module[at]?.key),
+    key: undefined,
+  }));
+  return oneLine(within(formatModule(calls), formatResourceName(first)) + key((address) => address.key));
 }
 
 const names = new WeakMap<readonly Entry[], string>();
