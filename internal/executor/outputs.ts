@@ -3,7 +3,7 @@ import { outputsReading } from "../evaluator/graph/dependencies.ts";
 import { resourceNodeOf, rootOutputs } from "../evaluator/graph/graph.ts";
 import { nodeNames } from "../evaluator/graph/referent.ts";
 import { storedOutputs } from "../evaluator/stored-phase.ts";
-import { isReplace, type Change } from "../plan/plan.ts";
+import { isReplace, type Change, type Plan } from "../plan/plan.ts";
 import type { State, StateOutput } from "../state/state.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { textsIn } from "../values/secrets.ts";
@@ -25,8 +25,12 @@ export async function outputsAfter(run: ApplyRun): Promise<Map<string, StateOutp
   return outputs;
 }
 
+/** Like a targeted destroy, it keeps the outputs of what stays, since other states may read them. */
+const isNarrowedDestroy = ({ mode, leftOut }: Plan): boolean => mode === "destroy" && leftOut.size > 0;
+
 function plannedOutputs({ request: { plan }, evaluator }: ApplyRun): Map<string, Value> {
   const values = new Map<string, Value>();
+  if (isNarrowedDestroy(plan)) return values;
   for (const { name, action, after } of plan.outputChanges) {
     const evaluated = plan.mode === "normal" && action !== "delete";
     const value = evaluated ? evaluator.root.values.get(nodeNames.output(name)) : after;
@@ -39,7 +43,7 @@ function plannedOutputs({ request: { plan }, evaluator }: ApplyRun): Map<string,
 async function untargetedOutputs({ request, targeting, records }: ApplyRun): Promise<Map<string, Value>> {
   const { plan, graph } = request;
   const values = new Map<string, Value>();
-  if (!targeting.active) return values;
+  if (!targeting.active && !isNarrowedDestroy(plan)) return values;
   const destroying = plan.mode === "destroy";
   const done = plan.changes.filter(({ address, action }) => {
     const id = objectId(address);

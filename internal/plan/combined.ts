@@ -69,10 +69,19 @@ export function combinePlans(all: StacksPlan): Plan {
 
 /** Gives each stack its share of what a reviewer left out of the combined plan. */
 export function withLeftOut(all: StacksPlan, leftOut: ReadonlySet<ObjectId>): StacksPlan {
-  return mapPlans(all, (plan, { name }) => {
+  const narrowed = mapPlans(all, (plan, { name }) => {
     const own = plan.changes.map(({ address }) => objectId(address)).filter((id) => leftOut.has(inStackId(name, id)));
     return { ...plan, leftOut: new Set(own) };
   });
+  return all.mode === "destroy" ? keepingOutputs(narrowed) : narrowed;
+}
+
+/** What stays of a stack still reads those upstream, even one that has nothing but outputs. */
+function keepingOutputs(all: StacksPlan): StacksPlan {
+  const needed = new Set<string>();
+  for (const { stack, after, plan } of plannedStacks(all).reverse())
+    if (plan.leftOut.size > 0 || needed.has(stack.name)) for (const name of after) needed.add(name);
+  return mapPlans(all, (plan, { name }) => (needed.has(name) ? { ...plan, outputChanges: [] } : plan));
 }
 
 const STACK_FAILED = { severity: "error", summary: "The stack has errors", detail: "" } as const;

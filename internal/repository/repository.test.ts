@@ -12,6 +12,7 @@ import { doesSomething } from "../plan/plan.ts";
 import { CausesJson } from "../render/json/causes.ts";
 import { stacksToMarkdown } from "../render/markdown.ts";
 import { stacksPlanText } from "../render/text/stacks.ts";
+import { patternOf } from "../ui/review/names.ts";
 import { OperationGraph } from "../ui/review/operation-graph.ts";
 import { Repository } from "./repository.ts";
 
@@ -411,6 +412,35 @@ describe("one apply", () => {
     });
     const graph = new OperationGraph(combinePlans((await plan()).result).operations);
     expect([...graph.leftOut(["a:terraform_data.it"])].sort()).toEqual(["a:terraform_data.it", "b:terraform_data.it"]);
+  });
+
+  test("what is left out of a destroy keeps its outputs, and so do the stacks upstream", async () => {
+    const { apply, output } = open({
+      ...CHAIN,
+      "network/main.tf": 'output "value" { value = "one" }',
+      "db/more.tf": 'resource "terraform_data" "more" {}\noutput "more" { value = terraform_data.more.id }',
+    });
+    await apply();
+    const beforeApply = async (all) => withLeftOut(all, new Set(["db:terraform_data.it"]));
+    expect((await apply({ mode: "destroy", beforeApply })).said).toBe("");
+    expect([output("network"), output("db"), output("db", "more"), output("app")]).toEqual([
+      "one",
+      "one",
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test("a likely rename is shown with its stack", async () => {
+    const { folder, apply, plan } = open({ "a/main.tf": passes(1) });
+    await apply();
+    folder.write({ "a/main.tf": passes(1).replace(/\bit\b/g, "new") });
+    const { renames, changes } = combinePlans((await plan()).result);
+    expect(renames).toMatchObject([
+      { stack: "a", from: "terraform_data.it", objects: [["a:terraform_data.it", "a:terraform_data.new"]] },
+    ]);
+    const instances = [0, 1].map((key) => ({ ...changes[0].address, name: "it", key }));
+    expect(patternOf(instances)).toBe("a:terraform_data.it[*]");
   });
 
   test.each([3, 52])("of %i stacks none is applied if the last one's state has changed", async (count) => {
