@@ -122,3 +122,23 @@ describe.each([
     expect([folder.read("image/opt/app"), folder.read("image/opt/base")]).toEqual(["1.0", "3"]);
   });
 });
+
+test("a package and a service as version 0.1.0 stored them are unchanged, and still cairn's own", () => {
+  const scripts = { start: '"true"', stop: '"true"', status: '"true"' };
+  const folder = new Image("", {
+    "main.tf": block("host_package", "p", { name: '"aa"' }) + block("host_service", "s", { name: '"a"', ...scripts }),
+    "image/var/lib/dpkg/status":
+      "Package: aa\nStatus: install ok installed\nVersion: 1\nArchitecture: all\nMaintainer: t\nDescription: t\n",
+  });
+  folder.apply();
+  const state = JSON.parse(folder.read("terraform.tfstate"));
+  const later = ["names", "hold", "masked", "reload", "check", "min_uptime"];
+  for (const { type, instances } of state.resources) {
+    for (const name of [...later, ...(type === "host_package" ? ["manager", "timeout"] : [])])
+      delete instances[0].attributes[name];
+    instances[0].private = btoa('{"version":1,"created":true}');
+  }
+  folder.write({ "terraform.tfstate": JSON.stringify(state) });
+  folder.settled();
+  expect(folder.plan("-destroy")).toMatch(/(?=[^]*will be stopped)[^]*- "aa"/);
+});

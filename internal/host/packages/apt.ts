@@ -118,16 +118,35 @@ function removalGuard(mayRemove: readonly string[]): string[] {
 const isLocked = (output: string): boolean =>
   /^E: Could not get lock|^dpkg: error: .* locked by /m.test(output) && !/^dpkg: error processing/m.test(output);
 
+/** As after a power cut. apt then does nothing until the earlier install is finished. */
+const WAS_CUT_OFF = /^E: (dpkg was interrupted|Unmet dependencies\. Try 'apt(-get)? --fix-broken install')/m;
+
+const asOptions = (settings: readonly string[]): string[] => settings.flatMap((setting) => ["-o", setting]);
+
 export function apt(caller: Caller): PackageManager {
   const { machine, seconds } = caller;
   const change = (launch: Launch): Promise<Finished> =>
     machine.exclusively("packages", () => runDetached(caller, launch, isLocked));
   const aptGet = (...args: string[]): Launch => aptScript(machine, 'apt "$@"', args);
 
-  async function dpkg(args: readonly string[], through: readonly string[] = []): Promise<void> {
-    const argv = [...through, "dpkg", ...dpkgOptions(machine), ...args];
-    const finished = await change({ argv, environment: ENVIRONMENT });
+  function aptInstall(...args: string[]): Launch {
+    const forDpkg = [...dpkgOptions(machine), ...KEEP_CONFIGURATION].map((option) => `DPkg::Options::=${option}`);
+    return aptGet("--yes", ...asOptions(forDpkg), "install", ...args);
+  }
+
+  const tryDpkg = (args: readonly string[], through: readonly string[] = []): Promise<Finished> =>
+    change({ argv: [...through, "dpkg", ...dpkgOptions(machine), ...args], environment: ENVIRONMENT });
+
+  async function dpkg(args: readonly string[], through?: readonly string[]): Promise<void> {
+    const finished = await tryDpkg(args, through);
     if (finished.status !== 0) throw commandFailure("dpkg", finished);
+  }
+
+  async function finishEarlierInstall(): Promise<void> {
+    // This fails for a package whose dependencies were not unpacked yet, which apt then brings.
+    await tryDpkg([...KEEP_CONFIGURATION, "--configure", "--pending"]);
+    const finished = await change(aptInstall("--fix-broken", "--no-remove"));
+    if (finished.status !== 0) throw commandFailure("Finishing an earlier install", finished);
   }
 
   return {
@@ -151,15 +170,10 @@ export function apt(caller: Caller): PackageManager {
     },
 
     async install(wanted, mayRemove) {
-      const options = [
-        ...[...dpkgOptions(machine), ...KEEP_CONFIGURATION].map((option) => `DPkg::Options::=${option}`),
-        ...removalGuard(mayRemove),
-      ].flatMap((option) => ["-o", option]);
-      const install = aptGet("--yes", ...options, "install", ...installWords(wanted));
+      const install = aptInstall(...asOptions(removalGuard(mayRemove)), ...installWords(wanted));
       let finished = await change(install);
-      // As after a power cut. apt does nothing until dpkg has finished what it began.
-      if (finished.status !== 0 && finished.output.includes("E: dpkg was interrupted")) {
-        await dpkg([...KEEP_CONFIGURATION, "--configure", "--pending"]);
+      if (finished.status !== 0 && WAS_CUT_OFF.test(finished.output)) {
+        await finishEarlierInstall();
         finished = await change(install);
       }
       if (finished.status === 0) return;
