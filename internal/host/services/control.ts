@@ -88,9 +88,10 @@ async function awaitStop(service: Service): Promise<void> {
 
 async function awaitLastingStart(service: Service, verb: Verb): Promise<void> {
   const seconds = Math.min(SETTLING_SECONDS, service.timeout);
-  // A manager that tells runs apart has finished the start by now, so there is nothing to wait for.
-  const first = await poll(service, seconds, ({ state, run }) => state === "running" || run !== undefined);
-  if (first.state !== "running" && first.run === undefined) {
+  // systemctl returns when the start is over, so a unit that does not run by then never will.
+  const isOver = ({ run }: Status): boolean => run !== undefined && (service.start ?? service.restart) === undefined;
+  const first = await poll(service, seconds, (status) => status.state === "running" || isOver(status));
+  if (first.state !== "running" && !isOver(first)) {
     const detail = `Its ${verb} succeeded, but ${seconds} s later it is not running. ${ADVICE}`;
     throw new Failure(`The service did not ${verb}`, detail);
   }

@@ -93,9 +93,9 @@ function controlStep({ privateData }: ResourceContext<Args>, service: Service, v
   return { note: `will be ${PAST[verb]}`, done: PAST[verb], run };
 }
 
-function refreshStep(context: ResourceContext<Args>, service: Service): Step {
-  const { check, reload } = context.args;
-  const step = controlStep(context, service, reload ? "reload" : "restart");
+function refreshStep(context: ResourceContext<Args>, service: Service, verb: "reload" | "restart"): Step {
+  const { check } = context.args;
+  const step = controlStep(context, service, verb);
   if (check === undefined) return step;
   const run = () => runOwnScript(service, "check", check).then(() => step.run());
   return { ...step, note: `${step.note} if its check passes`, run };
@@ -103,15 +103,16 @@ function refreshStep(context: ResourceContext<Args>, service: Service): Step {
 
 function runningSteps(context: ResourceContext<Args>, service: Service, state: State): Step[] {
   const step = (verb: Verb): Step => controlStep(context, service, verb);
+  const refresh = (verb: "reload" | "restart"): Step => refreshStep(context, service, verb);
   if (!isToRun(context.args)) return state === "stopped" ? [] : [step("stop")];
   switch (state) {
     case "running":
-      return context.refresh ? [refreshStep(context, service)] : [];
+      return context.refresh ? [refresh(context.args.reload ? "reload" : "restart")] : [];
     case "failing":
-      return [{ ...step("restart"), note: "keeps failing, and will be restarted" }];
+      return [{ ...(context.refresh ? refresh : step)("restart"), note: "keeps failing, and will be restarted" }];
     case "starting":
       // It may have read its old configuration already.
-      return [context.refresh ? step("restart") : { ...step("start"), note: "is starting, and will be waited for" }];
+      return [context.refresh ? refresh("restart") : { ...step("start"), note: "is starting, and will be waited for" }];
     default:
       // A stopped service picks up its new configuration when it starts, so it needs no restart.
       return [step("start")];
