@@ -18,8 +18,6 @@ const FIELDS = {
 /** The kernel draws a new one at each boot. */
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 const PAUSE_MS = 2000;
-/** For a question to a machine that may go down before it answers. */
-const ANSWER_SECONDS = 15;
 
 const bootId = async (system: System): Promise<string> => (await system.read(BOOT_ID)).toString().trim();
 
@@ -32,8 +30,8 @@ async function refuseOwnMachine({ system, local, namespace }: Machine): Promise<
   throw new Failure("Cannot reboot the machine that cairn runs on", detail);
 }
 
-async function shutDown(machine: Machine): Promise<void> {
-  const command = { argv: ["shutdown", "-r", "now"], output: "log", seconds: ANSWER_SECONDS } as const;
+async function shutDown(machine: Machine, seconds: number): Promise<void> {
+  const command = { argv: ["shutdown", "-r", "now"], output: "log", seconds } as const;
   // The reboot may end the command, or the connection, before either has reported. Only the next boot tells.
   const finished = await machine.run(command).catch(() => undefined);
   if (finished && finished.status !== 0 && finished.status < 128) throw commandFailure("shutdown", finished);
@@ -42,17 +40,17 @@ async function shutDown(machine: Machine): Promise<void> {
 /** Gives the seconds that are left. */
 async function awaitNextBoot(machine: Machine, before: string, timeout: number): Promise<number> {
   const deadline = Date.now() + timeout * 1000;
-  const left = (): number => Math.ceil((deadline - Date.now()) / 1000);
+  const left = (): number => Math.max(Math.ceil((deadline - Date.now()) / 1000), 1);
   let obstacle = "It has not gone down.";
-  while (left() > 0) {
+  while (Date.now() < deadline) {
     await sleep(PAUSE_MS, undefined, { signal: machine.signal }).catch(() => {
       throw new Failure("Interrupted", "The run was stopped while it waited for the machine to come back.");
     });
     try {
       machine.system.disconnect();
-      const argv = ["cat", BOOT_ID];
-      if ((await machine.runOrFail("cat", { argv, output: "answer", seconds: ANSWER_SECONDS })).trim() !== before)
-        return Math.max(left(), 1);
+      // If it goes down before it answers, ssh's keep-alive ends the wait.
+      const now = await machine.runOrFail("cat", { argv: ["cat", BOOT_ID], output: "answer", seconds: left() });
+      if (now.trim() !== before) return left();
       obstacle = "It has not gone down.";
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
@@ -67,7 +65,7 @@ async function reboot(context: ResourceContext, timeout: number): Promise<void> 
   const before = await bootId(machine.system);
   // This lets an install that is under way finish first.
   await machine.exclusively("packages", async () => {
-    await shutDown(machine);
+    await shutDown(machine, timeout);
     context.report("reboot", "waiting for the machine to come back");
     const seconds = await awaitNextBoot(machine, before, timeout);
     // sshd is up before the rest. The status only says whether some unit has failed.
