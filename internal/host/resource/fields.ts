@@ -147,7 +147,7 @@ export const isGiven = (object: Value, name: string): boolean => attributeOf(obj
 
 export function requiredUnlessAbsent(object: Value, name: string): Failure[] {
   const ensure = attributeOf(object, "ensure");
-  const isPresent = ensure?.kind === "null" || (ensure?.kind === "string" && ensure.value === "present");
+  const isPresent = ensure?.kind === "null" || (ensure?.kind === "string" && ensure.value !== "absent");
   return isPresent && !isGiven(object, name)
     ? [new Failure("Missing argument", `Set ${name}, or ensure = "absent".`)]
     : [];

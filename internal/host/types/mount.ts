@@ -6,7 +6,7 @@ import { makeParents, withParents } from "../files/parents.ts";
 import { realPath } from "../files/path-resolver.ts";
 import { lineSteps, onlyLine, type LineFile } from "../files/sync-line.ts";
 import type { Machine } from "../machine.ts";
-import { choice, decode, each, isGiven, matching, notEmpty, oneLine, required, text } from "../resource/fields.ts";
+import { choice, each, matching, notEmpty, oneLine, required, requiredUnlessAbsent, text } from "../resource/fields.ts";
 import { texts, timeoutField, whole, withDefault, type Arguments, type Check } from "../resource/fields.ts";
 import type { History } from "../resource/private-data.ts";
 import type { ResourceContext, ResourceType, Step } from "../resource/resource-type.ts";
@@ -101,6 +101,9 @@ async function hasDevice(machine: Machine, entry: FstabEntry, point: string, mou
   return (await machine.run({ argv, output: "log" })).status === 0;
 }
 
+const isType = (wanted: string, actual: string): boolean =>
+  actual.startsWith("fuse") || wanted.split(",").some((type) => type === "auto" || actual.startsWith(type));
+
 function run({ args, machine }: Context, ...argv: [string, ...string[]]): Promise<string> {
   return machine.runOrFail(argv[0], { argv, output: "log", seconds: args.timeout });
 }
@@ -160,6 +163,10 @@ async function mountSteps(context: Context, { saved, point, mounted }: Current):
     ];
   }
 
+  // No mount tries the new type before it is saved. The kernel says `nfs4` for `nfs`, and `fuseblk` for many.
+  if (entry.type !== saved?.type && !isBind(entry) && !isType(entry.type, mounted.type)) {
+    throw new Failure("The file system is of another type", `It is mounted as ${mounted.type}.`, "type");
+  }
   const wanted = kernelOptions(entry);
   const isEdited = saved
     ? kernelOptions(saved).join() !== wanted.join()
@@ -182,12 +189,7 @@ export const hostMount: ResourceType<typeof FIELDS> = {
   fields: FIELDS,
   keys: ["path"],
   followsLink: true,
-
-  validate(config) {
-    const { ensure = "absent" } = decode(FIELDS, config);
-    const missing = ensure === "absent" ? [] : ["device", "type"].filter((name) => !isGiven(config, name));
-    return missing.map((name) => new Failure("Missing argument", `Set ${name}, or ensure = "absent".`));
-  },
+  validate: (config) => ["device", "type"].flatMap((name) => requiredUnlessAbsent(config, name)),
 
   footprint: ({ path, device, ensure }, namespace) => ({
     claims: [path && namespace.mountClaim(namespace.full(path))],
@@ -230,10 +232,12 @@ export const hostMount: ResourceType<typeof FIELDS> = {
   async undo(context) {
     const { created, mounted } = context.privateData;
     const current = await currentOf(context);
-    const steps = [
+    const history = folderHistory(context);
+    const folder = history.parents ? [{ done: "mount point removed if empty", run: async () => {} }] : [];
+    return [
       ...(mounted && current.mounted ? [unmountStep(context, current.point)] : []),
       ...(created ? await fstabSteps(context, current, undefined) : []),
+      ...withParents(context, inside(current.point), history, folder),
     ];
-    return withParents(context, inside(current.point), folderHistory(context), steps);
   },
 };

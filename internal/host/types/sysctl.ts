@@ -105,6 +105,8 @@ export const sysctl: ResourceType<typeof FIELDS> = {
       const detail = `There is no ${kernelPath(args.name)}. Correct the name, or load the module that brings it first.`;
       context.postpone(new NotReady("The kernel has no such setting", detail, "name"));
     }
+    // Even a value that is right already, or the first drift would pass for the earlier one.
+    if (isNew) privateData.previous = running;
     const body = bodyOf(Buffer.from(`# Managed by cairn.\n${args.name} = ${args.value?.trim()}\n`));
     const saving = await fileSteps(context, target, { body, access: {}, diff: "when changed" });
     if (running === undefined || running === plain(args.value)) return saving;
