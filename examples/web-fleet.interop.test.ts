@@ -1,11 +1,11 @@
-// Each server is a folder, in which dpkg lists nginx as installed and small scripts stand in for it.
+// Each server is a folder, in which dpkg lists nginx and curl as installed and small scripts stand in for them.
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { exampleFolder } from "../testdata/examples.js";
 
 const SERVERS = ["web1", "web2", "web3", "web4"];
-const INSTALLED =
-  "Package: nginx\nStatus: install ok installed\nArchitecture: all\nVersion: 1\nMaintainer: none\nDescription: none\n";
+const FIELDS = "Status: install ok installed\nArchitecture: all\nVersion: 1\nMaintainer: none\nDescription: none\n";
+const INSTALLED = `Package: curl\n${FIELDS}\nPackage: nginx\n${FIELDS}`;
 const INIT = `case $1 in
   status) [ -e "$CAIRN_ROOT/running" ] || exit 3 ;;
   *) touch "$CAIRN_ROOT/running"; echo "$1 \${CAIRN_ROOT##*/}" >>"$CAIRN_ROOT/../log" ;;

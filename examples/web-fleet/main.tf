@@ -21,7 +21,7 @@ locals {
 resource "host_package" "nginx" {
   for_each = local.settings
   provider = host.web[each.key]
-  name     = "nginx"
+  names    = ["nginx", "curl"] # curl is for the health check
 }
 
 resource "host_file" "site" {
