@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 
 const INTEROP = "{cmd,internal,examples}/**/*.interop.test.ts";
 const SERVERS = "{internal,examples}/**/*.servers.test.ts";
-const MACHINE = "internal/**/*.machine.test.ts";
+const MACHINE = "{internal,examples}/**/*.machine.test.ts";
 const LARGE = "internal/**/*.large.test.ts";
 
 // Nothing that a test starts may reach beyond loopback.
@@ -31,9 +31,9 @@ export default defineConfig({
           include: [MACHINE],
           env,
           globalSetup: "testdata/host/boot.js",
-          // They share one virtual machine, and one of them reboots it.
+          // They share one virtual machine, and some of them reboot it.
           fileParallelism: false,
-          testTimeout: 900_000,
+          testTimeout: 1_800_000,
           hookTimeout: 240_000,
         },
       },

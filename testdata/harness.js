@@ -39,6 +39,8 @@ export class Folder {
 
   /** Variables added to the environment of every command in this folder. */
   env = {};
+  /** How long one command may take. */
+  seconds = 200;
 
   #options(engine) {
     const own = { TF_DATA_DIR: `.data-${engine}`, TF_CLI_CONFIG_FILE: "", XDG_CACHE_HOME: this.path(".cache") };
@@ -46,7 +48,13 @@ export class Folder {
   }
 
   #exec(engine, program, args) {
-    const options = { ...this.#options(engine), encoding: "utf8", input: "", maxBuffer: 2 ** 28, timeout: 200_000 };
+    const options = {
+      ...this.#options(engine),
+      encoding: "utf8",
+      input: "",
+      maxBuffer: 2 ** 28,
+      timeout: this.seconds * 1000,
+    };
     const { status, stdout, stderr, error } = spawnSync(program, args, options);
     if (error && error.code !== "EPIPE") throw error;
     return { status, stdout, stderr, text: stdout + stderr };

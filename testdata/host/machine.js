@@ -2,9 +2,12 @@
 import { spawnSync } from "node:child_process";
 import { expect, inject, onTestFinished } from "vitest";
 import { Folder } from "../harness.js";
-import { hostKey, KEY_FILE, sshArguments } from "./boot.js";
+import { hasBooted, hostKey, KEY_FILE, sshArguments } from "./boot.js";
 
 const port = inject("machinePort");
+
+/** Seconds for one run of cairn, which may have to wait for an emulated boot. */
+export const PATIENCE = 1200;
 
 /** Runs a script on the machine, and returns `{ status, stdout, stderr }`. */
 export const attempt = (script, input = "") =>
@@ -17,16 +20,31 @@ export function sh(script, input) {
   return stdout.trim();
 }
 
+export const awaitBoot = async () => expect(await hasBooted(port), "The machine has booted").toBe(true);
+
 /** Puts the machine back as the other tests expect it. */
 export const afterwards = (script) => onTestFinished(() => void attempt(script));
 
+/** The arguments of an `ssh` block that leads there. */
+export const login = () => {
+  return {
+    host: "127.0.0.1",
+    port,
+    user: "admin",
+    sudo: true,
+    private_key_file: KEY_FILE,
+    host_key: hostKey(),
+    timeout: 120,
+  };
+};
+
 /** A working folder whose provider manages the machine over SSH, through sudo. */
 export class OnMachine extends Folder {
+  seconds = PATIENCE;
+
   constructor(files) {
     super(files);
-    const login = { host: "127.0.0.1", port, user: "admin", sudo: true, private_key_file: KEY_FILE, timeout: 60 };
-    const ssh = { ...login, host_key: hostKey() };
-    this.write({ "provider.tf.json": JSON.stringify({ provider: { host: { ssh } } }) });
+    this.write({ "provider.tf.json": JSON.stringify({ provider: { host: { ssh: login() } } }) });
   }
 
   plan = (...args) => this.cairn("plan", "-no-color", ...args).stdout;
