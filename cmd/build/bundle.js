@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { joinChunks } from "./chunks.js";
 import { libraryEntries, withoutLargeLibraries } from "./large-libraries.js";
 import { licenceNotices } from "./licences.js";
 
@@ -29,15 +30,15 @@ const withDirectAddon = {
   },
 };
 
-async function bundle(options) {
+// Indentation and comments would cost each start up to 3 ms. Names stay, for the stack of a bug report.
+const LAYOUT = { minifyWhitespace: true, lineLimit: 120, legalComments: "none" };
+
+async function outputsOf(options) {
   const { outputFiles, metafile } = await build({
     bundle: true,
     platform: "node",
     target: "node20",
     external: Object.keys(dependencies).filter((name) => name !== LOCKS),
-    // Indentation and comments would cost each start up to 3 ms. Names stay, for the stack of a bug report.
-    minifyWhitespace: true,
-    lineLimit: 120,
     legalComments: "none",
     logLevel: "warning",
     metafile: true,
@@ -51,25 +52,31 @@ async function bundle(options) {
     },
   });
   bundled.push(...Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs)));
-  return outputFiles[0].text;
+  return outputFiles;
 }
+
+const bundle = async (options) => (await outputsOf({ ...LAYOUT, ...options }))[0].text;
 
 // What is behind an import() is in the same file, and is run only when it is asked for.
 const ENGINE = {
-  format: "cjs",
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "__filename" },
   plugins: [withoutLargeLibraries, withDirectAddon],
 };
 
-const main = bundle({ ...ENGINE, entryPoints: ["cmd/cairn/main.ts"] }).then(
-  (code) => `(function (require, __filename, importFile) {${escapeNonAscii(code)}})`,
-);
+const main = outputsOf({
+  ...ENGINE,
+  entryPoints: ["cmd/cairn/main.ts"],
+  format: "esm",
+  splitting: true,
+  outdir,
+}).then((chunks) => joinChunks(chunks, LAYOUT));
 
 // The library runs in someone else's process, so it does without the launcher, its V8 flags and its cache.
 const index = bundle({
   ...ENGINE,
   entryPoints: ["index.ts"],
+  format: "cjs",
   banner: { js: '"use strict"; const importFile = (file) => import(file);' },
 });
 
@@ -77,11 +84,6 @@ const declarations = `${readFileSync("internal/api/types.ts", "utf8")}
 /** Opens the root module in a folder. A mistake in the options is a diagnostic of every call. */
 export declare function openStack(options: StackOptions): Promise<Stack>;
 `;
-
-/** esbuild leaves regular expressions as they are written, and a bundle that is all ASCII decodes 3 ms sooner. */
-function escapeNonAscii(code) {
-  return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
 
 const libraries = libraryEntries.map(async ({ file, contents }) => [
   file,

@@ -39,7 +39,7 @@ export const withoutLargeLibraries = {
   setup(build) {
     const generated = (path, contents) => ({ path, namespace: "generated", pluginData: contents });
     build.onResolve({ filter: /./ }, ({ path, kind, resolveDir, namespace }) => {
-      if (path === "loaded:") return generated("loaded", "export const loaded = {};");
+      if (path === "loaded:") return generated("loaded", "exports.loaded = {};");
       const group = WAYS_IN.find(({ behind }) => behind === path || resolve(behind) === resolve(resolveDir, path));
       if (group && kind === "dynamic-import" && namespace !== "generated") {
         const module = group.behind === path ? `loaded[${quote(path)}]` : `import("./${group.behind}")`;
