@@ -80,6 +80,7 @@ export class Logins {
       jump,
       config: config === undefined ? "usual" : { file: userPath(config, this.context) },
       key: await this.#keyFor(ssh, keyFile),
+      hasPassphrase: ssh.private_key_passphrase !== undefined,
       certificate: ssh.certificate ?? (beside && readText(beside)),
       agent: "unless key",
       knownHosts: this.#knownHostsFor(ssh),

@@ -28,7 +28,16 @@ const sshd = useSshd({
     });
     keygen("-t", "ed25519", "-N", "", "-f", path("ca"));
     keygen("-s", path("ca"), "-h", "-I", "host", "-n", "127.0.0.1", path("host.pub"));
-    return { TrustedUserCAKeys: path("ca.pub"), HostCertificate: path("host-cert.pub"), PasswordAuthentication: "yes" };
+    keygen("-t", "ecdsa", "-N", "", "-f", path("second"));
+    writeFileSync(path("banner"), "Rules, line 1: be kind\n");
+    return {
+      hostkey: path("second"),
+      Banner: path("banner"),
+      AcceptEnv: "LANG LC_*",
+      TrustedUserCAKeys: path("ca.pub"),
+      HostCertificate: path("host-cert.pub"),
+      PasswordAuthentication: "yes",
+    };
   },
 });
 
@@ -100,7 +109,12 @@ test("jump hosts come from the block or the configuration, and share the block's
   };
   expect(logins(folderWith({ jump: `${hop("root")},${hop("deploy")}` }))).toBe(3);
   expect(
-    logins(folderWith({ host: "inner" }, { ".ssh/config": alias("inner", "ProxyJump edge") + alias("edge") })),
+    logins(
+      folderWith(
+        { host: "inner" },
+        { ".ssh/config": alias("inner", "ProxyJump edge") + alias("edge", "IdentitiesOnly yes") },
+      ),
+    ),
   ).toBe(2);
 });
 
@@ -147,8 +161,12 @@ test("an Ed25519 key in PKCS#8, as tls_private_key gives it, logs in", () => {
 });
 
 test("a key's passphrase comes from the block, the agent or the terminal, and is otherwise missed by name", async () => {
-  const folder = folderWith(NO_KEY, { ".ssh/config": "IdentityFile key\n", ask: "#!/bin/sh\necho open sesame\n" });
+  const folder = folderWith(NO_KEY, {
+    ".ssh/config": "IdentityFile key\nBatchMode yes\n",
+    ask: "#!/bin/sh\necho open sesame\n",
+  });
   newKey(folder, "key", "-N", "open sesame");
+  folder.env = { ...folder.env, SSH_ASKPASS: "/bin/false", DISPLAY: "", WAYLAND_DISPLAY: "" };
   expect(complaint(folder)).toMatch(/The key \S*key has a passphrase/);
 
   const env = { ...process.env, ...folder.env };
@@ -165,6 +183,7 @@ test("a key's passphrase comes from the block, the agent or the terminal, and is
   expect(await once(terminal, "close"), screen).toEqual([0, null]);
   expect(screen).not.toContain("sesame");
 
+  folder.env = { ...folder.env, SSH_ASKPASS_REQUIRE: "force" };
   configure(folder, { ...NO_KEY, private_key_passphrase: "open barley" });
   expect(complaint(folder)).toContain("the passphrase is wrong");
   configure(folder, { ...NO_KEY, private_key_passphrase: "open sesame" });
@@ -188,7 +207,7 @@ test("certificates stand for the user's key and for the host's", () => {
   );
   keygen("-N", "", "-t", "ed25519", "-f", folder.path("key"));
   expect(complaint(folder)).toContain("none of the credentials");
-  keygen("-s", sshd.path("ca"), "-I", "user", "-n", sshd.user, folder.path("key.pub"));
+  keygen("-s", sshd.path("ca"), "-I", "user", "-n", `${sshd.user},deploy`, folder.path("key.pub"));
   logsIn(folder);
   const inline = {
     private_key: folder.read("key"),
@@ -196,7 +215,29 @@ test("certificates stand for the user's key and for the host's", () => {
     host_key: sshd.read("ca.pub"),
   };
   logsIn(folderWith({ ...NO_KEY, known_hosts_file: null, ...inline }));
+  logsIn(
+    folderWith(
+      { ...NO_KEY, ...inline, host_key: null, jump: "deploy@edge", host: "inner" },
+      { ".ssh/config": alias("*") },
+    ),
+  );
   expect(provisions(inline)).toBe("");
+});
+
+test("host_key may be any of the machine's keys, though another has a certificate", () => {
+  const [key, wrong] = [sshd.read("second.pub"), sshd.read("other.pub")];
+  logsIn(folderWith({ known_hosts_file: null, host_key: key }));
+  expect(complaint(folderWith({ known_hosts_file: null, host_key: wrong }))).toContain("has changed");
+  const bastion = { bastion_host: "127.0.0.1", bastion_port: sshd.port, bastion_host_key: key };
+  expect(provisions({ private_key: sshd.read("client"), host_key: key, ...bastion })).toBe("");
+});
+
+test("a command does not get the locale of whoever runs cairn", () => {
+  const folder = folderWith({}, { ".ssh/config": "SendEnv LANG LC_*\n" });
+  folder.env = { ...folder.env, LANG: "de_DE.UTF-8", LC_TIME: "de_DE.UTF-8" };
+  configure(folder, {}, "env");
+  folder.apply();
+  expect(folder.read("ran")).not.toContain("de_DE");
 });
 
 function provisions(connection: object): string {

@@ -9,7 +9,8 @@ import PQueue from "p-queue";
 import { temporaryFolder, type RunEnvironment } from "../environment.ts";
 import { Failure, fileFailure, systemWordsFor } from "../failure.ts";
 import { BOOTSTRAP } from "../processes/shell.ts";
-import { Dropped, loginFailure, Unreachable, unreachable } from "./failures.ts";
+import { Dropped, loginFailure, OtherHostKey, Unreachable, unreachable } from "./failures.ts";
+import { withoutAuthorities } from "./known-hosts.ts";
 import { invocationOf, type Invocation, type Login } from "./login.ts";
 
 export interface ConnectOptions extends RunEnvironment {
@@ -57,7 +58,7 @@ export async function connect(login: Login, options: ConnectOptions): Promise<Co
   const deadline = Date.now() + waitSeconds * 1000;
   for (let [tries, pause, queue] = [1, 100, logins]; ; tries++, pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     try {
-      return await inTurn(queue, () => connectOnce(login, options));
+      return await inTurn(queue, () => connectByEitherKey(login, options));
     } catch (error) {
       const isBusy = error instanceof Dropped && tries < TRIES_WHEN_DROPPED;
       if (!isBusy && (!(error instanceof Unreachable) || Date.now() >= deadline)) throw error;
@@ -77,6 +78,20 @@ function inTurn<T>(queue: PQueue, act: () => Promise<T>): Promise<T> {
       Promise.race([act().then(resolve, reject), sleep(LONGEST_TURN_MS, undefined, { ref: false })]),
     );
   });
+}
+
+/** While a given key may be an authority's, ssh asks for a certificate, and that may be for another of the host's keys. */
+async function connectByEitherKey(login: Login, options: ConnectOptions): Promise<Connection> {
+  try {
+    return await connectOnce(login, options);
+  } catch (error) {
+    if (!(error instanceof OtherHostKey)) throw error;
+    const refused = error.isOfBastion ? login.bastion : login;
+    const known = refused?.knownHosts;
+    if (!refused || !known || withoutAuthorities(known.text) === known.text) throw error;
+    const plain = { ...refused, knownHosts: { ...known, text: withoutAuthorities(known.text) } };
+    return connectByEitherKey(error.isOfBastion ? { ...login, bastion: plain } : plain, options);
+  }
 }
 
 const interrupted = ({ host }: Login): Failure => new Failure("Interrupted", `The connection to ${host} was given up.`);

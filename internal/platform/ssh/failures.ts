@@ -8,6 +8,11 @@ export class Unreachable extends Failure {}
 /** The server hung up before it said anything, as sshd does when too many are logging in. */
 export class Dropped extends Unreachable {}
 
+/** The server, or its bastion, has shown another key than those that are trusted. */
+export class OtherHostKey extends Failure {
+  isOfBastion = false;
+}
+
 /** The server took no key, but ssh could not try the one in `file`. */
 export class Locked extends Failure {
   constructor(
@@ -29,7 +34,7 @@ export function unreachable({ host, port }: Login, cause: string, kind = Unreach
 export function loginFailure(login: Login, printed: string, { folder, linesBeforeConfig }: Invocation): Failure {
   const said = printed.replaceAll("\r", "").trim();
   if (/^Host key verification failed/m.test(said)) return hostKeyFailure(login, said, folder);
-  if (/bad configuration options|^Bad owner or permissions|: line \d+:| line \d+: /m.test(said)) {
+  if (/bad configuration options|^Bad owner or permissions|^(\/.*|command-line):? line \d+: /m.test(said)) {
     const file = typeof login.config === "object" ? login.config.file : "";
     const detail = said
       .replace(/\n.*terminating, \d+ bad configuration options/g, "")
@@ -66,7 +71,8 @@ function hostKeyFailure({ host, knownHosts, bastion }: Login, said: string, fold
   const name =
     /(?:is known for|[Hh]ost key for) (\S+) (?:and you have|has changed|is marked|was revoked)/.exec(said)?.[1] ?? host;
   const file = /^Offending .* in (.*):\d+$/m.exec(said)?.[1];
-  const given = file?.startsWith(`${folder}/bastion/`) ? bastion?.knownHosts : knownHosts;
+  const isOfBastion = file?.startsWith(`${folder}/bastion/`) ?? false;
+  const given = isOfBastion ? bastion?.knownHosts : knownHosts;
   const origin = file !== undefined && !file.startsWith(folder) ? file : (given?.origin ?? "known_hosts");
   const [, type, fingerprint] = /fingerprint for the (\S+) key sent by the remote host is\n(\S+?)\.$/m.exec(said) ?? [];
   const certificate = /^Certificate invalid: .*/m.exec(said)?.[0];
@@ -75,11 +81,12 @@ function hostKeyFailure({ host, knownHosts, bastion }: Login, said: string, fold
   }
   if (certificate !== undefined) return new Failure(`The host certificate of ${name} is not valid`, `${certificate}.`);
   if (fingerprint !== undefined) {
-    return new Failure(
+    const failure = new OtherHostKey(
       `The host key of ${name} has changed`,
       `It shows the ${type} key ${fingerprint}, but ${origin} has another. Someone may be intercepting the connection. ` +
         "If the machine was rebuilt, check the new key and replace the old one.",
     );
+    return Object.assign(failure, { isOfBastion });
   }
   return new Failure(
     `The host key of ${name} is not known`,

@@ -51,6 +51,9 @@ export function knownHostsText({ keys, revoked }: TrustedKeys): string {
   return [...lines("", keys), ...lines("@cert-authority ", keys), ...lines("@revoked ", revoked)].join("");
 }
 
+/** Of a file from `knownHostsText`, only the keys themselves. */
+export const withoutAuthorities = (text: string): string => text.replace(/^@cert-authority \* .*\n/gm, "");
+
 /** `hashed` is `|1|SALT|HASH`. */
 export function isHashOf(hashed: string, name: string): boolean {
   const [, , salt = "", hash] = hashed.split("|");

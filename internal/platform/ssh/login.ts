@@ -18,6 +18,8 @@ export interface Login {
   readonly key?: PrivateKey | { readonly file: string };
   /** Other keys that ssh may use, as it would those of an agent. */
   readonly unlocked?: readonly PrivateKey[];
+  /** The caller can unlock a key itself, so nobody is to be asked for a passphrase. */
+  readonly hasPassphrase?: boolean;
   readonly certificate?: string;
   readonly password?: string;
   /** Whether the keys of the user's agent are tried: beside `key`, only without it, or never. */
@@ -81,11 +83,11 @@ export async function invocationOf(login: Login, folder: string, run: RunEnviron
   const invocation = new Invocation(folder, run);
   const { host, port, user, jump, bastion } = login;
   if (bastion) await invocation.goThrough(bastion);
-  await invocation.offerKeys(login);
+  const offered = await invocation.offerKeys(login);
   const known = login.knownHosts && invocation.trust(login.knownHosts);
   const seconds = Math.ceil(Math.min(login.seconds, LONGEST_SILENCE_SECONDS));
   const fixed = [...FIXED, `ServerAliveInterval ${seconds}`, ...invocation.answerQuestions(login)];
-  const users = login.config === "none" ? ["IdentityFile none"] : usersConfig(login, known, run);
+  const users = login.config === "none" ? ["IdentityFile none"] : usersConfig(login, known, offered, run);
   invocation.linesBeforeConfig = fixed.length;
   const { args } = invocation;
   args.push("-F", invocation.put("config", `${[...fixed, ...users].join("\n")}\n`));
@@ -109,7 +111,10 @@ export class Invocation {
     readonly folder: string,
     private readonly run: RunEnvironment,
   ) {
-    this.environment = { ...run.environment };
+    // Most systems have ssh send the locale along, and a command's answer would then depend on who runs cairn.
+    this.environment = Object.fromEntries(
+      Object.entries(run.environment).filter(([name]) => !/^(LANG$|LC_)/.test(name)),
+    );
   }
 
   async goThrough(bastion: Login): Promise<void> {
@@ -123,7 +128,8 @@ export class Invocation {
     this.agents.push(...agents);
   }
 
-  async offerKeys({ key, unlocked = [], certificate, agent }: Login): Promise<void> {
+  /** Gives the lines of a configuration that name the same key and certificate. */
+  async offerKeys({ key, unlocked = [], certificate, agent }: Login): Promise<string[]> {
     const { directory, environment } = this.run;
     const { SSH_AUTH_SOCK: socket } = environment;
     const usersAgent = socket && agent !== "never" ? resolve(directory, socket) : undefined;
@@ -134,12 +140,15 @@ export class Invocation {
       this.agents.push(await serveAgent(this.environment.SSH_AUTH_SOCK, held, usersAgent));
       this.#set("IdentityAgent", "SSH_AUTH_SOCK");
     }
+    const files = new Map<string, string>();
     if (key) {
       const file = "file" in key ? key.file : this.put("key.pub", `${key.type} ${key.blob.toString("base64")}\n`);
-      this.#set("IdentityFile", quoted(file));
+      files.set("IdentityFile", quoted(file));
       if (agent !== "always") this.#set("IdentitiesOnly", "yes");
     }
-    if (certificate !== undefined) this.#set("CertificateFile", this.put("certificate.pub", `${certificate.trim()}\n`));
+    if (certificate !== undefined) files.set("CertificateFile", this.put("certificate.pub", `${certificate.trim()}\n`));
+    for (const [name, file] of files) this.#set(name, file);
+    return Array.from(files, (setting) => setting.join(" "));
   }
 
   /** Gives the path of the file. */
@@ -153,8 +162,8 @@ export class Invocation {
   }
 
   /** ssh has no terminal, and runs a program to get an answer. Gives the settings that go with that. */
-  answerQuestions({ password, config }: Login): string[] {
-    if (config !== "none" && this.run.environment.SSH_ASKPASS) return [];
+  answerQuestions({ password, config, hasPassphrase }: Login): string[] {
+    if (config !== "none" && !hasPassphrase && canAsk(this.run.environment)) return [];
     // Only its own user can read a process's environment.
     const variable = `cairn_password_${basename(this.folder).replace(/\W/g, "_")}`;
     const script = password === undefined ? `echo "cairn was asked: $1" >&2; exit 1` : `printf '%s\\n' "$${variable}"`;
@@ -167,7 +176,7 @@ export class Invocation {
     });
     // Without an answer, ssh would try an empty password.
     const methods = password === undefined ? ["PasswordAuthentication no", "KbdInteractiveAuthentication no"] : [];
-    return ["NumberOfPasswordPrompts 1", ...methods];
+    return ["BatchMode no", "NumberOfPasswordPrompts 1", ...methods];
   }
 
   put(name: string, text: string, mode = 0o600): string {
@@ -179,6 +188,11 @@ export class Invocation {
   #set(name: string, value: string): void {
     this.args.push("-o", `${name}=${value}`);
   }
+}
+
+/** Some systems set SSH_ASKPASS for every login, but ssh runs it only with a display, or when told to. */
+function canAsk({ SSH_ASKPASS, SSH_ASKPASS_REQUIRE: use, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv): boolean {
+  return Boolean(SSH_ASKPASS && use !== "never" && (use === "force" || DISPLAY || WAYLAND_DISPLAY));
 }
 
 function checkNames({ host, user, jump }: Login): void {
@@ -194,7 +208,12 @@ function checkNames({ host, user, jump }: Login): void {
 }
 
 /** The user's settings, and then defaults. ssh takes `~` for the account's home, where a run goes by its own HOME. */
-function usersConfig({ config, key, knownHosts }: Login, known: string | undefined, run: RunEnvironment): string[] {
+function usersConfig(
+  { host, config, key, knownHosts }: Login,
+  known: string | undefined,
+  offered: readonly string[],
+  run: RunEnvironment,
+): string[] {
   const inHome = (name: string): string => join(homeFolder(run), ".ssh", name);
   const own =
     typeof config === "object"
@@ -202,12 +221,16 @@ function usersConfig({ config, key, knownHosts }: Login, known: string | undefin
       : [inHome("config"), SYSTEM_CONFIG].filter((path) => existsSync(path)).map((path) => `Include ${literal(path)}`);
   const files = [inHome("known_hosts"), ...(known && !knownHosts?.isPinned ? [known] : [])];
   const hasOtherHome = homeFolder(run) !== account()?.homedir;
-  const keys = hasOtherHome && !key ? USUAL_KEYS.map(inHome).filter((path) => existsSync(path)) : [];
+  const usual = USUAL_KEYS.map(inHome).flatMap((path) => (existsSync(path) ? [`IdentityFile ${quoted(path)}`] : []));
   return [
     ...own,
     "Host *",
     `UserKnownHostsFile ${files.map(quoted).join(" ")}`,
-    ...(hasOtherHome ? [...keys.map((path) => `IdentityFile ${quoted(path)}`), "IdentityFile none"] : []),
+    ...(hasOtherHome ? [...(key ? [] : usual), "IdentityFile none"] : []),
+    // For the jump hosts, which get none of the arguments. Once one key is named, ssh tries the usual ones only by name.
+    `Host * !${host}`,
+    ...offered,
+    ...(key ? usual : []),
   ];
 }
 
