@@ -8,6 +8,7 @@ import { startMoto } from "../../testdata/state/servers.js";
 const IMPORT_IDS = {
   aws_iam_role_policy_attachment: ({ role, policy_arn }) => `${role}/${policy_arn}`,
   aws_ecs_task_definition: ({ arn }) => arn,
+  aws_cloudwatch_event_target: ({ rule, target_id }) => `${rule}/${target_id}`,
 };
 
 /** moto stands still once nobody reads its log, and a command keeps this process from it. */
@@ -44,7 +45,7 @@ test("the blocks of a network, a bucket, a role and secrets plan as imports only
     'Name = "main"',
   ])
     expect(text).toContain(part);
-  expect(text).not.toMatch(/hunter|tags_all|region|null/);
+  expect(text).not.toMatch(/hunter|user_data =|tags_all|region|null/);
   await readLog();
   folder.tofu("fmt", "-check", "new.tf");
   folder.tofu("init", `-plugin-dir=${PLUGIN_DIR}`);

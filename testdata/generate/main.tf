@@ -41,6 +41,7 @@ resource "aws_eip" "it" { domain = "vpc" }
 resource "aws_launch_template" "it" {
   name          = "app"
   instance_type = "t3.micro"
+  user_data     = base64encode("mysql -phunter2")
   block_device_mappings {
     device_name = "/dev/sda"
     ebs { volume_size = 20 }
@@ -118,4 +119,13 @@ resource "aws_ecs_task_definition" "it" {
 resource "aws_cloudwatch_event_rule" "it" {
   name                = "app"
   schedule_expression = "rate(5 minutes)"
+}
+
+resource "aws_cloudwatch_event_target" "it" {
+  rule      = aws_cloudwatch_event_rule.it.name
+  target_id = "notify"
+  arn       = aws_sns_topic.it.arn
+  input_transformer {
+    input_template = "{\"token\": \"hunter2\"}"
+  }
 }
