@@ -82,6 +82,7 @@ function mistakeIn(name: string, value: string | undefined, flags: Flags, comman
   const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
   if (!flag) {
     if (name === "chdir") return `-chdir goes before the command: cairn -chdir=FOLDER ${command}`;
+    if (name === "json-into") return "-json-into is not supported: give -json, and send the output to a file.";
     const nearest = meantBy(name, Object.keys(flags));
     return `cairn ${command} has no flag -${name}${nearest ? `. Did you mean -${nearest}?` : ""}`;
   }

@@ -12,6 +12,8 @@ test.each([
   ["unlock", 'Did you mean "force-unlock"?'],
   ["mv a b", 'Did you mean "state mv"?'],
   ["env", '"env" is not supported'],
+  ["state identities", '"state identities" is not supported'],
+  ["plan -json-into=x", "-json-into is not supported"],
   ["-json plan", "A command must come before -json"],
   ["plan -ot=x", "Did you mean -out?"],
   ["apply --auto", "Did you mean -auto-approve?"],

@@ -4,8 +4,13 @@ import { listedFlags, meantBy } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 
-/** OpenTofu's commands that cairn lacks, and what to do instead. */
-const UNSUPPORTED: ReadonlyMap<string, string> = new Map([["env", 'Use "cairn workspace".']]);
+/** The commands of OpenTofu and Terraform that cairn lacks, and what to do instead. */
+const UNSUPPORTED: ReadonlyMap<string, string> = new Map([
+  ["env", 'Use "cairn workspace".'],
+  ["modules", '"cairn show -json" of a saved plan has the module calls.'],
+  ["query", 'Write import blocks, and run "cairn plan -generate-config-out=FILE".'],
+  ["state identities", '"cairn show -json" has the identity of each resource.'],
+]);
 
 function table(rows: readonly (readonly [string, string])[]): string {
   const width = Math.max(...rows.map(([left]) => left.length));
@@ -38,7 +43,7 @@ export function commandHelp(name: string, command: Command): string {
 export function reportNoCommand(typed: string, group: string | undefined, diagnostics: Diagnostics): void {
   const prefix = group ? `${group} ` : "";
   const instead = UNSUPPORTED.get(prefix + typed);
-  if (instead) return diagnostics.error(`The command "${typed}" is not supported`, instead);
+  if (instead) return diagnostics.error(`The command "${prefix}${typed}" is not supported`, instead);
   if (typed.startsWith("-")) {
     return diagnostics.error(`A command must come before ${typed.split("=")[0]}`, "Only -chdir goes before it.");
   }
