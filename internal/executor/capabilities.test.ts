@@ -4,6 +4,10 @@ import { expect, test } from "vitest";
 import { World } from "../../testdata/world.js";
 import { attributeOf } from "../values/value.ts";
 
+// The word "machine" is allowed: any provider may say where it works, through `hostOf`.
+const PROVIDER_NAME =
+  /host_|["/]host["/]|host provider|isHost|isBuiltIn|[A-Z]_PROVIDER\b|"terraform_data"|null_resource/i;
+
 test.each(["objects", "evaluator", "planner", "executor", "plan"])("%s names no provider", (name) => {
   const folder = join(import.meta.dirname, "..", name);
   const sources = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) =>
@@ -12,7 +16,7 @@ test.each(["objects", "evaluator", "planner", "executor", "plan"])("%s names no 
   const naming = sources.flatMap((path) =>
     readFileSync(join(folder, path), "utf8")
       .split("\n")
-      .filter((line) => /host|machine|isBuiltIn|[A-Z]_PROVIDER\b|"terraform_data"|null_resource/i.test(line))
+      .filter((line) => PROVIDER_NAME.test(line))
       .map((line) => `${path}: ${line}`),
   );
   expect(sources.length).toBeGreaterThan(0);

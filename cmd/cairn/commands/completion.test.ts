@@ -20,7 +20,7 @@ test("bash completes commands, subcommands, flags and their choices, and leaves 
     "cairn state mv -dr": "-dry-run",
     "cairn plan -var=a=b -ou": "-out=",
     "cairn plan --det": "--detailed-exitcode",
-    "cairn plan -generate": "",
+    "cairn plan -generate": "-generate-config-out=",
     "cairn validate -format=": "text json sarif github",
     "cairn graph --format=m": "mermaid",
     "cairn completion ": "bash zsh",
