@@ -71,7 +71,7 @@ export const ENGINE_FLAGS: Flags = {
   ...VARIABLE_FLAGS,
   ...INPUT_FLAG,
   ...LOCK_FLAGS,
-  parallelism: { value: "N", help: `How many operations run at once. The default is ${DEFAULT_PARALLELISM}.` },
+  parallelism: { value: "N", help: `How many operations run at once. The default is ${DEFAULT_PARALLELISM}, and more reads while an API stays quick.` },
   ...STATE_FLAG,
   ...MESSAGE_FLAGS,
 };
@@ -89,8 +89,9 @@ export const WRITING_FLAGS: Flags = {
 
 /** Reports a value that its flag cannot take. */
 export function callFromFlags(args: Arguments, diagnostics: Diagnostics): Call {
-  const parallelism = Number(args.text("parallelism") ?? DEFAULT_PARALLELISM);
-  if (!Number.isInteger(parallelism) || parallelism < 1)
+  const given = args.text("parallelism");
+  const parallelism = given === undefined ? undefined : Number(given);
+  if (parallelism !== undefined && (!Number.isInteger(parallelism) || parallelism < 1))
     diagnostics.error("Invalid -parallelism", "Give a whole number from 1 up.");
   const seconds = secondsIn(args.text("lock-timeout") || "0");
   if (seconds === undefined)

@@ -115,7 +115,7 @@ export class Pass {
     };
     const done = getOrAdd(this.#reads, formatProvider(connection.address), () => new Map());
     // A later pass may find the object at another address.
-    return getOrAdd(done, origin ? objectId(origin.address) : id, () => providers.limit(source, read));
+    return getOrAdd(done, origin ? objectId(origin.address) : id, () => providers.limitRead(source, read));
   }
 
   /** Reads an object, and puts the result into the prior state and the drift. */

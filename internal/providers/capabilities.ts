@@ -22,6 +22,8 @@ export interface Capabilities {
   readonly ownParallelism?: boolean;
   /** Its calls during a plan do not count against `-parallelism`: they are cheap, or it batches them. */
   readonly unthrottled?: boolean;
+  /** Configurations that are equal can be served by one provider, which saves a process. */
+  readonly sharesConfigurations?: boolean;
   /** `upgrade` changes nothing in an object of the current schema version. */
   readonly upgradeOnlyDecodes?: boolean;
   /** Its objects exist only in state, so a crash can lose nothing of them. */

@@ -1,20 +1,37 @@
+import { hash } from "node:crypto";
 import PQueue from "p-queue";
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { ResourceName } from "../addresses/resource.ts";
+import { isError } from "../diagnostics/diagnostic.ts";
 import type { ResourceSchema } from "../schema/schema.ts";
+import { valueToMsgpack } from "../values/encodings/msgpack.ts";
 import { getOrAdd } from "../values/maps.ts";
-import type { Provider, ProviderPackage } from "./provider.ts";
+import { DYNAMIC } from "../values/type.ts";
+import { isWhollyKnown, type Value } from "../values/value.ts";
+import type { Paces } from "./pace.ts";
+import { PacedCalls } from "./paced-calls.ts";
+import type { Provider, ProviderPackage, Reply } from "./provider.ts";
+
+/** The provider is of use only if neither reply holds an error. There is no second one if the first does. */
+export interface Configured {
+  readonly provider: Provider;
+  readonly replies: readonly Reply[];
+}
 
 /** The providers that one phase runs, and the bound on its calls to them. */
 export class ProviderPool {
   readonly #running: Provider[] = [];
   readonly #spare = new Map<ProviderSource, Provider>();
+  readonly #configured = new Map<string, Promise<Configured>>();
+  readonly #paced = new Map<ProviderSource, PacedCalls>();
   readonly #queue: PQueue;
 
+  /** With `paces`, they bound the calls in place of `parallelism`. */
   constructor(
     readonly packages: ReadonlyMap<ProviderSource, ProviderPackage>,
     parallelism: number,
     private readonly phase?: "plan",
+    private readonly paces?: Paces,
   ) {
     this.#queue = new PQueue({ concurrency: parallelism });
   }
@@ -36,24 +53,45 @@ export class ProviderPool {
     });
   }
 
-  /** A provider for the caller to configure. The one that served validation is used up first. */
-  take(source: ProviderSource): Provider {
-    const provider = this.unconfigured(source);
-    this.#spare.delete(source);
-    return provider;
+  /** Validates a configuration that has no marks, and configures a provider with it. */
+  configure(source: ProviderSource, config: Value): Promise<Configured> {
+    const canShare = this.packageOf(source).sharesConfigurations && isWhollyKnown(config);
+    const key = `${source} ${canShare ? hash("sha256", valueToMsgpack(config, DYNAMIC)) : this.#configured.size}`;
+    return getOrAdd(this.#configured, key, async () => {
+      // The one that served validation is used up first.
+      const provider = this.unconfigured(source);
+      this.#spare.delete(source);
+      const validated = await provider.validateConfig(config);
+      const replies = validated.messages.some(isError) ? [validated] : [validated, await provider.configure(config)];
+      return { provider: this.#pacedCalls(source)?.around(provider, key) ?? provider, replies };
+    });
   }
 
   /** Holds one of the slots that `-parallelism` allows, for the length of a call. */
   limit<T>(source: ProviderSource, call: () => Promise<T>): Promise<T> {
-    return this.packageOf(source).unthrottled ? call() : this.#queue.add(call);
+    return this.packageOf(source).unthrottled ? call() : (this.#pacedCalls(source)?.others ?? this.#queue).add(call);
+  }
+
+  /** The same for a refresh, an import or a data source. */
+  limitRead<T>(source: ProviderSource, read: () => Promise<T>): Promise<T> {
+    return this.#pacedCalls(source)?.reads.add(read) ?? this.limit(source, read);
   }
 
   async interrupt(): Promise<void> {
+    for (const calls of this.#paced.values()) calls.stop();
     await Promise.all(this.#running.map((provider) => provider.interrupt()));
   }
 
   async close(): Promise<void> {
+    for (const calls of this.#paced.values()) calls.stop();
     this.#spare.clear();
+    this.#configured.clear();
     await Promise.all(this.#running.splice(0).map((provider) => provider.close()));
+  }
+
+  #pacedCalls(source: ProviderSource): PacedCalls | undefined {
+    const { paces } = this;
+    if (!paces || this.packageOf(source).unthrottled) return undefined;
+    return getOrAdd(this.#paced, source, () => new PacedCalls(paces.of(source)));
   }
 }

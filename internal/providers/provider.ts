@@ -15,6 +15,8 @@ export interface ProviderMessage {
   readonly path?: Path;
   /** What a command printed. It is shown after `detail`, unless the provider was given a secret. */
   readonly output?: string;
+  /** The plugin itself has failed, so asking again would not help. */
+  readonly isFault?: boolean;
 }
 
 export interface Reply {

@@ -14,6 +14,7 @@ import { schemaOf, type Plan } from "../plan/plan.ts";
 import { warningsAmong } from "../plan/warnings.ts";
 import type { PlanRequest, PlanSettings } from "../planner/pass.ts";
 import type { Policies } from "../policy/policies.ts";
+import { Paces } from "../providers/pace.ts";
 import { ProviderPool } from "../providers/pool.ts";
 import type { StateStore } from "../state/backend.ts";
 import type { Intent, State, StateObject } from "../state/state.ts";
@@ -264,8 +265,9 @@ export class Engine {
   }
 
   async #withProviders<T>(phase: "plan" | undefined, work: (providers: ProviderPool) => Promise<T>): Promise<T> {
-    const { parallelism, interruption } = this.run;
-    const pool = new ProviderPool(this.parts.providers.packages, parallelism, phase);
+    const { context, parallelism, isParallelismGiven, interruption } = this.run;
+    const paces = phase === "plan" && !isParallelismGiven ? (context.shared?.paces ?? new Paces()) : undefined;
+    const pool = new ProviderPool(this.parts.providers.packages, parallelism, phase, paces);
     // A provider that is asked to stop still answers, with what it has made so far. One that is closed does not.
     const [cancel, cutShort] = [(): void => void pool.interrupt(), (): void => void pool.close()];
     try {

@@ -117,6 +117,8 @@ export interface Run {
   readonly packages: ReadonlyMap<ProviderSource, ProviderPackage>;
   readonly state: StateOptions;
   readonly parallelism: number;
+  /** Unless it is, a plan reads as many objects at once as the API takes well. */
+  readonly isParallelismGiven: boolean;
   readonly interruption: Interruption;
   readonly drain?: AbortSignal;
   readonly hooks: Hooks;

@@ -1,5 +1,6 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { SourceFile } from "../diagnostics/source.ts";
+import { Paces } from "../providers/pace.ts";
 import type { PluginSchema } from "../providers/plugin/schema.ts";
 import { parseFile } from "../syntax/parse.ts";
 import type { Body } from "../syntax/tree.ts";
@@ -11,6 +12,7 @@ export class Shared {
   readonly passwords = new Set<string>();
   /** A provider's process is never shared: it works in its stack's folder, where relative paths start. */
   readonly schemas = new Map<string, Promise<PluginSchema | undefined>>();
+  readonly paces = new Paces();
   /** By a file's text, and then by its name. */
   readonly #bodies = new Map<string, Map<string, Body>>();
 

@@ -158,6 +158,7 @@ export class Stack {
         packages: providers,
         state: { file: stateFile, out: call.stateOut, backup: call.backup, storage, codec, wrap: wrapStore, lock },
         parallelism,
+        isParallelismGiven: call.parallelism !== undefined,
         interruption,
         drain: call.drain,
         hooks: { onEvent, onNotice, ask, beforeApply, aroundPhase },

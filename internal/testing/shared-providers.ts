@@ -1,5 +1,6 @@
 // Starting a large provider takes longer than most runs do, so the runs of a suite share its processes.
 import type { ProviderSource } from "../addresses/provider.ts";
+import { delegate } from "../providers/delegate.ts";
 import type { PlanReply, Provider, ProviderPackage, Reply } from "../providers/provider.ts";
 import type { Providers } from "../stack/providers.ts";
 import { valueToMsgpack } from "../values/encodings/msgpack.ts";
@@ -133,14 +134,4 @@ class SharedPlugin {
     for (const [key] of closing) this.#configured.delete(key);
     await Promise.all(closing.map(([, { provider }]) => provider.close()));
   }
-}
-
-/** A provider with these members, and otherwise those of whichever one serves at the moment. */
-function delegate(serving: () => Provider, own: Partial<Provider>): Provider {
-  return new Proxy(serving(), {
-    get(_, name) {
-      const member: unknown = Reflect.get(Object.hasOwn(own, name) ? own : serving(), name);
-      return typeof member === "function" ? member.bind(serving()) : member;
-    },
-  });
 }

@@ -50,9 +50,12 @@ export async function configureProvider(
   // The provider may quote a sensitive argument at any later time: in an error, a crash or its log.
   evaluator.options.expressionContext.functions.secrets?.learn(marked);
   const subject = { address: id, block: (standIn ?? node)?.block, values: [marked] };
-  const provider = validating ? providers.unconfigured(address.source) : providers.take(address.source);
-  if (!accept(await provider.validateConfig(plain), subject, diagnostics)) return failure(id);
-  return validating || accept(await provider.configure(plain), subject, diagnostics) ? provider : failure(id);
+  if (validating) {
+    const provider = providers.unconfigured(address.source);
+    return accept(await provider.validateConfig(plain), subject, diagnostics) ? provider : failure(id);
+  }
+  const { provider, replies } = await providers.configure(address.source, plain);
+  return replies.every((reply) => accept(reply, subject, diagnostics)) ? provider : failure(id);
 }
 
 async function writtenConfig(

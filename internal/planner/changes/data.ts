@@ -67,7 +67,7 @@ async function planRead(instance: ResourceInstance, pass: Pass, diagnostics: Dia
   } else {
     const handle = instance.handle(connection);
     const replies = new Diagnostics();
-    value = await request.providers.limit(connection.address.source, () =>
+    value = await request.providers.limitRead(connection.address.source, () =>
       readData(handle, config, request.listener, replies, (stack) => {
         results.upstream.set(id, stack);
         if (request.upstream?.changing.has(stack)) results.readingChanges.add(node);

@@ -49,7 +49,7 @@ export class Imports {
   async read(instance: ResourceInstance, connection: Connection, wanted: Wanted): Promise<RemoteObject | undefined> {
     const { providers, listener, diagnostics } = this.pass.request;
     const handle = instance.handle(connection);
-    const current = await providers.limit(connection.address.source, () =>
+    const current = await providers.limitRead(connection.address.source, () =>
       importObject(handle, wanted, listener, diagnostics),
     );
     if (current) this.pass.results.objects.set(instance.id, foundObject(handle, current));

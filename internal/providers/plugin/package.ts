@@ -108,6 +108,7 @@ async function fetchSchema(connection: Connection): Promise<EncodedSchema> {
 }
 
 class PluginPackage implements ProviderPackage {
+  readonly sharesConfigurations = true;
   readonly source: ProviderSource;
   readonly #name: string;
   readonly #target: Target;

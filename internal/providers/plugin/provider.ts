@@ -1,7 +1,9 @@
+import { hash } from "node:crypto";
 import type { Mode } from "../../addresses/resource.ts";
 import { causeOf, isError } from "../../diagnostics/diagnostic.ts";
 import { LANGUAGE_VERSION } from "../../diagnostics/version.ts";
 import { impliedType } from "../../schema/implied-type.ts";
+import { getOrAdd } from "../../values/maps.ts";
 import { indexStep } from "../../values/path.ts";
 import { problem, type Problem } from "../../values/problem.ts";
 import type { Type } from "../../values/type.ts";
@@ -28,6 +30,7 @@ import type { WireIdentity, WireValue } from "./conversions.ts";
 import { Fault, FAULT_SUMMARIES } from "./fault.ts";
 import type { Connection } from "./process/connection.ts";
 import * as methods from "./protocol/methods.ts";
+import { NO_BYTES } from "./protocol/protobuf.ts";
 import type { PluginSchema } from "./schema.ts";
 
 interface WireObject {
@@ -43,12 +46,15 @@ type ObjectReply = Reply & { readonly result: RemoteObject };
 
 const capabilities = { writeOnlyAllowed: true };
 
+type Diagnosed = Parameters<typeof messagesFromWire>[0];
+
 /** Keeps an answer's errors and warnings for the reply, and returns the answer. */
-type CollectMessages = <Answer extends Parameters<typeof messagesFromWire>[0]>(answer: Answer) => Answer;
+type CollectMessages = <Answer extends Diagnosed>(answer: Answer) => Answer;
 
 /** A `Provider` whose work a plugin process does. The process starts with the first call. */
 export class PluginProvider implements Provider {
   readonly #reported = new WeakSet<Fault>();
+  readonly #validations = new Map<string, Promise<Diagnosed>>();
   #started: Connection | undefined;
   #closed = false;
 
@@ -59,23 +65,30 @@ export class PluginProvider implements Provider {
   ) {}
 
   validateConfig(config: Value): Promise<Reply> {
-    return this.#messagesOf((plugin) => plugin.call(methods.VALIDATE_PROVIDER, { config: this.#configToWire(config) }));
+    return this.#messagesOf((plugin) => {
+      const request = { config: this.#configToWire(config) };
+      return this.#once("provider", request.config, () => plugin.call(methods.VALIDATE_PROVIDER, request));
+    });
   }
 
   validateResource(mode: Mode, type: string, config: Value): Promise<Reply> {
-    return this.#messagesOf((plugin) =>
-      plugin.call(methods.VALIDATE[mode], {
+    return this.#messagesOf((plugin) => {
+      const request = {
         type,
         config: valueToWire(config, this.#typeOf(mode, type)),
         capabilities: mode === "managed" ? capabilities : undefined,
-      }),
-    );
+      };
+      return this.#once(`${mode} ${type}`, request.config, () => plugin.call(methods.VALIDATE[mode], request));
+    });
   }
 
-  configure(config: Value): Promise<Reply> {
-    return this.#messagesOf((plugin) =>
+  async configure(config: Value): Promise<Reply> {
+    const reply = await this.#messagesOf((plugin) =>
       plugin.call(methods.CONFIGURE, { version: LANGUAGE_VERSION, config: this.#configToWire(config), capabilities }),
     );
+    // A provider may check more once it is configured.
+    this.#validations.clear();
+    return reply;
   }
 
   upgrade(request: UpgradeRequest): Promise<ValueReply & { readonly identity?: Identity }> {
@@ -219,7 +232,7 @@ export class PluginProvider implements Provider {
       ),
     invoke: (type, config, onProgress) =>
       this.#messagesOf(async (plugin) => {
-        let end: Parameters<CollectMessages>[0] | undefined;
+        let end: Diagnosed | undefined;
         const request = { ...this.#actionToWire(type, config), capabilities };
         await plugin.stream(methods.INVOKE_ACTION, request, ({ progress, completed }) => {
           if (progress) onProgress(progress.message ?? "");
@@ -265,11 +278,16 @@ export class PluginProvider implements Provider {
     }
   }
 
-  #messagesOf(call: (plugin: Connection) => Promise<Parameters<CollectMessages>[0]>): Promise<Reply> {
+  #messagesOf(call: (plugin: Connection) => Promise<Diagnosed>): Promise<Reply> {
     return this.#reply({}, async (collect) => {
       collect(await call(this.#plugin));
       return {};
     });
+  }
+
+  /** The instances of a block, and the calls of a module, often have equal configurations. */
+  #once(subject: string, { msgpack = NO_BYTES }: WireValue, validate: () => Promise<Diagnosed>): Promise<Diagnosed> {
+    return getOrAdd(this.#validations, `${subject} ${hash("sha256", msgpack, "base64")}`, validate);
   }
 
   #objectReply(type: string, call: (collect: CollectMessages) => Promise<WireObject>): Promise<ObjectReply> {
@@ -284,7 +302,7 @@ export class PluginProvider implements Provider {
     }
     const detail = error.describe(this.name, !this.#reported.has(error));
     this.#reported.add(error);
-    return errorMessage(FAULT_SUMMARIES[error.kind], detail);
+    return { ...errorMessage(FAULT_SUMMARIES[error.kind], detail), isFault: true };
   }
 
   async #upgradeIdentity(type: string, stored: Identity, collect: CollectMessages): Promise<Identity | undefined> {

@@ -1,6 +1,7 @@
 // The little of gRPC that plugins need, straight on HTTP/2.
+import type { X509Certificate } from "node:crypto";
 import { connect as connectPlain } from "node:net";
-import { connect as connectTls, createSecureContext } from "node:tls";
+import { connect as connectTls, type TLSSocket } from "node:tls";
 import { getOrAdd } from "../../../values/maps.ts";
 import { Fault } from "../fault.ts";
 import type { Credentials } from "./certificate.ts";
@@ -14,6 +15,9 @@ const LARGEST_MESSAGE = 256 * MEGABYTE;
 /** A byte that says whether the message is compressed, and four for its length. */
 const PREFIX = 5;
 const UNIMPLEMENTED = "12";
+
+/** Our credentials, and the certificate of the plugin's handshake. */
+type Trust = Credentials & { readonly announced: X509Certificate };
 
 /** The connection failed under a call. Only the owner of the process can tell why. */
 export class Disconnected extends Error {}
@@ -39,9 +43,16 @@ export function eachMessage(receive: (message: Buffer) => void): (chunk: Buffer)
   };
 }
 
-/** Node reads all its root certificates for the first secure context, even one that trusts none: 40 ms, once. */
-export function prepareTls({ cert }: Credentials): void {
-  createSecureContext({ ca: cert });
+/**
+ * Trusts only the certificate that the plugin announced. Told to trust any, Node would first read all its root
+ * certificates, which takes 40 ms. So the check is made here, and no call is sent before it.
+ */
+function connectSecurely(address: Endpoint["address"], { key, cert, announced }: Trust): TLSSocket {
+  const socket = connectTls({ ...address, key, cert, ca: [], rejectUnauthorized: false, ALPNProtocols: ["h2"] });
+  return socket.once("secureConnect", () => {
+    if (!socket.getPeerX509Certificate()?.verify(announced.publicKey))
+      socket.destroy(new Error("its certificate is not the one that it announced"));
+  });
 }
 
 export class Channel {
@@ -52,11 +63,9 @@ export class Channel {
   /** Rejects when the connection cannot be made. */
   readonly connected: Promise<void>;
 
-  /** `tls` has our credentials, and the plugin's certificate as `ca`. A provider that was started by hand has none. */
-  constructor(address: Endpoint["address"], tls?: Credentials & { readonly ca: string }) {
-    // Unless told, Node asks the process's environment whether to check the certificate.
-    const trust = { servername: "localhost", rejectUnauthorized: true, ALPNProtocols: ["h2"] };
-    const socket = tls ? connectTls({ ...address, ...tls, ...trust }) : connectPlain(address);
+  /** A provider that was started by hand has no `tls`. */
+  constructor(address: Endpoint["address"], tls?: Trust) {
+    const socket = tls ? connectSecurely(address, tls) : connectPlain(address);
     this.#scheme = tls ? "https" : "http";
     this.#session = new Session(socket.setNoDelay().unref());
     // In TLS 1.3 a refusal of our certificate comes after the connection seems made, so this waits to hear from the plugin.

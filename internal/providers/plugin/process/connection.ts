@@ -4,7 +4,7 @@ import { StdioData, type Protocol } from "../protocol/messages.ts";
 import { GET_SCHEMA, SHUTDOWN_PATH, STDIO_PATH, type Method } from "../protocol/methods.ts";
 import { asBuffer, NO_BYTES, type Content, type Fields } from "../protocol/protobuf.ts";
 import { selfSigned, type Credentials } from "./certificate.ts";
-import { Channel, Disconnected, eachMessage, prepareTls } from "./channel.ts";
+import { Channel, Disconnected, eachMessage } from "./channel.ts";
 import { Child, type Launch } from "./child.ts";
 import { parseHandshake, type Endpoint } from "./handshake.ts";
 import { loggingFor, Output } from "./output.ts";
@@ -42,6 +42,8 @@ export class Connection {
   #channel: Channel | undefined;
   #fault: Fault | undefined;
   #schemaRequest: Promise<unknown> | undefined;
+  /** Once there is nothing left for a call to wait for. */
+  #ready: Started | undefined;
   #waiting = 0;
   #silentTicks = 0;
   #closed: Promise<void> | undefined;
@@ -62,9 +64,12 @@ export class Connection {
 
   /** Rejects when a call is sure to fail before the plugin gets it. */
   async usable(): Promise<Started> {
-    if (this.#schemaRequest) await this.#schemaRequest;
+    const schemaRequest = this.#schemaRequest;
+    await schemaRequest;
     const started = await this.#waitFor(this.#started);
     if (this.#fault) throw this.#fault;
+    // The request for the schema comes through here too, before it is noted.
+    if (schemaRequest === this.#schemaRequest) this.#ready = started;
     return started;
   }
 
@@ -103,9 +108,15 @@ export class Connection {
     request: Uint8Array,
     take?: (chunk: Buffer) => void,
   ): Promise<Buffer> {
-    const { protocol, channel } = await this.usable();
-    const answer = channel.call(paths[protocol], request, take);
-    return this.#waitFor(answer.catch((error: unknown) => this.#explain(error)));
+    const { protocol, channel } = (!this.#fault && this.#ready) || (await this.usable());
+    this.#beginWait();
+    try {
+      return await channel.call(paths[protocol], request, take);
+    } catch (error) {
+      return await this.#explain(error);
+    } finally {
+      this.#endWait();
+    }
   }
 
   /** Calls under way fail. */
@@ -118,8 +129,6 @@ export class Connection {
     const added = { ...variables, PLUGIN_CLIENT_CERT: credentials.cert };
     const child = new Child(launch, added, (text) => this.#output.add(text));
     this.#child = child;
-    // Every plugin of the run gets launched first, and then this is done while they come up.
-    setImmediate(prepareTls, credentials);
     const died = child.ended.then((how) => {
       const output = this.#output.explanation();
       if (this.#channel) throw this.#fail(new Fault("crash", `${how} while cairn was using it`, output));
@@ -129,7 +138,7 @@ export class Connection {
     const handshake = parseHandshake(await Promise.race([child.firstLine, died]));
     if (handshake instanceof Fault) throw this.#fail(handshake);
     try {
-      this.#channel = new Channel(handshake.address, { ...credentials, ca: handshake.certificate });
+      this.#channel = new Channel(handshake.address, { ...credentials, announced: handshake.certificate });
       await Promise.race([this.#channel.connected, died]);
       // After its handshake a Go plugin prints only through this stream, and blocks when nobody reads it.
       this.#channel.subscribe(STDIO_PATH, (message) => this.#logPrinted(message));
@@ -161,12 +170,20 @@ export class Connection {
   }
 
   async #waitFor<T>(work: Promise<T>): Promise<T> {
-    if (this.#waiting++ === 0) this.#timer.ref();
+    this.#beginWait();
     try {
       return await work;
     } finally {
-      if (--this.#waiting === 0) this.#timer.unref();
+      this.#endWait();
     }
+  }
+
+  #beginWait(): void {
+    if (this.#waiting++ === 0) this.#timer.ref();
+  }
+
+  #endWait(): void {
+    if (--this.#waiting === 0) this.#timer.unref();
   }
 
   #checkAlive(): void {

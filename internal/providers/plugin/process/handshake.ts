@@ -19,8 +19,7 @@ export interface Endpoint {
 }
 
 export interface Handshake extends Endpoint {
-  /** In PEM. */
-  readonly certificate: string;
+  readonly certificate: X509Certificate;
 }
 
 /** Nothing unless it is a Unix socket or a loopback port. */
@@ -44,7 +43,7 @@ export function parseHandshake(line: string): Handshake | Fault {
   const address = listeningAt(network, endpoint);
   if (!address) return refusal("listens neither on a Unix socket nor on a loopback port");
   try {
-    const certificate = new X509Certificate(Buffer.from(encoded, "base64")).toString();
+    const certificate = new X509Certificate(Buffer.from(encoded, "base64"));
     return { protocol: version === "5" ? 5 : 6, address, certificate };
   } catch {
     return refusal("offered no valid TLS certificate in its handshake");

@@ -1,0 +1,91 @@
+import PQueue from "p-queue";
+import { isError } from "../diagnostics/diagnostic.ts";
+import { delegate } from "./delegate.ts";
+import { USUAL_CALLS, type Pace } from "./pace.ts";
+import type { Provider, Reply } from "./provider.ts";
+
+/** One plan's calls to one provider, as many at once as its `Pace` allows. None of them changes anything. */
+export class PacedCalls {
+  /** Reads mostly wait for an API, and the other calls mostly compute, so neither waits behind the other. */
+  readonly reads = new PQueue({ concurrency: USUAL_CALLS });
+  readonly others = new PQueue({ concurrency: USUAL_CALLS });
+  /** After trouble, all that may reach the API passes through here as well. */
+  readonly #together = new PQueue({ concurrency: USUAL_CALLS });
+  readonly #sleepers = new Set<() => void>();
+  /** The configurations that have read something. */
+  readonly #reading = new Set<string>();
+  #usualUnderWay = 0;
+  /** Those that began before any trouble, and so did not pass through `together`. */
+  #freeUnderWay = 0;
+  #stopped = false;
+
+  constructor(private readonly pace: Pace) {}
+
+  /** The provider with its calls timed and tried again. Equal configurations have the same `key`. */
+  around(provider: Provider, key: string): Provider {
+    const read = <T extends Reply>(kind: string, call: () => Promise<T>): Promise<T> => {
+      if (this.#reading.size > 0 && !this.#reading.has(key)) this.pace.allow(USUAL_CALLS);
+      this.#reading.add(key);
+      return this.#ask(`${key} ${kind}`, call);
+    };
+    const importing = provider.import?.bind(provider);
+    return delegate(() => provider, {
+      read: (type, ...rest) => read(type, () => provider.read(type, ...rest)),
+      readData: (type, ...rest) => read(`data.${type}`, () => provider.readData(type, ...rest)),
+      plan: (request) => this.#ask(undefined, () => provider.plan(request)),
+      import: importing && ((...all) => this.#ask(undefined, () => importing(...all))),
+    });
+  }
+
+  /** Ends the pauses, and tries nothing again. */
+  stop(): void {
+    this.#stopped = true;
+    this.pace.wanting.delete(this);
+    for (const wake of this.#sleepers) wake();
+  }
+
+  async #ask<T extends Reply>(kind: string | undefined, call: () => Promise<T>): Promise<T> {
+    const { pace } = this;
+    const attempt = (): Promise<T | undefined> => this.#attempt(kind, call);
+    for (;;) {
+      const isFree = !pace.hasFallenBack;
+      if (isFree) this.#freeUnderWay++;
+      const reply = await (isFree ? attempt() : this.#together.add(attempt));
+      if (isFree) this.#freeUnderWay--;
+      this.#together.concurrency = USUAL_CALLS + pace.share;
+      // Those from before the trouble may be backing off inside the provider, and the usual ten do not wait for that.
+      this.reads.concurrency = this.#together.concurrency + (pace.hasFallenBack ? this.#freeUnderWay : 0);
+      if (reply) return reply;
+    }
+  }
+
+  /** Gives nothing if the call is to be made again. */
+  async #attempt<T extends Reply>(kind: string | undefined, call: () => Promise<T>): Promise<T | undefined> {
+    const { pace } = this;
+    while (pace.pausedUntil > performance.now() && !this.#stopped) await this.#sleep();
+    const isExtra = this.#usualUnderWay === USUAL_CALLS;
+    if (!isExtra) this.#usualUnderWay++;
+    const attempt = pace.begin(kind, isExtra);
+    const reply = await call();
+    if (!isExtra) this.#usualUnderWay--;
+    if (this.reads.size > 0 && !this.#stopped) pace.wanting.add(this);
+    else pace.wanting.delete(this);
+    const errors = reply.messages.filter(isError);
+    if (errors.length === 0) pace.succeeded(attempt);
+    else if (this.#stopped || errors.some(({ isFault }) => isFault)) pace.ended(attempt);
+    else if (pace.failed(attempt)) return undefined;
+    return reply;
+  }
+
+  #sleep(): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.#sleepers.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, Math.ceil(this.pace.pausedUntil - performance.now()));
+      this.#sleepers.add(wake);
+    });
+  }
+}
