@@ -71,7 +71,10 @@ export const ENGINE_FLAGS: Flags = {
   ...VARIABLE_FLAGS,
   ...INPUT_FLAG,
   ...LOCK_FLAGS,
-  parallelism: { value: "N", help: `How many operations run at once. The default is ${DEFAULT_PARALLELISM}, and more reads while an API stays quick.` },
+  parallelism: {
+    value: "N",
+    help: `How many operations run at once. The default is ${DEFAULT_PARALLELISM}, and more reads while an API stays quick.`,
+  },
   ...STATE_FLAG,
   ...MESSAGE_FLAGS,
 };

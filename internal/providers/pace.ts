@@ -1,5 +1,6 @@
 // How hard the plans of one process may press on a provider's API when no `-parallelism` is given. It follows TCP:
 // double while all goes well, fall back at the first sign of trouble, and from then on grow only slowly.
+import type { performance as nodePerformance } from "node:perf_hooks";
 import type { ProviderSource } from "../addresses/provider.ts";
 import { getOrAdd } from "../values/maps.ts";
 
@@ -30,7 +31,7 @@ export interface Attempt {
 }
 
 /** How long cairn has waited in all. By this clock, its own work is not taken for an API's slowness. */
-const idleTime = (): number => performance.nodeTiming.idleTime;
+const idleTime = (): number => (performance as unknown as typeof nodePerformance).nodeTiming.idleTime;
 
 export class Pace {
   /** The plans that have more reads than their ten. They share the extra ones. */

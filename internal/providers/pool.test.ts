@@ -63,7 +63,9 @@ async function simulate({ given, reads = 400, stacks = 1, limit = () => () => tr
   const plans = Array.from({ length: stacks }, async () => {
     const { pool } = poolOf({ read }, given, paces);
     const { provider } = await pool.configure(SOURCE, stringValue("region"));
-    const all = Array.from({ length: reads }, (_, index) => pool.limitRead(SOURCE, () => provider.read("thing", index)));
+    const all = Array.from({ length: reads }, (_, index) =>
+      pool.limitRead(SOURCE, () => provider.read("thing", index)),
+    );
     for (const { messages } of await Promise.all(all)) result.failed += messages.length;
     result.seconds = (performance.now() - began) / 1000;
     await pool.close();
@@ -75,7 +77,10 @@ async function simulate({ given, reads = 400, stacks = 1, limit = () => () => tr
 function poolOf(members, parallelism = 10, paces, capabilities = { sharesConfigurations: true }) {
   const quiet = async () => QUIET;
   const create = vi.fn(() => ({ validateConfig: quiet, configure: quiet, interrupt: quiet, close: quiet, ...members }));
-  return { create, pool: new ProviderPool(new Map([[SOURCE, { ...capabilities, create }]]), parallelism, "plan", paces) };
+  return {
+    create,
+    pool: new ProviderPool(new Map([[SOURCE, { ...capabilities, create }]]), parallelism, "plan", paces),
+  };
 }
 
 test("reads grow while the answers stay quick", async () => {

@@ -79,7 +79,7 @@ export class Providers {
     const likely = new Map(Array.from(locked, (source) => [configuredName(source, new Map()), { constraints: [] }]));
     for (const source of this.given.keys()) likely.delete(source);
     const found = await findProviders(likely, this.context, unheard);
-    for (const opened of await Promise.all(Array.from(found.values(), (plugin) => this.#openPlugin(plugin)))) {
+    for (const opened of await Promise.all(Array.from(found.values(), (plugin) => this.#openPlugin(plugin, true)))) {
       if (!("message" in opened)) opened.warmUp?.();
     }
   }
@@ -139,10 +139,10 @@ export class Providers {
     return (await import("../providers/plugin/package.ts")).attachPlugin(source, endpoint, this.context);
   }
 
-  #openPlugin(plugin: InstalledProvider): Promise<ProviderPackage | Problem> {
+  #openPlugin(plugin: InstalledProvider, warmUp = false): Promise<ProviderPackage | Problem> {
     return getOrAdd(this.#plugins, `${plugin.source} ${plugin.executable}`, async () => {
       const { openPlugin } = await import("../providers/plugin/package.ts");
-      return openPlugin(plugin, this.context);
+      return openPlugin(plugin, this.context, warmUp);
     });
   }
 }

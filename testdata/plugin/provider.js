@@ -121,6 +121,7 @@ const methods = {
   },
 
   [named("ValidateResourceTypeConfig", "ValidateResourceConfig")]({ 2: config, 3: capabilities }) {
+    record("validate", { title: valueOf(config).title });
     if (!allowsWriteOnly(capabilities)) return { 1: { 1: ERROR, 2: "No support for write-only arguments" } };
     const at = valueOf(config).line.findIndex(({ text }) => text === "");
     const path = { 1: [{ 1: "line" }, { 3: at }, { 1: "text" }] };

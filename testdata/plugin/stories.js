@@ -8,7 +8,7 @@ import { selfSigned } from "../../internal/providers/plugin/process/certificate.
 import { Folder } from "../harness.js";
 
 const SOURCE = "example.com/test/notes";
-const EXECUTABLE = `plugins/${SOURCE}/1.0.0/${THIS_PLATFORM}/terraform-provider-notes`;
+export const EXECUTABLE = `plugins/${SOURCE}/1.0.0/${THIS_PLATFORM}/terraform-provider-notes`;
 const TERRAFORM = `terraform {
   required_providers { notes = { source = "${SOURCE}" } }
   provider_meta "notes" { author = "tests" }

@@ -20,6 +20,8 @@ export interface InstalledProvider {
   readonly executable: string;
   /** Absent where the lock file has none to check. */
   readonly checksum?: string;
+  /** The folder that the CLI configuration or TF_PLUGIN_CACHE_DIR names. */
+  readonly pluginCache?: string;
 }
 
 /** The plugins that `init` installed, checked against the lock file. One that cannot be used is reported and left out. */
@@ -39,7 +41,8 @@ export async function findProviders(
       reporting(`Cannot use the provider ${shortSource(source)}.`, requirement.range, diagnostics, async () => {
         const override =
           config.devOverrides.get(source) ?? config.devOverrides.get(installedName(source, requirement, locks));
-        return override ? overridden(source, override, diagnostics) : installed(source, requirement, locks, context);
+        if (override) return overridden(source, override, diagnostics);
+        return { ...(await installed(source, requirement, locks, context)), pluginCache: config.pluginCache };
       }),
     ),
   );

@@ -3,7 +3,7 @@ import { readdirSync, statSync, type BigIntStats } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { compareStrings } from "../../addresses/order.ts";
-import { fileDigest, sha256 } from "../../platform/files/digest.ts";
+import { fileDigest, fileDigestInThread, sha256 } from "../../platform/files/digest.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { systemCode } from "../failure.ts";
 import { readText, writeWhole } from "../files.ts";
@@ -33,11 +33,23 @@ async function hashAnew(folder: string, files: readonly PackageFile[], entry: st
   const identity = identityOf(files);
   await sleep(Math.max(0, ...files.map(untilChangesShow)));
   const summary = createHash("sha256");
-  for (const { name } of files) summary.update(`${await fileDigest(join(folder, name))}  ${name}\n`);
+  for (const file of files) summary.update(`${await digestOf(folder, file)}  ${file.name}\n`);
   const hash = `h1:${summary.digest("base64")}`;
   if (identityOf(filesIn(folder)) === identity)
     optionally(() => writeWhole(entry, `${hash} ${sha256(identity + hash)}`));
   return hash;
+}
+
+const LARGE_FILE_BYTES = 64 * 2 ** 20;
+let isHashingLargeFile = false;
+
+/** Providers are hashed side by side: one large file on this thread, and each further one on a thread of its own. */
+async function digestOf(folder: string, { name, stats }: PackageFile): Promise<string> {
+  const path = join(folder, name);
+  if (stats.size < LARGE_FILE_BYTES) return fileDigest(path);
+  if (isHashingLargeFile) return fileDigestInThread(path);
+  isHashingLargeFile = true;
+  return fileDigest(path).finally(() => (isHashingLargeFile = false));
 }
 
 function filesIn(folder: string, prefix = ""): PackageFile[] {

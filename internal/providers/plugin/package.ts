@@ -13,15 +13,12 @@ import type { LogContext } from "./process/output.ts";
 import { GET_IDENTITY_SCHEMAS, GET_SCHEMA } from "./protocol/methods.ts";
 import { NO_BYTES } from "./protocol/protobuf.ts";
 import { PluginProvider } from "./provider.ts";
-import { SchemaCache } from "./schema-cache.ts";
+import { SchemaCache, type CachedPlugin } from "./schema-cache.ts";
 import { PluginSchema, type EncodedSchema } from "./schema.ts";
 
-export interface InstalledPlugin {
+export interface InstalledPlugin extends CachedPlugin {
   readonly source: ProviderSource;
   readonly version: string;
-  readonly executable: string;
-  /** Of its package, where that was checked. */
-  readonly checksum?: string;
 }
 
 /** What a plugin needs of the stack that uses it. */
@@ -33,13 +30,17 @@ export interface PluginContext extends LogContext {
 
 const SMALL_BINARY_BYTES = 64 * 2 ** 20;
 
-/** A small Go program collects garbage all the time, so its heap may grow more. A large one cannot spare the memory. */
+/** Go collects garbage each time its heap doubles, which is a third of a provider's start. A large heap may grow less. */
 function environmentFor(executable: string, environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return statSync(executable).size > SMALL_BINARY_BYTES ? environment : { GOGC: "400", ...environment };
+  return { GOGC: statSync(executable).size > SMALL_BINARY_BYTES ? "300" : "400", ...environment };
 }
 
-/** Starts no process when the binary's schema is cached. A problem's message is whole sentences. */
-export async function openPlugin(plugin: InstalledPlugin, context: PluginContext): Promise<ProviderPackage | Problem> {
+/** Unless it is to `warmUp`, starts no process when the schema is cached. A problem's message is whole sentences. */
+export async function openPlugin(
+  plugin: InstalledPlugin,
+  context: PluginContext,
+  warmUp = false,
+): Promise<ProviderPackage | Problem> {
   const name = `${plugin.source} ${plugin.version}`;
   let launch: Launch;
   let cache: SchemaCache;
@@ -47,7 +48,7 @@ export async function openPlugin(plugin: InstalledPlugin, context: PluginContext
     const { directory, cacheDirectory, environment, secrets, log } = context;
     const executable = resolve(directory, plugin.executable);
     launch = { ...plugin, executable, directory, environment: environmentFor(executable, environment), secrets, log };
-    cache = new SchemaCache(cacheDirectory, executable);
+    cache = new SchemaCache(cacheDirectory, { ...plugin, executable });
   } catch (error) {
     return problem(`The provider ${name} cannot be read: ${causeOf(error)}. Run "cairn init" to install it again.`);
   }
@@ -55,10 +56,13 @@ export async function openPlugin(plugin: InstalledPlugin, context: PluginContext
   const earlier = context.shared?.schemas.get(checksum);
   const known = earlier && (await earlier);
   if (known) return new PluginPackage(name, launch, known);
+  // It comes up while its schema is read.
+  const spare = warmUp ? new Connection(launch) : undefined;
   const cached = cache.read();
-  const opening = cached
-    ? Promise.resolve(new PluginPackage(name, launch, new PluginSchema(cached)))
-    : withSchema(name, launch, cache);
+  const found = cached && new PluginSchema(cached);
+  const opening = found
+    ? Promise.resolve(new PluginPackage(name, launch, found, spare && withSchemaAsked(spare, found)))
+    : withSchema(name, launch, cache, spare);
   const schema = opening.then(
     (opened) => (opened instanceof PluginPackage ? opened.schema : undefined),
     () => undefined,
@@ -76,8 +80,12 @@ export function attachPlugin(
   return withSchema(`${source} of TF_REATTACH_PROVIDERS`, { source, running, directory, environment, secrets, log });
 }
 
-async function withSchema(name: string, target: Target, cache?: SchemaCache): Promise<ProviderPackage | Problem> {
-  const connection = new Connection(target);
+async function withSchema(
+  name: string,
+  target: Target,
+  cache?: SchemaCache,
+  connection = new Connection(target),
+): Promise<ProviderPackage | Problem> {
   try {
     const encoded = await fetchSchema(connection);
     const schema = new PluginSchema(encoded);
@@ -146,9 +154,12 @@ class PluginPackage implements ProviderPackage {
   }
 
   #start(): Connection {
-    const connection = new Connection(this.#target);
-    // Unless it says otherwise, a provider may rely on being asked for its schema first.
-    if (!this.schema.capabilities.schemaOptional) connection.requestSchemaFirst();
-    return connection;
+    return withSchemaAsked(new Connection(this.#target), this.schema);
   }
+}
+
+/** Unless it says otherwise, a provider may rely on being asked for its schema first. */
+function withSchemaAsked(connection: Connection, { capabilities }: PluginSchema): Connection {
+  if (!capabilities.schemaOptional) connection.requestSchemaFirst();
+  return connection;
 }

@@ -1,8 +1,8 @@
 // The command against a real plugin process: the provider in testdata/plugin.
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { appendFileSync, readdirSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Notes, page, STORIES } from "../../../testdata/plugin/stories.js";
+import { EXECUTABLE, Notes, page, STORIES } from "../../../testdata/plugin/stories.js";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
 import { openStack } from "../../stack/stack.ts";
 import { selfSigned } from "./process/certificate.ts";
@@ -72,6 +72,31 @@ test("a crash shows the panic without the secret, and the next run names what wa
   );
   expect(text).not.toMatch(/hunter2|swordfish|noise before/);
   expect(notes.cairn("plan").text).toContain("during the create of notes_page.a");
+});
+
+test("equal aliases share a process and equal instances a validation, and each data source is read", () => {
+  const notes = new Notes(`${SIGNED_IN}
+    provider "notes" {\nalias = "same"\npassword = "hunter2"\n}
+    provider "notes" {\nalias = "other"\npassword = "other"\n}
+    resource "notes_page" "a" { title = "equal" }
+    resource "notes_page" "b" {\nprovider = notes.same\ntitle = "equal"\n}
+    resource "notes_page" "c" {\nprovider = notes.same\ntitle = "different"\n}
+    data "notes_variable" "v" {\nprovider = notes.other\ncount = 2\nname = "HOME"\n}`);
+  expect(notes.cairn("plan").stdout).toContain("3 to add");
+  const told = (call, key) => notes.calls(call).map((each) => each[key]);
+  expect(new Set(told("configure", "password"))).toEqual(new Set(["hunter2", "other"]));
+  expect(["configure", "validate", "plan", "read data"].map((call) => told(call).length)).toEqual([2, 2, 3, 2]);
+});
+
+test("a provider whose schema is in the plugin cache is still verified before it is started", () => {
+  const notes = new Notes(page(), { before: "echo started >> starts" });
+  notes.env.TF_PLUGIN_CACHE_DIR = notes.path("shared");
+  expect(notes.has("starts")).toBe(false);
+  notes.cairn("validate");
+  expect(readdirSync(notes.path("shared/.cairn-schemas"))).toHaveLength(1);
+  appendFileSync(notes.path(EXECUTABLE), "# changed");
+  expect(notes.refusal("validate")).toContain("Provider checksum mismatch");
+  expect(notes.lines("starts")).toHaveLength(1);
 });
 
 test("a call that fails in gRPC is named, with the reason", () => {

@@ -1,33 +1,27 @@
-// One file for each plugin binary: a checksum, then an `Entry`. It is only ever a shortcut, so no failure is an error.
-import { createHash, randomUUID } from "node:crypto";
-import {
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { join } from "node:path";
+// One file for each plugin: a CRC, then an `Entry`. It is only ever a shortcut, so no failure is an error.
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
+import { sha256 } from "../../platform/files/digest.ts";
 import { bytes, integer, Message, text } from "./protocol/protobuf.ts";
 import type { EncodedSchema } from "./schema.ts";
 
-const FORMAT_VERSION = 1;
-const CHECKSUM_BYTES = 4;
+const FORMAT_VERSION = 2;
+const CRC_BYTES = 4;
 
 /** Entries of binaries that are long gone would otherwise pile up. */
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
-const Entry = new Message({
-  format: integer(1),
-  binary: text(2),
-  protocol: integer(3),
-  schemas: bytes(4),
-  identities: bytes(5),
-});
+const Entry = new Message({ key: text(2), protocol: integer(3), schemas: bytes(4), identities: bytes(5) });
+
+export interface CachedPlugin {
+  readonly executable: string;
+  /** Of its package, where this run has checked that against the lock file. */
+  readonly checksum?: string;
+  /** The plugin cache, which pipelines keep between jobs. */
+  readonly pluginCache?: string;
+}
 
 /** Any write changes the status time, even one that restores the size and the modification time. */
 function identityOf(executable: string): string {
@@ -35,27 +29,54 @@ function identityOf(executable: string): string {
   return [dev, ino, size, mtimeNs, ctimeNs].join(":");
 }
 
+/** The lock file vouches for a provider but not for its schema, so one that another user could write is passed over. */
+function isOurs(path: string): boolean {
+  const [{ uid, mode }, user] = [statSync(path), process.getuid?.()];
+  return user === undefined || ((uid === user || uid === 0) && (mode & 0o022) === 0);
+}
+
 export class SchemaCache {
   readonly #executable: string;
-  readonly #binary: string;
-  readonly #folder: string;
-  readonly #path: string;
+  readonly #identity: string;
+  /** An entry holds it too, so one that is under the wrong name is not used. */
+  readonly #key: string;
+  readonly #name: string;
+  /** In the order in which they are searched. */
+  readonly #folders: readonly string[];
 
   /** Throws when there is no such executable. */
-  constructor(cacheDirectory: string, executable: string) {
-    this.#executable = realpathSync(executable);
-    this.#binary = identityOf(this.#executable);
-    this.#folder = join(cacheDirectory, "schemas");
-    this.#path = join(this.#folder, createHash("sha256").update(this.#executable).digest("hex").slice(0, 32));
+  constructor(cacheDirectory: string, { executable, checksum, pluginCache }: CachedPlugin) {
+    this.#executable = executable;
+    this.#identity = identityOf(executable);
+    this.#key = [FORMAT_VERSION, basename(executable), checksum ?? this.#identity].join(" ");
+    this.#name = sha256(this.#key).slice(0, 32);
+    const shared = checksum && pluginCache ? [join(pluginCache, ".cairn-schemas")] : [];
+    this.#folders = [...shared, join(cacheDirectory, "schemas")];
   }
 
   read(): EncodedSchema | undefined {
+    for (const [at, folder] of this.#folders.entries()) {
+      const schema = this.#readFrom(folder);
+      if (!schema) continue;
+      for (const lacking of this.#folders.slice(0, at)) this.#writeTo(lacking, schema);
+      return schema;
+    }
+    return undefined;
+  }
+
+  write(schema: EncodedSchema): void {
+    for (const folder of this.#folders) this.#writeTo(folder, schema);
+  }
+
+  #readFrom(folder: string): EncodedSchema | undefined {
     try {
-      const file = readFileSync(this.#path);
-      const content = file.subarray(CHECKSUM_BYTES);
+      const path = join(folder, this.#name);
+      if (!isOurs(path)) return undefined;
+      const file = readFileSync(path);
+      const content = file.subarray(CRC_BYTES);
       if (file.readUInt32BE() !== crc32(content)) return undefined;
-      const { format, binary, protocol, schemas, identities } = Entry.decode(content);
-      if (format !== FORMAT_VERSION || binary !== this.#binary || (protocol !== 5 && protocol !== 6)) return undefined;
+      const { key, protocol, schemas, identities } = Entry.decode(content);
+      if (key !== this.#key || (protocol !== 5 && protocol !== 6)) return undefined;
       return schemas && identities && { protocol, schemas, identities };
     } catch {
       return undefined;
@@ -63,30 +84,31 @@ export class SchemaCache {
   }
 
   /** A reader sees the old file or the new one, so runs may share the cache. */
-  write(schema: EncodedSchema): void {
-    const draft = `${this.#path}.${randomUUID()}`;
+  #writeTo(folder: string, schema: EncodedSchema): void {
+    const path = join(folder, this.#name);
+    const draft = `${path}.${randomUUID()}`;
     try {
-      if (identityOf(this.#executable) !== this.#binary) return;
-      const content = Entry.encode({ format: FORMAT_VERSION, binary: this.#binary, ...schema });
-      const checksum = Buffer.alloc(CHECKSUM_BYTES);
-      checksum.writeUInt32BE(crc32(content));
-      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      if (identityOf(this.#executable) !== this.#identity) return;
+      mkdirSync(folder, { recursive: true });
+      const content = Entry.encode({ key: this.#key, ...schema });
+      const crc = Buffer.alloc(CRC_BYTES);
+      crc.writeUInt32BE(crc32(content));
       try {
-        writeFileSync(draft, Buffer.concat([checksum, content]));
-        renameSync(draft, this.#path);
+        writeFileSync(draft, Buffer.concat([crc, content]), { mode: 0o644 });
+        renameSync(draft, path);
       } finally {
         rmSync(draft, { force: true });
       }
-      this.#prune();
+      prune(folder);
     } catch {
       // The folder may be read-only or the disk full. The next run asks the provider again.
     }
   }
+}
 
-  #prune(): void {
-    for (const name of readdirSync(this.#folder)) {
-      const path = join(this.#folder, name);
-      if (/^[\da-f]{32}/.test(name) && statSync(path).mtimeMs < Date.now() - KEPT_MS) rmSync(path, { force: true });
-    }
+function prune(folder: string): void {
+  for (const name of readdirSync(folder)) {
+    const path = join(folder, name);
+    if (/^[\da-f]{32}/.test(name) && statSync(path).mtimeMs < Date.now() - KEPT_MS) rmSync(path, { force: true });
   }
 }

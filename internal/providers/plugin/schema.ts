@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { compareStrings } from "../../addresses/order.ts";
 import type { Mode } from "../../addresses/resource.ts";
 import { nestedAttributesType } from "../../schema/implied-type.ts";
@@ -38,6 +39,7 @@ export class PluginSchema implements ProviderSchema {
   readonly #resources = new Map<Uint8Array, ResourceSchema>();
   readonly #identities = new Map<string, IdentitySchema>();
   readonly #actions = new Map<string, BlockSchema>();
+  readonly #blocks = new Map<string, BlockSchema>();
   readonly #types = new Map<string, Type>();
 
   constructor({ protocol, schemas, identities }: EncodedSchema) {
@@ -88,11 +90,17 @@ export class PluginSchema implements ProviderSchema {
     for (const mode of MODES) for (const encoded of this.#encoded[mode]?.values() ?? []) this.#resource(encoded);
     for (const type of this.#encodedIdentities.keys()) this.identity(type);
     for (const type of this.actionNames()) this.action(type);
+    this.#blocks.clear();
   }
 
   #resource(encoded: Uint8Array): ResourceSchema {
     const { version = 0, block } = wire.Schema.decode(encoded);
     return { version, block: this.#block(block) };
+  }
+
+  /** Most of a large schema is the same few nested blocks over and over, so each is read once. */
+  #nestedBlock(encoded: Uint8Array | undefined): BlockSchema {
+    return getOrAdd(this.#blocks, hash("sha256", encoded ?? "", "base64"), () => this.#block(encoded));
   }
 
   #block(encoded: Uint8Array | undefined): BlockSchema {
@@ -101,7 +109,7 @@ export class PluginSchema implements ProviderSchema {
     const inner = blocks.map(({ name = "", block, nesting = 0, minItems, maxItems }): [string, NestedBlockSchema] => {
       const mode = wire.NESTINGS[nesting];
       if (!mode) throw new Error(`the block "${name}" has the unknown nesting mode ${nesting}`);
-      return [name, { nesting: mode, block: this.#block(block), minItems, maxItems }];
+      return [name, { nesting: mode, block: this.#nestedBlock(block), minItems, maxItems }];
     });
     const markdown = descriptionKind === wire.MARKDOWN;
     return { attributes: this.#attributes(attributes), blocks: sortedMap(inner), description, markdown, deprecated };
