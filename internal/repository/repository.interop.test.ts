@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Folder, PLUGIN_DIR } from "../../testdata/harness.js";
+import { startPostgres } from "../../testdata/state/processes.ts";
 
 const READ = `data "terraform_remote_state" "up" {
   backend = "local"
@@ -39,4 +40,18 @@ resource "terraform_data" "gate" {
     folder.tofu(`-chdir=${name}`, "init", `-plugin-dir=${PLUGIN_DIR}`);
     folder.tofu(`-chdir=${name}`, "plan", "-detailed-exitcode");
   }
+});
+
+test("one apply creates several workspaces of one table in PostgreSQL", async () => {
+  const { url, stop } = await startPostgres();
+  onTestFinished(stop);
+  const folder = new Folder({
+    "app/main.tf": `terraform {\nbackend "pg" { conn_str = "${url}" }\n}\noutput "value" { value = terraform.workspace }`,
+    "cairn.hcl": 'stack "app" {\nfor_each = toset(["default", "x", "y"])\nworkspace = each.key\n}',
+  });
+  folder.cairn("init", "-all");
+  folder.apply("-all");
+  folder.tofu("-chdir=app", "init");
+  folder.tofu("-chdir=app", "workspace", "select", "y");
+  expect(folder.tofu("-chdir=app", "output", "-raw", "value").stdout).toBe("y");
 });

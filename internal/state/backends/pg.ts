@@ -73,9 +73,11 @@ class Row implements Slot {
       if (!this.#locked) await table.prepare(session);
       const upsert = `INSERT INTO ${table.sql} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2`;
       const update = `UPDATE ${table.sql} SET data = $2 WHERE name = $1`;
+      // In one statement, so that nobody sees the new row before it is locked.
+      const insert = this.#creating ? `${upsert} RETURNING pg_try_advisory_lock(id)` : upsert;
       // An upsert alone would use up a number of the sequence with each snapshot.
-      if (!(await session.query(update, workspace, text)).rowCount) await session.query(upsert, workspace, text);
-      // The creation lock stops every workspace of the table, so it is traded for the new row's own.
+      if (!(await session.query(update, workspace, text)).rowCount) await session.query(insert, workspace, text);
+      // The creation lock stops OpenTofu in every workspace of the table, so it is traded for the new row's own.
       if (this.#creating && (await this.#lockRow(session))) await this.#endCreation(session);
     });
   }
@@ -132,23 +134,26 @@ class Row implements Slot {
     }
   }
 
-  /** Whoever created the row may still hold only the creation lock, so that must be free as well. */
+  /**
+   * Whoever created the row may still hold only the creation lock, so that must be free as well. While there is no row,
+   * a share of that keeps OpenTofu out, and a lock on the workspace's name keeps cairn out. So the stacks of one run can
+   * hold several new workspaces of a table.
+   */
   async #take(session: Session): Promise<boolean> {
-    const { creationKey } = this.table;
-    const shared = "SELECT pg_try_advisory_lock_shared($1) AND pg_try_advisory_lock_shared($2) AS locked";
-    if (!(await tryLock(session, shared, creationKey, OLD_CREATION_KEY))) return false;
+    const free = `
+      SELECT pg_try_advisory_lock_shared($1) AND pg_try_advisory_lock_shared($2)
+        AND pg_try_advisory_lock(hashtext($3), hashtext($4)) AS locked`;
+    const { creationKey, sql } = this.table;
+    if (!(await tryLock(session, free, creationKey, OLD_CREATION_KEY, sql, this.workspace))) return false;
     const existing = await this.#lockRow(session);
-    this.#creating =
-      existing === undefined &&
-      (await tryLock(session, "SELECT pg_try_advisory_lock($1) AS locked", creationKey)) === true;
-    const done = existing ? [creationKey, OLD_CREATION_KEY] : [creationKey];
-    await session.query("SELECT pg_advisory_unlock_shared(key) FROM unnest($1::bigint[]) AS key", done);
-    return existing ?? this.#creating;
+    if (existing === undefined) this.#creating = true;
+    else await this.#endCreation(session);
+    return existing ?? true;
   }
 
   async #endCreation(session: Session): Promise<void> {
     this.#creating = false;
-    const unlock = "SELECT pg_advisory_unlock($1), pg_advisory_unlock_shared($2)";
+    const unlock = "SELECT pg_advisory_unlock_shared($1), pg_advisory_unlock_shared($2)";
     await session.query(unlock, this.table.creationKey, OLD_CREATION_KEY);
   }
 

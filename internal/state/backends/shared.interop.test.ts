@@ -188,13 +188,14 @@ describe("a lock that is lost stops new work, and nothing more is written", () =
   );
 });
 
-test("pg: the first run of one workspace holds up the others only until its row exists", async () => {
+test("pg: the first run of one workspace holds up only that workspace, before and after its row exists", async () => {
   const cairn = await (await setUp("pg")).subject();
   const store = await cairn.open("blue");
-  expect(await cairn.refusal()).toMatch(/holds the lock/);
-  await store.writer.reset(stateOf([]));
+  const again = () => said((found: Diagnostics) => cairn.backend.open("blue", LOCK, found));
+  expect(await again()).toMatch(/holds the lock/);
   await cairn.put(["t.a"]);
-  expect(await said((found: Diagnostics) => cairn.backend.open("blue", LOCK, found))).toMatch(/holds the lock/);
+  await store.writer.reset(stateOf([]));
+  expect(await again()).toMatch(/holds the lock/);
   await cairn.close(store);
 });
 
