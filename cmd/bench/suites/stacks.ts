@@ -1,9 +1,11 @@
 // Many stacks in one plan, beside a loop of OpenTofu or Terraform and Terragrunt's `run --all`.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   CAIRN,
   describe,
   medians,
+  middle,
   peer,
   PLUGIN_DIR,
   report,
@@ -43,6 +45,29 @@ function installed(name: string): readonly string[] {
 
 type Measure = () => Promise<Sample>;
 
+/** Of all the children that have ended, with their providers. Linux counts it in hundredths. */
+function childrenCpuSeconds(): number {
+  const fields = readFileSync("/proc/self/stat", "utf8")
+    .replace(/^.*\) /s, "")
+    .split(" ");
+  return (Number(fields[13]) + Number(fields[14])) / 100;
+}
+
+/** Stacks run side by side, so the time depends on the number of cores. The CPU time does not. */
+async function compare(name: string, entrants: ReadonlyMap<string, Measure>): Promise<void> {
+  const cpu = Array.from(entrants, (): number[] => []);
+  const samples = await medians(
+    Array.from(entrants.values(), (measure, at) => async () => {
+      const before = childrenCpuSeconds();
+      const sample = await measure();
+      cpu[at]!.push(childrenCpuSeconds() - before);
+      return sample;
+    }),
+  );
+  const figures = (at: number): string => `${describe(samples[at]!)}, CPU ${middle(cpu[at]!).toFixed(2)} s`;
+  report(name, ...Array.from(entrants.keys(), (entrant, at) => `${entrant} ${figures(at)}`));
+}
+
 async function atOnce(files: Files, says: RegExp, applied: boolean): Promise<Measure> {
   const folder = scratch(files);
   await run([...CAIRN, ...INIT, "-all"], folder);
@@ -78,22 +103,14 @@ async function race(name: string, count: number, each: Files, says: RegExp): Pro
     ["a loop of terraform", (await inLoop(installed("terraform"), files, count))[0]],
     ["terragrunt run --all", () => run([...terragrunt, ...PLAN], folder, undefined, environment)],
   ]);
-  const samples = await medians([...entrants.values()]);
-  report(name, ...Array.from(entrants.keys(), (entrant, at) => `${entrant} ${describe(samples[at]!)}`));
+  await compare(name, entrants);
 }
 
 export async function stacks(): Promise<void> {
   await race("plan, 30 small stacks", 30, small(0), /150 to add/);
   await race("plan, 10 AWS stacks", 10, NETWORK, /410 to add/);
-  const sizes = [
-    await atOnce(repository(30, small), /No changes/, true),
-    await atOnce(repository(300, small), /No changes/, true),
-  ];
-  const [few, many] = await medians(sizes);
-  report(
-    "no-change plan, 30 and 300 linked stacks",
-    describe(few!),
-    describe(many!),
-    `${(many!.seconds / few!.seconds).toFixed(2)} times`,
-  );
+  const sizes = new Map<string, Measure>();
+  for (const count of [30, 300])
+    sizes.set(`${count} stacks`, await atOnce(repository(count, small), /No changes/, true));
+  await compare("no-change plan of linked stacks", sizes);
 }
