@@ -279,6 +279,8 @@ describe("one plan", () => {
       environment: { TF_VAR_phrase: "another long enough passphrase" },
     });
     expect((await perform((call) => stranger.openPlan("saved", call))).said).toMatch(/^b: Cannot use the plan file/);
+    const below = new Repository({ directory: join(folder.dir, "a"), environment: {} });
+    expect((await perform((call) => below.openPlan("../saved", call))).said).toMatch(/no folder a here/);
     const { said } = await perform(async (call) => repository.apply(await repository.openPlan("saved", call), call));
     expect([said, output("b")]).toEqual(["", "one!"]);
   });

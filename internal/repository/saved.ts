@@ -1,5 +1,7 @@
 // A saved plan for many stacks: one line that names the format, then gzipped JSON. That holds each stack's own plan
 // file, so each is encrypted as its stack says. Only names, folders and digests stand outside those.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { CAIRN_VERSION } from "../diagnostics/version.ts";
@@ -77,6 +79,11 @@ export async function openStacksPlan(
   const saved = bytes && unpack(bytes);
   if (typeof saved !== "object")
     return saved ? call.diagnostics.error("Cannot use the plan file", `${path} ${saved}`) : undefined;
+  const lost = saved.stacks.find(({ stack }) => !existsSync(join(checkout.directory, stack.directory)))?.stack;
+  if (lost) {
+    const detail = `${path} has the stack ${lost.name}, and there is no folder ${lost.directory} here. Use it in the folder where it was made.`;
+    return call.diagnostics.error("Cannot use the plan file", detail);
+  }
   // As for one stack, the keys come from the folder as it is now, and a variable may hold the passphrase.
   const declared = readDeclarations(checkout, new Diagnostics())?.stacks ?? [];
   const present = new Map(declared.map(({ definition }) => [definition.name, definition]));
