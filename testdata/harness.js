@@ -13,6 +13,8 @@ const PEERS = process.env.CAIRN_TEST_PEERS ?? join(homedir(), ".cache", "cairn-t
 export const peerProgram = (name) => join(PEERS, "env", "bin", name);
 /** Filled by `.ci/install-servers`. */
 export const serverProgram = (name) => join(PEERS, "servers", "bin", name);
+/** Filled by `.ci/install-servers` too: the server, and the SDK as `npm install -g` leaves it. */
+export const TEMPORAL = join(PEERS, "temporal");
 export const PLUGIN_DIR = join(PEERS, "mirror");
 
 /** A working folder that is removed when the test ends. `files` is a map of names to content, or one main.tf. */

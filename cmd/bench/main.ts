@@ -10,6 +10,7 @@ import { peers } from "./suites/peers.ts";
 import { review } from "./suites/review.ts";
 import { stacks } from "./suites/stacks.ts";
 import { uploads } from "./suites/uploads.ts";
+import { workers } from "./suites/workers.ts";
 
 const SUITES = new Map(
   Object.entries({
@@ -25,6 +26,7 @@ const SUITES = new Map(
     latency,
     peers,
     stacks,
+    workers,
   }),
 );
 

@@ -80,6 +80,13 @@ const index = bundle({
   banner: { js: '"use strict"; const importFile = (file) => import(file);' },
 });
 
+// Temporal runs this in a sandbox, and a worker's SDK adds its own runtime.
+const workflow = bundle({
+  entryPoints: ["internal/workers/workflow.ts"],
+  format: "cjs",
+  external: ["@temporalio/workflow"],
+});
+
 const declarations = `${readFileSync("internal/api/types.ts", "utf8")}
 /** Opens the root module in a folder. A mistake in the options is a diagnostic of every call. */
 export declare function openStack(options: StackOptions): Promise<Stack>;
@@ -104,6 +111,7 @@ const files = new Map([
   ...(await Promise.all(libraries)),
   ["main.js", await main],
   ["index.js", await index],
+  ["workflow.js", await workflow],
   ["index.d.ts", declarations],
   ["cairn.js", readFileSync("cmd/build/launcher.cjs")],
   ["package.json", '{ "type": "commonjs" }\n'],

@@ -11,7 +11,9 @@ test("package.json names exactly the packages that the command and the library i
     .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((path) => join(top, path)))
     .filter((path) => /\.tsx?$/.test(path) && !path.includes(".test."))
     .flatMap((path) => [...read(path).matchAll(/(?:^(?:import .*|\}) from |import\()"((?:@[\w-]+\/)?[\w-]+)["/]/gm)])
-    .map(([, name]) => name);
+    .map(([, name]) => name)
+    // These are optional peers, and what those bring along.
+    .filter((name) => !name.startsWith("@temporalio/"));
   expect(new Set(imported)).toEqual(new Set(Object.keys({ ...dependencies, ...inlinedDependencies })));
 });
 

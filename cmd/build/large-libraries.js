@@ -10,7 +10,12 @@ const GROUPS = [
   { name: "pg", behind: "internal/state/backends/pg.ts", packages: ["pg"] },
   {
     name: "aws",
-    behind: ["internal/state/backends/s3.ts", "internal/encryption/keys/aws-kms.ts", "internal/install/modules/s3.ts"],
+    behind: [
+      "internal/state/backends/s3.ts",
+      "internal/encryption/keys/aws-kms.ts",
+      "internal/install/modules/s3.ts",
+      "internal/workers/place-s3.ts",
+    ],
     packages: [
       ...["client-s3", "client-dynamodb", "client-kms", "client-sts", "credential-providers"].map(
         (name) => `@aws-sdk/${name}`,

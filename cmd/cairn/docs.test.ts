@@ -115,6 +115,9 @@ const CHECKS = {
     const one = "TF_DATA_DIR=.terraform/stacks/app.staging cairn -chdir=app output -raw o";
     expect(shell(folder, [{ text: `export ${one.replace(" ", "; ")}` }])).toBe("net");
   },
+  "workers.md#queues"(text) {
+    expect(new Folder({ "cairn.hcl": text, "production/main.tf": "" }).cairn("stacks").stdout).toBe("production\n");
+  },
   "encryption.md#with-a-passphrase"(text) {
     const folder = imageWith(`${text}resource "host_file" "a" {\npath = "/etc/motd"\ncontent = "new"\n}`);
     folder.write({ "image/etc/motd": "defaced" });

@@ -27,6 +27,22 @@ export const STACK_PARALLELISM_FLAG: Flags = {
   "stack-parallelism": { value: "N", help: "With -all, how many stacks are at work at once. The default is 8." },
 };
 
+export const TEMPORAL_FLAGS: Flags = {
+  temporal: { value: "HOST:PORT", help: "The Temporal server through which workers run the stacks." },
+  store: { value: "PLACE", help: "The folder or s3://BUCKET/PREFIX through which files and plans reach the workers." },
+};
+
+export const wantsWorkers = (args: Arguments): boolean => args.inOrder("temporal", "store").length > 0;
+
+/** For a command that turns out to be about one stack. */
+export function refuseWorkers(args: Arguments, diagnostics: Diagnostics): void {
+  if (wantsWorkers(args))
+    diagnostics.error(
+      "-temporal and -store are for many stacks",
+      "Add -all, -stack or -changed, or apply a plan that was made with one of them.",
+    );
+}
+
 export function wantsAll(args: Arguments): boolean {
   return args.on("all") || args.inOrder("stack", "changed").length > 0;
 }

@@ -18,6 +18,7 @@ import type { Json } from "../../internal/values/encodings/json-text.ts";
 import { groupBy } from "../../internal/values/maps.ts";
 import { decide, saysYes } from "./approval.ts";
 import type { Invocation } from "./command.ts";
+import { wantsWorkers } from "./flags.ts";
 import { hasScreen, PLAN_FLAGS, planSettings, watchedCall } from "./planning.ts";
 
 /** Each names something of one stack, or one file for one state. */
@@ -30,6 +31,21 @@ export function repositoryOf({ context: { directory, environment, log } }: Invoc
   return new Repository({ directory, environment, log });
 }
 
+/** The one that plans and applies: in this process, or under `-temporal` on workers. */
+async function workingRepository(invocation: Invocation, automatic = false): Promise<Repository> {
+  const here = repositoryOf(invocation);
+  if (!wantsWorkers(invocation.args)) return here;
+  return (await import("./temporal.ts")).repositoryOnWorkers(invocation, here.checkout, automatic);
+}
+
+export function stackParallelismOf({ args, diagnostics }: Invocation): number | undefined {
+  const given = args.text("stack-parallelism");
+  if (given === undefined) return undefined;
+  return /^[1-9]\d*$/.test(given)
+    ? Number(given)
+    : diagnostics.error("Invalid -stack-parallelism", "Give a whole number from 1 up.");
+}
+
 /** What the command line asks of any call on many stacks, whose progress is shown as one stack's is. */
 export function repositoryCall(invocation: Invocation): RepositoryCall {
   const { args, diagnostics } = invocation;
@@ -38,14 +54,10 @@ export function repositoryCall(invocation: Invocation): RepositoryCall {
       `-${name} is for one stack`,
       "Use it without -all, in the stack's folder: cairn -chdir=FOLDER COMMAND.",
     );
-  const given = args.text("stack-parallelism");
-  const stackParallelism = given === undefined ? undefined : Number(given);
-  if (given !== undefined && !/^[1-9]\d*$/.test(given))
-    diagnostics.error("Invalid -stack-parallelism", "Give a whole number from 1 up.");
   const { aroundPhase, beforeApply: _beforeApply, ...call } = watchedCall(invocation);
   return {
     ...call,
-    stackParallelism,
+    stackParallelism: stackParallelismOf(invocation),
     selection: { patterns: args.all("stack"), changed: args.text("changed") },
     aroundPhase: ({ plan }, work) => aroundPhase?.({ plan: plan && combinePlans(plan), objects: 1 }, work) ?? work(),
   };
@@ -56,9 +68,9 @@ function settingsOf(invocation: Invocation, forced?: Plan["mode"]): StacksSettin
   return { mode, refresh, defer };
 }
 
-export async function planAll(invocation: Invocation): Promise<number> {
+export async function planAll(invocation: Invocation, attached?: Repository): Promise<number> {
   const { args, view, diagnostics } = invocation;
-  const [repository, call] = [repositoryOf(invocation), repositoryCall(invocation)];
+  const [repository, call] = [attached ?? (await workingRepository(invocation)), repositoryCall(invocation)];
   const made = await repository.plan(settingsOf(invocation), call);
   if (!made || (await overwritesStackFile("out", made, invocation))) return 1;
   await view.stacksPlan(made);
@@ -125,6 +137,7 @@ export async function applyAll(
   invocation: Invocation,
   automatic: boolean,
   mode?: Plan["mode"],
+  attached?: Repository,
 ): Promise<StacksApplied | undefined> {
   const { view, signals, diagnostics } = invocation;
   let carried: Carried | undefined;
@@ -143,9 +156,11 @@ export async function applyAll(
   };
   const [settings, call] = [settingsOf(invocation, mode), { ...repositoryCall(invocation), beforeApply }];
   let applied: StacksApplied | undefined;
-  do applied = await repositoryOf(invocation).applyInRounds(settings, call);
-  while (carried && !applied && !diagnostics.hasErrors);
-  if (carried && applied) diagnostics.error("Apply cancelled", "The earlier rounds are applied. Apply again to go on.");
+  do applied = await (attached ?? (await workingRepository(invocation, automatic))).applyInRounds(settings, call);
+  while (carried && !applied && !attached && !diagnostics.hasErrors);
+  if (carried && attached) diagnostics.error("Apply cancelled", "Apply again to plan with the moves.");
+  else if (carried && applied)
+    diagnostics.error("Apply cancelled", "The earlier rounds are applied. Apply again to go on.");
   return applied;
 }
 
@@ -181,7 +196,7 @@ export async function applyAllSaved(
   invocation: Invocation,
   check: (mode: Plan["mode"]) => void,
 ): Promise<StacksApplied | undefined> {
-  const [repository, call] = [repositoryOf(invocation), repositoryCall(invocation)];
+  const [repository, call] = [await workingRepository(invocation), repositoryCall(invocation)];
   const plan = await repository.openPlan(path, call);
   if (!plan) return undefined;
   check(plan.mode);

@@ -1,4 +1,4 @@
-// PostgreSQL and moto on loopback, for the tests and the benchmark.
+// PostgreSQL, moto and Temporal on loopback, for the tests and the benchmark.
 import { execFileSync, spawn, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
@@ -29,7 +29,7 @@ export async function serve(program: string, args: string[], options: SpawnOptio
   const folder = mkdtempSync(join(tmpdir(), "cairn-log-"));
   const log = join(folder, "log");
   const descriptor = openSync(log, "w");
-  const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", descriptor] });
+  const child = spawn(program, args, { ...options, stdio: ["ignore", descriptor, descriptor] });
   closeSync(descriptor);
   let text = "";
   const ended = once(child, "exit").finally(() => {
@@ -76,4 +76,19 @@ export async function serveMoto(program: string): Promise<{ url: string; environ
     AWS_EC2_METADATA_DISABLED: "true",
   };
   return { url, environment, stop };
+}
+
+export function serveTemporal(program: string, port: number, database: string): Promise<Stop> {
+  const args = [
+    "server",
+    "start-dev",
+    "--ip",
+    "127.0.0.1",
+    "--port",
+    `${port}`,
+    "--headless",
+    "--db-filename",
+    database,
+  ];
+  return serve(program, args, { env: { ...process.env, TEMPORAL_VERSION_CHECK_DISABLED: "1" } }, /Server: +\S+:\d+/);
 }

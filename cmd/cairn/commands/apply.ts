@@ -16,7 +16,16 @@ import { stringifyJson, type Json } from "../../../internal/values/encodings/jso
 import { decide, saysYes } from "../approval.ts";
 import type { Flags } from "../arguments.ts";
 import type { Command, Invocation } from "../command.ts";
-import { ALL_FLAGS, POLICY_FLAG, STACK_PARALLELISM_FLAG, wantsAll, WHAT_IS_READ, WRITING_FLAGS } from "../flags.ts";
+import {
+  ALL_FLAGS,
+  POLICY_FLAG,
+  refuseWorkers,
+  STACK_PARALLELISM_FLAG,
+  TEMPORAL_FLAGS,
+  wantsAll,
+  WHAT_IS_READ,
+  WRITING_FLAGS,
+} from "../flags.ts";
 import { guardOutputs, overwritesFileRead } from "../output-guard.ts";
 import { hasScreen, OUTPUT_FLAGS, PLAN_FLAGS, planSettings, SELECTION_FLAGS, watchedCall } from "../planning.ts";
 
@@ -26,6 +35,7 @@ const APPLY_FLAGS: Flags = {
   report: { value: "FILE", help: "Write what became of each resource, as JSON." },
   ...ALL_FLAGS,
   ...STACK_PARALLELISM_FLAG,
+  ...TEMPORAL_FLAGS,
   ...POLICY_FLAG,
   ...OUTPUT_FLAGS,
   ...WRITING_FLAGS,
@@ -68,6 +78,7 @@ async function applyFolder(invocation: Invocation, mode?: Plan["mode"]): Promise
     );
   }
   if (wantsAll(args)) return (await import("../stacks.ts")).applyAll(invocation, automatic, mode);
+  refuseWorkers(args, diagnostics);
   const review = reviewer(invocation);
   return stack.applyInRounds(planSettings(invocation, mode), {
     ...watchedCall(invocation),
@@ -118,6 +129,7 @@ async function applySaved(path: string, invocation: Invocation): Promise<Applied
   const { args, stack, context, diagnostics } = invocation;
   if (wantsAll(args) || looksLikeStacksPlan(Buffer.from(startOf(pathIn(context.directory, path)) ?? "")))
     return (await import("../stacks.ts")).applyAllSaved(path, invocation, (mode) => refusePlanFlags(mode, invocation));
+  refuseWorkers(args, diagnostics);
   const reading = new Diagnostics();
   const plan = await stack.perform({ ...invocation.call, diagnostics: reading }, (run) =>
     openPlan(run, path, invocation.ask),
@@ -141,7 +153,7 @@ function refusePlanFlags(mode: Plan["mode"] | undefined, { args, diagnostics }: 
 }
 
 /** Runs once the state is saved, so that nothing is called complete before it is. */
-async function conclude(applied: Applied | StacksApplied | undefined, invocation: Invocation): Promise<void> {
+export async function conclude(applied: Applied | StacksApplied | undefined, invocation: Invocation): Promise<void> {
   const write = (report: Json): void =>
     onReport(invocation, (path) => writeFileSync(path, `${stringifyJson(report, 2)}\n`));
   if (applied && "stacks" in applied) return (await import("../stacks.ts")).showApplied(applied, invocation, write);
@@ -172,7 +184,7 @@ function reportForgotten({ lastPlan, state }: Applied, diagnostics: Diagnostics)
 const START_OF_REPORT = /^\{\s*"format_version": "[\d.]+",\s*"success":/;
 
 /** However this run ends, nobody must take an earlier report for its own. A file named by mistake is left whole. */
-function clearReport(invocation: Invocation): void {
+export function clearReport(invocation: Invocation): void {
   onReport(invocation, (path) => {
     const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
     if (isFile && START_OF_REPORT.test(readFileSync(path, "utf8"))) truncateSync(path);

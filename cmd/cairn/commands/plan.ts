@@ -3,7 +3,15 @@ import { hasChanges } from "../../../internal/plan/plan.ts";
 import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
 import { savePlan } from "../../../internal/stack/saved-plans.ts";
 import type { Command } from "../command.ts";
-import { ALL_FLAGS, ENGINE_FLAGS, POLICY_FLAG, STACK_PARALLELISM_FLAG, wantsAll } from "../flags.ts";
+import {
+  ALL_FLAGS,
+  ENGINE_FLAGS,
+  POLICY_FLAG,
+  refuseWorkers,
+  STACK_PARALLELISM_FLAG,
+  TEMPORAL_FLAGS,
+  wantsAll,
+} from "../flags.ts";
 import { overwritesFileRead } from "../output-guard.ts";
 import { OUTPUT_FLAGS, PLAN_FLAGS, planSettings, watchedCall } from "../planning.ts";
 
@@ -19,6 +27,7 @@ export const plan: Command = {
     },
     ...ALL_FLAGS,
     ...STACK_PARALLELISM_FLAG,
+    ...TEMPORAL_FLAGS,
     ...POLICY_FLAG,
     ...OUTPUT_FLAGS,
     ...ENGINE_FLAGS,
@@ -27,6 +36,7 @@ export const plan: Command = {
   async run(invocation) {
     const { args, stack, view, context, diagnostics } = invocation;
     if (wantsAll(args)) return (await import("../stacks.ts")).planAll(invocation);
+    refuseWorkers(args, diagnostics);
     const settings = { ...planSettings(invocation), generateConfigOut: args.text("generate-config-out") };
     const made = await stack.plan(settings, watchedCall(invocation));
     if (!made || diagnostics.hasErrors || overwritesFileRead("out", made, invocation)) return 1;

@@ -1,7 +1,7 @@
 // The `encryption` block and `TF_ENCRYPTION`, evaluated. No key is fetched or derived until a codec needs it.
 import { mergeEncryption, readEncryption } from "../../config/blocks/encryption.ts";
 import type { EncryptionBlock, EncryptionPart, EncryptionTarget } from "../../config/blocks/encryption.ts";
-import type { Module, Variable } from "../../config/module.ts";
+import type { Module } from "../../config/module.ts";
 import { causeOf, Diagnostics, withoutLine } from "../../diagnostics/diagnostic.ts";
 import { fileAndLine, SourceFile, type Range } from "../../diagnostics/source.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
@@ -35,13 +35,18 @@ export async function evaluateEncryption(
 ): Promise<Encryption | undefined> {
   const found = new Diagnostics();
   const block = withEnvironment(config.module.encryption, run.context, found);
-  const references = new Set<string>();
-  if (block && !found.hasErrors) await inputs.complete(variablesIn(block, config.module, references), ask, found);
+  const { module } = config;
+  const variables = [...(block ? referencesFrom(methodsOf(block), block, module) : [])].flatMap((address) =>
+    address.startsWith("var.") ? (module.variables.get(address.slice("var.".length)) ?? []) : [],
+  );
+  if (!found.hasErrors) await inputs.complete(variables, ask, found);
   const encryption =
-    block && !found.hasErrors ? new Settings(block, config.staticScope, run.context, found).encryption() : undefined;
+    block && !found.hasErrors
+      ? new Settings(block, config.staticScope, run.context, found).encryption(module)
+      : undefined;
   run.diagnostics.addAll(found.all.map(withoutLine));
   const secretRanges = config.module.encryption?.secretRanges;
-  return encryption && !found.hasErrors ? { ...encryption, secretRanges, references } : undefined;
+  return encryption && !found.hasErrors ? { ...encryption, secretRanges } : undefined;
 }
 
 function withEnvironment(
@@ -61,24 +66,23 @@ function withEnvironment(
   return mergeEncryption(block, readEncryption(body, diagnostics));
 }
 
-/** The variables that the targets need, by way of methods, key providers and locals. `seen` gets all that is on the way. */
-function variablesIn(
-  { parts, targets }: EncryptionBlock,
-  { variables, locals }: Module,
-  seen: Set<string>,
-): Variable[] {
-  const follow = (reference: Reference): Variable[] => {
+function methodsOf({ targets }: EncryptionBlock): Reference[] {
+  return [...targets.values()].flatMap(withFallbacks).flatMap(({ method }) => (method ? referencesIn(method) : []));
+}
+
+/** The addresses that these lead to, by way of methods, key providers and locals. */
+function referencesFrom(start: readonly Reference[], { parts }: EncryptionBlock, { locals }: Module): Set<string> {
+  const seen = new Set<string>();
+  const follow = (reference: Reference): void => {
     const name = nameOf(reference.steps[0]);
     const address = isPart(reference) ? addressOf(reference) : `${reference.root}.${name}`;
-    if (seen.has(address)) return [];
+    if (seen.has(address)) return;
     seen.add(address);
     const [part, local] = [parts.get(address), reference.root === "local" && locals.get(name)];
-    if (part) return referencesInBody(part.body).flatMap(follow);
-    if (local) return referencesIn(local.expression).flatMap(follow);
-    return reference.root === "var" ? [variables.get(name) ?? []].flat() : [];
+    (part ? referencesInBody(part.body) : local ? referencesIn(local.expression) : []).forEach(follow);
   };
-  const methods = [...targets.values()].flatMap(withFallbacks).flatMap(({ method }) => method ?? []);
-  return methods.flatMap(referencesIn).flatMap(follow);
+  start.forEach(follow);
+  return seen;
 }
 
 function withFallbacks(target: EncryptionTarget): EncryptionTarget[] {
@@ -102,6 +106,8 @@ class Settings {
   readonly #keys = new Map<string, Keys | undefined>();
   readonly #underWay = new Set<string>();
   readonly #secrets: string[] = [];
+  /** Of the parts that are used. In JSON, a target may name its method in plain text. */
+  readonly #references: Reference[] = [];
 
   constructor(
     private readonly block: EncryptionBlock,
@@ -123,7 +129,7 @@ class Settings {
     };
   }
 
-  encryption(): Encryption {
+  encryption(module: Module): Encryption {
     const methods = new Map(Array.from(this.block.targets, ([name, target]) => [name, this.#methodsOf(name, target)]));
     const codecOf = ([first, ...fallbacks]: readonly Method[] = []): Codec | undefined =>
       first && new MethodCodec([first, ...fallbacks]);
@@ -135,6 +141,7 @@ class Settings {
       plan: codecOf(methods.get("plan") ?? (state && [...state, IN_THE_CLEAR])),
       remote: (name) => sources.get(`remote_state_data_source.${name}`) ?? sources.get("default"),
       secrets: this.#secrets,
+      references: referencesFrom([...methodsOf(this.block), ...this.#references], this.block, module),
     };
   }
 
@@ -215,6 +222,7 @@ class Settings {
       const detail = `cairn has no ${word} "${part.type}". It has: ${[...kinds.keys()].join(", ")}.`;
       return diagnostics.error(`Unsupported ${word}`, detail, part.range);
     }
+    this.#references.push(...referencesInBody(part.body));
     const options = this.#options(address, part, kind);
     return options && { kind, options, range: part.range };
   }

@@ -1,0 +1,115 @@
+// A run's key, where a stack encrypts its plans. It is stored under the key of each such stack. The sources are under it
+// too, so with it goes just enough of the stack's configuration to set its encryption up.
+import { configurationFiles } from "../config/load.ts";
+import { causeOf, Diagnostics } from "../diagnostics/diagnostic.ts";
+import { SourceFile, sourceText } from "../diagnostics/source.ts";
+import { ValueReader, ValueWriter, type StoredType, type StoredValue } from "../plan/plan-file-values.ts";
+import type { RunEnvironment } from "../platform/environment.ts";
+import { encryptionOf } from "../stack/encryption/current.ts";
+import type { Folder } from "../stack/load.ts";
+import type { Encryption } from "../stack/run.ts";
+import { openStack, type VariableSource } from "../stack/stack.ts";
+import { parseFile } from "../syntax/parse.ts";
+import { isJsonArray, isJsonObject, parseJson, stringifyJson, type Json } from "../values/encodings/json-text.ts";
+import { textsIn } from "../values/secrets.ts";
+import { isWhollyKnown } from "../values/value.ts";
+
+/** The `encryption` block with what it refers to. A variable that holds a secret has no value here. */
+export interface KeySettings {
+  readonly sources: readonly (readonly [name: string, text: string])[];
+  readonly workspace: string;
+  readonly types: readonly StoredType[];
+  readonly variables: readonly (readonly [string, StoredValue])[];
+}
+
+export interface WrappedKey extends KeySettings {
+  readonly stacks: readonly string[];
+  readonly key: string;
+}
+
+export function keySettings({ config, inputs, sources, workspace }: Folder, encryption: Encryption): KeySettings {
+  const { references = new Set(), secrets = [] } = encryption;
+  const { primary, overrides } = configurationFiles([...sources.keys()].filter((name) => !name.includes("/")));
+  const writer = new ValueWriter();
+  const variables = [...config.module.variables.values()].flatMap((variable) => {
+    const isOpen = references.has(`var.${variable.name}`) && !variable.sensitive && !variable.ephemeral;
+    const value = isOpen ? inputs.given(variable, new Diagnostics()) : undefined;
+    if (!value || !isWhollyKnown(value)) return [];
+    const isSecret = textsIn(value).some((text) => secrets.some((secret) => secret.includes(text)));
+    return isSecret ? [] : [[variable.name, writer.value(value)] as const];
+  });
+  const excerpts = [...primary, ...overrides].map(
+    (name) => [name, (name.endsWith(".json") ? jsonExcerpt : excerpt)(sources.get(name) ?? "", references)] as const,
+  );
+  return { sources: excerpts.filter(([, text]) => text !== ""), workspace, types: writer.types, variables };
+}
+
+function excerpt(text: string, references: ReadonlySet<string>): string {
+  const parts = parseFile(new SourceFile("", text), new Diagnostics()).blocks.flatMap(
+    ({ type, labels, body, range }) => {
+      if (type === "variable") return references.has(`var.${labels[0]?.name}`) ? `${sourceText(range)}\n` : [];
+      const inner = [
+        ...body.blocks.filter((block) => type === "terraform" && block.type === "encryption"),
+        ...body.attributes.filter(({ name }) => type === "locals" && references.has(`local.${name}`)),
+      ];
+      return inner.map((each) => `${type} {\n${sourceText(each.range)}\n}\n`);
+    },
+  );
+  return parts.join("");
+}
+
+function jsonExcerpt(text: string, references: ReadonlySet<string>): string {
+  const only = (json: Json | undefined, keeps: (name: string) => boolean): Json =>
+    isJsonArray(json)
+      ? json.map((each) => only(each, keeps))
+      : Object.fromEntries(Object.entries(isJsonObject(json) ? json : {}).filter(([name]) => keeps(name)));
+  const file = parseJson(text.replace(/^\uFEFF/, ""));
+  const parts = (isJsonArray(file) ? file : [file]).filter(isJsonObject).map(({ terraform, variable, locals }) => ({
+    terraform: only(terraform, (name) => name === "encryption"),
+    variable: only(variable, (name) => references.has(`var.${name}`)),
+    locals: only(locals, (name) => references.has(`local.${name}`)),
+  }));
+  return stringifyJson(isJsonArray(file) ? parts : (parts[0] ?? {}));
+}
+
+/** Tries the key of `stack` first. Nothing after reporting why that one, or else the first, does not open. */
+export async function openKey(
+  keys: readonly WrappedKey[],
+  stack: string | undefined,
+  where: RunEnvironment & { readonly variables?: readonly VariableSource[] },
+  diagnostics: Diagnostics,
+): Promise<Buffer | undefined> {
+  const isOwn = ({ stacks }: WrappedKey): number => Number(stacks.some((name) => name === stack));
+  const faults: string[] = [];
+  for (const wrapped of keys.toSorted((a, b) => isOwn(b) - isOwn(a))) {
+    const key = await unwrap(wrapped, where);
+    if (typeof key !== "string") return key;
+    faults.push(`The run is encrypted as the plans of ${wrapped.stacks[0]} are. ${key}`);
+  }
+  const advice =
+    "A key does not travel with a run: set TF_ENCRYPTION, or the passphrase's TF_VAR_ variable, where this runs.";
+  return diagnostics.error("Cannot decrypt the run", `${faults[0]}\n${advice}`);
+}
+
+/** The key, or why not. */
+async function unwrap(
+  { sources, workspace, types, variables, key }: WrappedKey,
+  { directory, environment, variables: given = [] }: Parameters<typeof openKey>[2],
+): Promise<Buffer | string> {
+  const stack = openStack({
+    directory,
+    environment: { ...environment, TF_WORKSPACE: workspace },
+    sources: new Map(sources),
+  });
+  const [reader, context, diagnostics] = [new ValueReader(types), stack.newContext(), new Diagnostics()];
+  const kept = variables.map(([variable, value]) => ({ variable, value: reader.value(value) }));
+  const opened = await stack.perform({ context, diagnostics, variables: [...kept, ...given] }, async (run) => {
+    const encryption = await encryptionOf(run);
+    if (encryption && !encryption.plan) return diagnostics.error("No encryption is set up here", "");
+    return encryption?.plan
+      ?.decode(Buffer.from(key, "base64"))
+      .catch((error: unknown) => diagnostics.error(causeOf(error), ""));
+  });
+  const [fault] = context.mask.diagnostics(diagnostics.all).filter(({ severity }) => severity === "error");
+  return opened?.content ?? `${fault?.summary}. ${fault?.detail}`.trim();
+}

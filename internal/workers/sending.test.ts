@@ -1,0 +1,155 @@
+import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Folder } from "../../testdata/harness.js";
+import { Diagnostics } from "../diagnostics/diagnostic.ts";
+import { Repository } from "../repository/repository.ts";
+import { openKey } from "./keys.ts";
+import { sendRequest } from "./request.ts";
+import { Sdk } from "./sdk.ts";
+import { ignoreRules, unpackInto } from "./sources.ts";
+import { newRunId, openPlace, RunStore } from "./store.ts";
+
+const BACKEND = (name) => `terraform {\n backend "http" { address = "http://127.0.0.1:9/${name}" }\n}\n`;
+
+/** Sends the stack `app` of the repository in `live`. */
+async function send(folder, environment = {}) {
+  const [repository, call] = [
+    new Repository({ directory: folder.path("live"), environment }),
+    { diagnostics: new Diagnostics() },
+  ];
+  const { stacks } = await repository.stacks(call);
+  const plain = new RunStore(await openPlace("store", repository.checkout), newRunId());
+  const app = stacks.filter(({ name }) => name === "app");
+  const sent = await sendRequest(
+    repository.checkout,
+    app,
+    stacks.map(({ directory }) => directory),
+    plain,
+    call,
+  );
+  expect(call.diagnostics.all).toEqual([]);
+  return { ...sent, plain, request: await sent.store.getJson(sent.contents.request) };
+}
+
+test("a worker gets the files that a stack may need, and no others", async () => {
+  const needed = [
+    "live/app/main.tf",
+    "live/app/extra.tf",
+    "live/app/run.sh",
+    "live/other/script.py",
+    "modules/part/main.tf",
+    "linked/é b.txt",
+    "named.txt",
+  ];
+  const others =
+    "live/.git/config live/app/.terraform/providers/p live/app/old.tfstate.backup live/app/big.iso live/other/terraform.tfvars private.txt";
+  const folder = new Folder({
+    ...Object.fromEntries([...needed, ...others.split(" ")].map((path) => [path, ""])),
+    "live/.terraformignore": "\uFEFF*.iso\r\nextra.tf\r\n.terraformignore\r\n",
+    "live/other/main.tf": BACKEND("other"),
+    "live/app/main.tf": `${BACKEND("app")}variable "size" {}\nmodule "part" { source = "../../modules/part" }\nlocals {\n a = file("../../named.txt")\n b = "../../\${var.size}"\n}`,
+  });
+  symlinkSync(folder.path("linked"), folder.path("live/app/link"));
+  symlinkSync(".", folder.path("live/app/loop"));
+  chmodSync(folder.path("live/app/run.sh"), 0o750);
+  const { store, request } = await send(folder, { TF_VAR_undeclared: "x", TF_VAR_size: "", TOKEN: "x" });
+  const copy = new Folder();
+  const top = join(copy.dir, folder.dir);
+  const written = await unpackInto(copy.dir, await store.get(request.sources));
+  expect(written.map((path) => path.slice(top.length + 1)).sort()).toEqual(needed.sort());
+  expect([readdirSync(`${top}/live/app/link`), statSync(`${top}/live/app/run.sh`).mode & 0o777]).toEqual([
+    ["é b.txt"],
+    0o750,
+  ]);
+  expect(request.environment).toEqual({ TF_VAR_size: "" });
+});
+
+// As `git check-ignore` answers.
+test.each([
+  ["*.log", "a/b.log", true],
+  ["/b.log", "a/b.log", false],
+  ["a/*.log", "x/a/b.log", false],
+  ["**/a/*.log", "x/y/a/b.log", true],
+  ["a/**", "a/b/c", true],
+  ["b.log/", "a/b.log", false],
+  ["*.log\n!b.*", "b.log", false],
+  ["b.[!a-k]o?", "b.log", true],
+  ["(a)+.c\n# b.log", "(a)+.c", true],
+  ["\\#a", "#a", true],
+])("%j ignores the file %s: %s", (rules, path, expected) => {
+  expect(ignoreRules(rules)(path, false)).toBe(expected);
+});
+
+const WORDS = "words that open the plans";
+const METHOD = `method "aes_gcm" "main" { keys = key_provider.pbkdf2.main }\nplan { method = method.aes_gcm.main }`;
+const settings = (passphrase) =>
+  `key_provider "pbkdf2" "main" {\n passphrase = ${passphrase}\n iterations = 200000\n}\n${METHOD}`;
+const IN_JSON = {
+  variable: { words: {}, other: { default: "hunter2" } },
+  terraform: {
+    encryption: {
+      key_provider: { pbkdf2: { main: { passphrase: "${var.words}", iterations: 200000 } } },
+      method: { aes_gcm: { main: { keys: "${key_provider.pbkdf2.main}" } } },
+      plan: { method: "method.aes_gcm.main" },
+    },
+  },
+};
+
+test.each([
+  ["TF_ENCRYPTION", {}, { TF_ENCRYPTION: settings(`"${WORDS}"`) }],
+  [
+    "a local",
+    {
+      "live/app/keys.tf": `variable "words" {}\nlocals {\n a = "\${var.words}!"\n b = "hunter2"\n}\nterraform {\n encryption {\n${settings("local.a")}\n}\n}`,
+    },
+    { TF_VAR_words: WORDS },
+  ],
+  ["JSON", { "live/app/keys.tf.json": JSON.stringify(IN_JSON) }, { TF_VAR_words: WORDS }],
+])("with a passphrase from %s, the store and the history together do not open a run", async (_, files, environment) => {
+  const folder = new Folder({ "live/app/main.tf": `${BACKEND("app")}output "a" { value = "hunter2" }`, ...files });
+  const { plain, contents, request } = await send(folder, environment);
+  const keys = await plain.getJson(contents.keys);
+  expect(JSON.stringify(keys)).not.toMatch(/hunter2|words that/);
+  await expect(plain.get(contents.request)).rejects.toThrow("does not match its digest");
+  const open = (given) => openKey(keys, "app", { directory: new Folder().dir, environment: given }, new Diagnostics());
+  expect(await open({})).toBeUndefined();
+  expect(await plain.withKey(await open(environment)).getJson(contents.request)).toEqual(request);
+});
+
+test("the store alone tells nothing, and an object that takes another's place is refused", async () => {
+  const folder = new Folder();
+  const store = new RunStore(await openPlace(".", { directory: folder.dir }), newRunId());
+  await store.create();
+  const digests = [await store.putJson("same"), await store.putJson("same")];
+  const [first, second] = readdirSync(folder.path(store.run)).map((name) => folder.path(`${store.run}/${name}`));
+  expect(first + second + readFileSync(first, "hex")).not.toMatch(new RegExp(digests.join("|")));
+  writeFileSync(second, readFileSync(first));
+  const read = await Promise.allSettled(digests.map((digest) => store.getJson(digest)));
+  expect(read.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
+  expect(() => new RunStore(store.place, "..")).toThrow("not the ID of a run");
+});
+
+test("without the SDK, cairn says how to install it", () => {
+  const folder = new Folder({
+    "node_modules/@temporalio/client/package.json": '{ "version": "0.1.0", "main": "lib/index.js" }',
+    "node_modules/@temporalio/client/lib/index.js": "",
+  });
+  const diagnostics = new Diagnostics();
+  expect(Sdk.find({ folders: [folder.dir] }, "worker", diagnostics)).toBeUndefined();
+  const [command] = /npm install -g .*/.exec(diagnostics.all[0].detail);
+  expect(readFileSync(new URL("../../docs/workers.md", import.meta.url), "utf8")).toContain(`${command}\n`);
+});
+
+test("nothing of Temporal is loaded without -temporal, and its flags are not ignored", () => {
+  const folder = new Folder({
+    "app/main.tf": 'output "a" { value = 1 }',
+    "loaded.cjs": 'process.on("exit", () => console.log(Object.keys(require.cache).join()))',
+  });
+  folder.env = { NODE_OPTIONS: "--require ./loaded.cjs" };
+  const { stdout } = folder.apply("-all");
+  expect(stdout).toContain("loaded.cjs");
+  expect(stdout).not.toMatch(/temporalio|grpc/);
+  expect(folder.run("plan", "-temporal=127.0.0.1:9", "-store=s").text).toContain("Add -all");
+  expect(folder.run("plan", "-all", "-store=s").text).toContain("go together");
+});
