@@ -1,16 +1,22 @@
 // The little of gRPC that plugins need, straight on HTTP/2.
 import type { X509Certificate } from "node:crypto";
+import {
+  connect,
+  constants,
+  type ClientHttp2Session,
+  type ClientHttp2Stream,
+  type IncomingHttpHeaders,
+} from "node:http2";
 import { connect as connectPlain } from "node:net";
 import { connect as connectTls, type TLSSocket } from "node:tls";
-import { getOrAdd } from "../../../values/maps.ts";
+import { causeOf } from "../../../diagnostics/diagnostic.ts";
 import { Fault } from "../fault.ts";
 import type { Credentials } from "./certificate.ts";
 import type { Endpoint } from "./handshake.ts";
-import { encodeHeaders } from "./hpack.ts";
-import { Session, type Receiver } from "./http2.ts";
 
 const MEGABYTE = 1 << 20;
 const LARGEST_MESSAGE = 256 * MEGABYTE;
+const WINDOW = 16 * MEGABYTE;
 
 /** A byte that says whether the message is compressed, and four for its length. */
 const PREFIX = 5;
@@ -43,69 +49,67 @@ export function eachMessage(receive: (message: Buffer) => void): (chunk: Buffer)
   };
 }
 
-/**
- * Trusts only the certificate that the plugin announced. Told to trust any, Node would first read all its root
- * certificates, which takes 40 ms. So the check is made here, and no call is sent before it.
- */
-function connectSecurely(address: Endpoint["address"], { key, cert, announced }: Trust): TLSSocket {
-  const socket = connectTls({ ...address, key, cert, ca: [], rejectUnauthorized: false, ALPNProtocols: ["h2"] });
-  return socket.once("secureConnect", () => {
-    if (!socket.getPeerX509Certificate()?.verify(announced.publicKey))
-      socket.destroy(new Error("its certificate is not the one that it announced"));
-  });
-}
-
 export class Channel {
-  readonly #session: Session;
-  readonly #scheme: string;
-  /** By path. */
-  readonly #headers = new Map<string, Buffer>();
+  readonly #session: ClientHttp2Session;
   /** Rejects when the connection cannot be made. */
   readonly connected: Promise<void>;
 
   /** A provider that was started by hand has no `tls`. */
   constructor(address: Endpoint["address"], tls?: Trust) {
-    const socket = tls ? connectSecurely(address, tls) : connectPlain(address);
-    this.#scheme = tls ? "https" : "http";
-    this.#session = new Session(socket.setNoDelay().unref());
-    // In TLS 1.3 a refusal of our certificate comes after the connection seems made, so this waits to hear from the plugin.
-    this.connected = this.#session.connected;
+    this.#session = connect(tls ? "https://localhost" : "http://localhost", {
+      createConnection: () => (tls ? this.#connectSecurely(address, tls) : connectPlain(address)),
+      settings: { initialWindowSize: WINDOW, enablePush: false },
+      // In megabytes. Past it Node resets streams, so it must never be reached.
+      maxSessionMemory: 1 << 16,
+    });
+    this.connected = new Promise((resolve, reject) => {
+      // In TLS 1.3 a refusal of our certificate comes after the connection seems made, so wait to hear from the plugin.
+      this.#session.once("remoteSettings", () => resolve());
+      this.#session.on("error", reject).once("close", () => reject(new Disconnected("it closed the connection")));
+    });
+    this.#session.once("connect", () => this.#session.destroyed || this.#session.setLocalWindowSize(WINDOW));
+    this.#session.unref();
   }
 
   /** Rejects with a `Fault` or a `Disconnected`. With `take`, the answer goes there as it comes, and none is kept. */
   call(path: string, request: Uint8Array, take?: (chunk: Buffer) => void): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const name = (): string => path.slice(path.lastIndexOf("/") + 1);
+      const stream = this.#open(path, request);
       const chunks: Buffer[] = [];
       let size = 0;
-      const cancel = this.#request(path, request, {
-        data(chunk) {
-          size += chunk.length;
-          if (size > PREFIX + LARGEST_MESSAGE) {
-            reject(new Fault("response", `answered ${name()} with more than ${LARGEST_MESSAGE / MEGABYTE} MB`));
-            cancel();
-          } else if (take) take(chunk);
-          else chunks.push(chunk);
-        },
-        end(outcome) {
-          if (outcome instanceof Error) return reject(new Disconnected(outcome.message));
-          const status = outcome.get("grpc-status");
-          const body = (chunks.length === 1 && chunks[0]) || Buffer.concat(chunks);
-          if (status === undefined) reject(new Disconnected(`${name()} ended without a status`));
-          else if (status === UNIMPLEMENTED) reject(new Fault("unsupported", `does not implement ${name()}`));
-          else if (status !== "0") reject(new Fault("call", `failed in ${name()}: ${statusText(status, outcome)}`));
-          else if (take) resolve(body);
-          else if (size >= PREFIX && body[0] === 0 && body.readUInt32BE(1) === size - PREFIX)
-            resolve(body.subarray(PREFIX));
-          else reject(new Fault("response", `answered ${name()} with something other than one whole message`));
-        },
+      let outcome: IncomingHttpHeaders = {};
+      // An error comes with the first headers when nothing else follows them.
+      stream.on("response", (headers) => (outcome = headers));
+      stream.on("trailers", (trailers: IncomingHttpHeaders) => (outcome = trailers));
+      stream.on("data", (chunk: Buffer) => {
+        size += chunk.length;
+        if (size > PREFIX + LARGEST_MESSAGE) {
+          reject(new Fault("response", `answered ${name()} with more than ${LARGEST_MESSAGE / MEGABYTE} MB`));
+          stream.close(constants.NGHTTP2_CANCEL);
+        } else if (take) take(chunk);
+        else chunks.push(chunk);
+      });
+      stream.on("error", (error) => reject(new Disconnected(error.message)));
+      stream.on("close", () => {
+        const status = outcome["grpc-status"];
+        const body = (chunks.length === 1 && chunks[0]) || Buffer.concat(chunks);
+        if (status === undefined) reject(new Disconnected(`${name()} ended without a status`));
+        else if (status === UNIMPLEMENTED) reject(new Fault("unsupported", `does not implement ${name()}`));
+        else if (status !== "0") reject(new Fault("call", `failed in ${name()}: ${statusText(outcome)}`));
+        else if (take) resolve(body);
+        else if (size >= PREFIX && body[0] === 0 && body.readUInt32BE(1) === size - PREFIX)
+          resolve(body.subarray(PREFIX));
+        else reject(new Fault("response", `answered ${name()} with something other than one whole message`));
       });
     });
   }
 
   /** Follows a stream of small messages until it ends, for whatever reason. */
   subscribe(path: string, receive: (message: Buffer) => void): void {
-    this.#request(path, new Uint8Array(), { data: eachMessage(receive), end() {} });
+    this.#open(path, new Uint8Array())
+      .on("error", () => {})
+      .on("data", eachMessage(receive));
   }
 
   /**
@@ -113,23 +117,36 @@ export class Channel {
    * that sends a few of them during one long call. It acknowledges SETTINGS any number of times.
    */
   probe(answered: () => void): void {
-    this.#session.sendSettings(answered);
+    if (!this.#session.destroyed) this.#session.settings({}, (error) => error ?? answered());
   }
 
   destroy(): void {
-    this.#session.destroy(new Error("the connection was closed"));
+    this.#session.destroy();
   }
 
-  #request(path: string, request: Uint8Array, receiver: Receiver): () => void {
-    const headers = getOrAdd(this.#headers, path, () => {
-      const target = { ":method": "POST", ":scheme": this.#scheme, ":authority": "localhost", ":path": path };
-      return encodeHeaders({ ...target, "content-type": "application/grpc", te: "trailers" });
+  /**
+   * Trusts only the certificate that the plugin announced. Told to trust any, Node would first read all its root
+   * certificates, which takes 40 ms. So the check is made here, before the session sends anything.
+   */
+  #connectSecurely(address: Endpoint["address"], { key, cert, announced }: Trust): TLSSocket {
+    const socket = connectTls({ ...address, key, cert, ca: [], rejectUnauthorized: false, ALPNProtocols: ["h2"] });
+    return socket.once("secureConnect", () => {
+      if (!socket.getPeerX509Certificate()?.verify(announced.publicKey))
+        this.#session.destroy(new Error("its certificate is not the one that it announced"));
     });
-    return this.#session.request(headers, framed(request), receiver);
+  }
+
+  #open(path: string, request: Uint8Array): ClientHttp2Stream {
+    try {
+      const headers = { ":method": "POST", ":path": path, "content-type": "application/grpc", te: "trailers" };
+      return this.#session.request(headers).end(framed(request));
+    } catch (error) {
+      throw new Disconnected(causeOf(error));
+    }
   }
 }
 
-function statusText(status: string, outcome: ReadonlyMap<string, string>): string {
-  const escaped = outcome.get("grpc-message") ?? `status ${status}`;
+function statusText(outcome: IncomingHttpHeaders): string {
+  const escaped = String(outcome["grpc-message"] ?? `status ${String(outcome["grpc-status"])}`);
   return escaped.replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 }
