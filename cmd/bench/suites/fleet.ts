@@ -1,6 +1,6 @@
-// A no-change plan of many machines over SSH, beside Ansible. The machines are ports of this one, and share its cores.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// A no-change plan of many machines over SSH, beside Ansible and pyinfra. The machines are ports of this one.
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { SITE, siteOn, startFleet, type Fleet } from "../../../testdata/host/fleet.ts";
 import { CAIRN, describe, medians, peer, relayWithDelay, report, run, scratch, type Sample } from "../measure.ts";
 import { APPLY, PLAN } from "../workloads.ts";
@@ -8,7 +8,7 @@ import { APPLY, PLAN } from "../workloads.ts";
 const ROUND_TRIP_MILLISECONDS = 50;
 const LARGE = 100;
 /** Ansible keeps a core busy for each host, so more would only measure this machine. */
-const BESIDE_ANSIBLE = [1, 8];
+const BESIDE_PEERS = [1, 8];
 
 export async function fleet(): Promise<void> {
   const machines = await startFleet(scratch({}), LARGE, (client, server) => {
@@ -18,14 +18,17 @@ export async function fleet(): Promise<void> {
   try {
     const planOf = await adopted(machines);
     const playbook = peer("ansible-playbook", "ansible");
-    for (const count of BESIDE_ANSIBLE) {
-      const [ours] = await medians([planOf(count)]);
-      const theirs = playbook && (await ansible(playbook, machines, count));
-      const ratio = (theirs?.seconds ?? NaN) / (ours?.seconds ?? NaN);
+    const hasPyinfra = process.env.PATH?.split(delimiter).some((folder) => existsSync(join(folder, "pyinfra")));
+    for (const count of BESIDE_PEERS) {
+      const [ours, dry] = await medians([planOf(count), ...(hasPyinfra ? [() => pyinfra(machines, count)] : [])]);
+      const check = playbook && (await ansible(playbook, machines, count));
+      const beside = (theirs: Sample): string =>
+        `${describe(theirs)}, ${(theirs.seconds / (ours?.seconds ?? NaN)).toFixed(1)} times as long`;
       report(
         `no-change plan, 50 resources on each of ${count}`,
         `cairn ${ours && describe(ours)}`,
-        theirs ? `Ansible ${describe(theirs)}, ${ratio.toFixed(1)} times as long` : "Ansible needs .ci/install-ansible",
+        check ? `Ansible ${beside(check)}` : "Ansible needs .ci/install-ansible",
+        dry ? `pyinfra ${beside(dry)}` : "pyinfra is not on the PATH",
       );
     }
     const calls = machines.sudoCalls();
@@ -89,6 +92,37 @@ function ansible(program: readonly string[], { hosts, folder, config }: Fleet, c
   const args = ["--check", `--forks=${count}`, `--inventory=${hosts.slice(0, count).join()},`, "site.json"];
   const unchanged = new RegExp(`(ok=${tasks.length} +changed=0 [^]*){${count}}`);
   return run([...program, ...args], own, unchanged, environment, treeMegabytes());
+}
+
+/** With all hosts at once, and one operation for all packages. A guard or a service's status is a fact. */
+function pyinfra({ hosts, folder, config }: Fleet, count: number): Promise<Sample> {
+  const deploy = `
+from io import StringIO
+from pyinfra import host
+from pyinfra.facts.server import Command
+from pyinfra.operations import apt, files, server
+
+site = ${JSON.stringify(SITE)}
+home, owner = ${JSON.stringify(`${folder}/`)} + host.name, site["owner"]
+operations = [
+    *(files.directory(f"{home}/{name}", mode="755", user=owner) for name in site["folders"]),
+    *(files.put(StringIO(file["content"]), f"{home}/{file['path']}", mode="644", user=owner, create_remote_dir=False)
+      for file in site["files"]),
+    *(files.link(f"{home}/{link['path']}", target=link["target"], create_remote_dir=False) for link in site["links"]),
+    *(files.line(f"{home}/shared", line) for line in site["lines"]),
+    apt.packages(site["packages"]),
+    *(server.user(name, ensure_home=False) for name in site["users"]),
+    *(server.group(name) for name in site["groups"]),
+]
+assert not any(operation.changed for operation in operations)
+for path in site["guards"]: host.get_fact(Command, f"test -s {home}/{path} && echo yes")
+for name in site["services"]: host.get_fact(Command, f"{home}/{name} status && echo yes")
+`;
+  const data = { ssh_config_file: config, ssh_strict_host_key_checking: "yes" };
+  const inventory = `web = [(name, ${JSON.stringify(data)}) for name in ${JSON.stringify(hosts.slice(0, count))}]\n`;
+  const own = scratch({ "deploy.py": deploy, "inventory.py": inventory });
+  const args = ["--dry", "--sudo", "--fail-percent=0", `--parallel=${count}`, "inventory.py", "deploy.py"];
+  return run(["pyinfra", ...args], own, /Disconnecting from hosts/, { HOME: own }, treeMegabytes());
 }
 
 /** The memory of a process and of all that it has started, in which a shared page counts once. It is slow to read. */
