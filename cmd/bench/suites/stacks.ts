@@ -110,7 +110,7 @@ export async function stacks(): Promise<void> {
   await race("plan, 30 small stacks", 30, small(0), /150 to add/);
   await race("plan, 10 AWS stacks", 10, NETWORK, /410 to add/);
   const sizes = new Map<string, Measure>();
-  for (const count of [30, 300])
+  for (const count of [100, 300])
     sizes.set(`${count} stacks`, await atOnce(repository(count, small), /No changes/, true));
   await compare("no-change plan of linked stacks", sizes);
 }
