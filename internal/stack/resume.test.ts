@@ -70,7 +70,7 @@ test.each([
   const run = await cutShort(CHAIN, 1);
   await meanwhile(run);
   const before = run.calls();
-  expect(await run.resume()).toEqual({ said: expect.stringContaining(line) });
+  expect((await run.resume()).said).toContain(line);
   expect(run.calls()).toEqual(before);
 });
 
@@ -83,6 +83,11 @@ test("an object that every plan replaces is not replaced twice", async () => {
 
 test("after a crash, nothing is created unless the backend has a journal", async () => {
   const { resume, calls } = await cutShort(CHAIN, 1);
-  expect((await resume(true)).said).toMatch(/keeps no journal.*\n {2}cloud_thing.b\n {2}cloud_thing.c/);
+  const { said, result } = await resume(true);
+  expect([result.totals.add, result.resources.map((each) => each.result)]).toEqual([
+    1,
+    ["changed", "skipped", "skipped"],
+  ]);
+  expect(said).toMatch(/keeps no journal.*\n {2}cloud_thing.b\n {2}cloud_thing.c/);
   expect(calls()).toEqual(["create a"]);
 });

@@ -1,5 +1,5 @@
 // Going on with an approved plan whose apply was cut short: plan again, and apply that if it asks for nothing new.
-import { instanceId, objectId } from "../addresses/resource.ts";
+import { instanceId, objectId, type ObjectId } from "../addresses/resource.ts";
 import { checkCompatible } from "../lifecycle/check-compatible.ts";
 import { leftOutChanges } from "../plan/left-out.ts";
 import { doesSomething, schemaOf, totalsOf, type Action, type Change, type Plan } from "../plan/plan.ts";
@@ -14,50 +14,55 @@ import { withSourcesOf } from "./engine.ts";
 import type { Run } from "./run.ts";
 import { locateState } from "./state-access.ts";
 
-const SUMMARY = "The apply was cut short, and cannot go on by itself";
-
-/** After a `crash`, nobody saw what became of the calls that were under way. */
+/** After a `crash`, nobody saw what became of the calls that were under way. The result counts the earlier work too. */
 export function resumePlan(run: Run, approved: Plan, crash: boolean): Promise<Applied | undefined> {
   const { context, diagnostics } = run;
-  const refuse = (intro: string, lines: readonly string[], advice: string): undefined =>
-    diagnostics.error(SUMMARY, [intro, ...lines.map((line) => `  ${line}`), advice].join("\n"));
-  const LOOK = "Each may exist without being in the state: look for it, and import or delete it. Then apply again.";
   return withSourcesOf(run, approved, async (engine) => {
-    const creating = engine.unsettled.filter(({ action }) => action === "create");
-    if (creating.length > 0)
-      return refuse(
-        "These were being created:",
-        creating.map(({ address }) => objectId(address)),
-        LOOK,
-      );
-
     context.secrets.addCopies(approved.copies ?? []);
     const made = await engine.plan({ mode: approved.mode, excludes: approved.deferred.map(({ address }) => address) });
     if (!made || diagnostics.hasErrors) return undefined;
     const plan = { ...made, leftOut: approved.leftOut };
-    const beyond = changesBeyond(approved, plan);
-    if (beyond.length > 0)
-      return refuse("A new plan has changes that were not approved:", beyond, "Apply again to review them.");
+    const ended = (result: ApplyResult): Applied => {
+      const { state } = engine;
+      return { result, lastPlan: plan, state, outputs: context.mask.outputs(state.outputs) };
+    };
 
+    const creating = engine.unsettled.filter(({ action }) => action === "create");
     const creates = toDo(plan).filter(({ action }) => action.includes("create"));
-    if (crash && creates.length > 0 && !(await keepsJournal(run, plan))) {
-      const intro = "The backend keeps no journal, so it cannot tell whether these were created:";
-      return refuse(
-        intro,
-        creates.map(({ address }) => objectId(address)),
+    const isBlind = crash && creates.length > 0 && !(await keepsJournal(run, plan));
+    const obstacle =
+      listing("These were being created:", creating.map(idOf), LOOK) ??
+      listing(
+        "A new plan has changes that were not approved:",
+        changesBeyond(approved, plan),
+        "Apply again to review them.",
+      ) ??
+      listing(
+        "The backend keeps no journal, so it cannot tell whether these were created:",
+        isBlind ? creates.map(idOf) : [],
         LOOK,
       );
-    }
-    if (standingErrors(plan).length > 0) return void diagnostics.addAll(policyDiagnostics(plan));
+    if (obstacle) diagnostics.error("The apply was cut short, and cannot go on by itself", obstacle);
+    else if (standingErrors(plan).length > 0) diagnostics.addAll(policyDiagnostics(plan));
+    if (diagnostics.hasErrors) return ended(doneBefore(approved, plan));
 
     const { result, pendingRefresh } = await engine.apply(plan);
     const [{ deferred }, { length: leftOut }] = [approved, leftOutChanges(approved)];
     const remaining =
       deferred.length + leftOut > 0 || pendingRefresh ? { deferred, leftOut, pendingRefresh } : undefined;
-    const { state } = engine;
-    const whole = { ...together(doneBefore(approved, plan), result), remaining };
-    return { result: whole, lastPlan: plan, state, outputs: context.mask.outputs(state.outputs) };
+    const before = doneBefore(approved, plan);
+    const resources = before.resources.filter((each) => each.result === "changed");
+    return ended({ ...together({ ...before, resources }, result), remaining });
   });
+}
+
+const LOOK = "Each may exist without being in the state: look for it, and import or delete it. Then apply again.";
+
+const idOf = ({ address }: Pick<Change, "address">): ObjectId => objectId(address);
+
+/** Nothing for an empty list. */
+function listing(intro: string, lines: readonly string[], advice: string): string | undefined {
+  return lines.length > 0 ? [intro, ...lines.map((line) => `  ${line}`), advice].join("\n") : undefined;
 }
 
 async function keepsJournal(run: Run, { backend, workspace }: Plan): Promise<boolean> {
@@ -80,9 +85,11 @@ const REST: Partial<Record<Action, readonly Action[]>> = {
 
 /** By its `id`, or else by all that it holds. */
 function isSameObject(a: Value, b: Value): boolean {
-  const idOf = (object: Value): Value => (object.kind === "null" ? undefined : attributeOf(object, "id")) ?? NULL;
+  const identifier = (object: Value): Value => (object.kind === "null" ? undefined : attributeOf(object, "id")) ?? NULL;
   const [first, second] = [unmarkDeep(a), unmarkDeep(b)];
-  return idOf(first).kind === "null" ? sameContent(first, second) : sameContent(idOf(first), idOf(second));
+  return identifier(first).kind === "null"
+    ? sameContent(first, second)
+    : sameContent(identifier(first), identifier(second));
 }
 
 /** The stored objects that the refresh did not find. */
@@ -129,22 +136,22 @@ export function changesBeyond(approved: Plan, plan: Plan): string[] {
   });
 }
 
-/** The approved changes that the new plan no longer has. */
+/** The approved changes that the new plan no longer has are done. The others count as skipped until it is applied. */
 function doneBefore(approved: Plan, plan: Plan): ApplyResult {
-  const left = new Set<string>([
-    ...toDo(plan).map(({ address }) => objectId(address)),
-    ...plan.unplanned.map(({ address }) => address),
-  ]);
-  const resources = toDo(approved)
-    .filter(({ address }) => !left.has(objectId(address)))
-    .map(({ address, action }): ResourceResult => ({
-      address: objectId(address),
-      action,
-      result: "changed",
-      comment: "done before the apply was cut short",
-      milliseconds: 0,
-    }));
-  const [all, rest] = [totalsOf(toDo(approved)), totalsOf(toDo(plan))];
+  const unplanned = new Set(plan.unplanned.map(({ address }) => address));
+  const changes = toDo(approved).filter((change) => !unplanned.has(idOf(change)));
+  const ids = new Set(changes.map(idOf));
+  const left = toDo(plan).filter(
+    ({ address }) => ids.has(objectId(address)) || ids.has(objectId({ ...address, deposed: undefined })),
+  );
+  const undone = new Set(left.map(idOf));
+  const resources = changes.map((change): ResourceResult => {
+    const [result, comment] = undone.has(idOf(change))
+      ? (["skipped", "the apply was cut short"] as const)
+      : (["changed", "done before the apply was cut short"] as const);
+    return { address: idOf(change), action: change.action, result, comment, milliseconds: 0 };
+  });
+  const [all, rest] = [totalsOf(changes), totalsOf(left)];
   const done = (name: keyof typeof all): number => Math.max((all[name] ?? 0) - (rest[name] ?? 0), 0);
   const totals = {
     import: done("import"),

@@ -6,7 +6,6 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { CAIRN, Folder, TEMPORAL } from "../../testdata/harness.js";
 import { Link } from "../../testdata/state/link.js";
-import { certificateFor } from "../../testdata/state/network.js";
 import { remoteBackends } from "../../testdata/state/remote.js";
 import { listen, startStateServer } from "../../testdata/state/servers.js";
 import { backend, Cluster, reads, stack, until, waitFor } from "../../testdata/workers.js";
@@ -60,10 +59,11 @@ test("when a worker is killed another goes on, except where an object might be m
   const made = ["behind w2", "http1 w1", "pg1 w1", "pg2 w2", "s31 w1", "s32 w2", "slow w1"];
   expect([status, cluster.log.sort(), cluster.stored], text).toEqual([1, made, []]);
   expect(text).toContain("s3: its worker was lost");
+  expect(text).toMatch(/time_sleep.long: Creation failed(?![^]*time_sleep.long: Still)/);
   expect(text).toMatch(/These were being created:\s+time_sleep.long/);
   expect(text).toMatch(/terraform_data.slow: it was made, but its provisioners/);
   expect(text).toMatch(/keeps no journal.*\s+terraform_data.http2/);
-  expect(text).toMatch(/\n +pg .* 2 added[^]*\n +s3 .* 2 added/);
+  expect(text.match(/^ +(pg|s3) +Apply complete! Resources: 2 added/gm), text).toHaveLength(2);
   await cluster.folder.cairnAsync("plan", "-stack=pg", "-stack=s3", "-stack=behind", "-detailed-exitcode");
   expect((await cluster.folder.cairnAsync("plan", "-stack=creating")).text).toContain(
     "An earlier run ended during the create",
@@ -164,8 +164,10 @@ async function gateway(address, { cert, key }, apiKey) {
 
 test("TLS and the API key follow Temporal's environment variables", async () => {
   const cluster = await start();
-  const pair = certificateFor(["temporal.test"]);
-  cluster.marks.write({ "cert.pem": pair.cert, "key.pem": pair.key });
+  const request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=temporal.test";
+  const extensions = "-addext subjectAltName=DNS:temporal.test -addext basicConstraints=CA:FALSE";
+  await promisify(execFile)("openssl", `${request} ${extensions}`.split(" "), { cwd: cluster.marks.dir });
+  const pair = { cert: cluster.marks.read("cert.pem"), key: cluster.marks.read("key.pem") };
   await cluster.init(stack("app", servers.newState("pg").file(), cluster.object("app")));
   cluster.temporal.address = await gateway(cluster.temporal.address, pair, "the-api-key");
   Object.assign(cluster.env, {

@@ -212,6 +212,7 @@ export class Follower implements Runner {
     const report = (summary: string, detail: string): void =>
       call.diagnostics.add({ severity: "error", summary, detail, stack });
     await this.#inbox.deliver(messages, call);
+    if (fate) this.#inbox.abandon(stack, call);
     if (problem !== undefined) report("A worker cannot take the run", problem);
     for (const each of locked === undefined ? [] : await this.store.withKey(undefined).getJson<Diagnostic[]>(locked))
       report("A worker cannot decrypt the run", each.detail);

@@ -59,17 +59,29 @@ function excerpt(text: string, references: ReadonlySet<string>): string {
 }
 
 function jsonExcerpt(text: string, references: ReadonlySet<string>): string {
-  const only = (json: Json | undefined, keeps: (name: string) => boolean): Json =>
-    isJsonArray(json)
-      ? json.map((each) => only(each, keeps))
-      : Object.fromEntries(Object.entries(isJsonObject(json) ? json : {}).filter(([name]) => keeps(name)));
-  const file = parseJson(text.replace(/^\uFEFF/, ""));
-  const parts = (isJsonArray(file) ? file : [file]).filter(isJsonObject).map(({ terraform, variable, locals }) => ({
-    terraform: only(terraform, (name) => name === "encryption"),
-    variable: only(variable, (name) => references.has(`var.${name}`)),
-    locals: only(locals, (name) => references.has(`local.${name}`)),
-  }));
-  return stringifyJson(isJsonArray(file) ? parts : (parts[0] ?? {}));
+  const keeps = (type: string, name: string): boolean =>
+    type === "terraform" ? name === "encryption" : references.has(`${ROOTS.get(type)}.${name}`);
+  const file = pruned(parseJson(text.replace(/^\uFEFF/, "")), (type, blocks) =>
+    pruned(blocks, (name, content) => (keeps(type, name) ? content : undefined)),
+  );
+  return file === undefined ? "" : stringifyJson(file);
+}
+
+const ROOTS = new Map([
+  ["variable", "var"],
+  ["locals", "local"],
+]);
+
+/** An object, or a list of them, with what `keep` gives for each property. Nothing where that leaves it empty. */
+function pruned(json: Json, keep: (name: string, content: Json) => Json | undefined): Json | undefined {
+  if (isJsonArray(json)) {
+    const items = json.map((each) => pruned(each, keep)).filter((each) => each !== undefined);
+    return items.length > 0 ? items : undefined;
+  }
+  const kept = Object.entries(isJsonObject(json) ? json : {})
+    .map(([name, content = null]) => [name, keep(name, content)] as const)
+    .filter(([, content]) => content !== undefined);
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
 /** Tries the key of `stack` first. Nothing after reporting why that one, or else the first, does not open. */

@@ -1,7 +1,8 @@
 // What a worker has to say, as JSON for the store. It has been masked already.
+import { objectId, type ObjectId } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { SourceFile, type Range } from "../diagnostics/source.ts";
-import type { Event } from "../plan/events.ts";
+import { isAboutCall, type Event, type ObjectEvent } from "../plan/events.ts";
 import { ValueReader, ValueWriter, type StoredType, type StoredValue } from "../plan/plan-file-values.ts";
 import type { ApplyResult, ResourceResult } from "../plan/results.ts";
 import type { StackApplied } from "../plan/stacks.ts";
@@ -108,6 +109,8 @@ export class Inbox {
   readonly #delivered = new Set<Digest>();
   /** A view shows each diagnostic once, and knows it by its identity. */
   readonly #diagnostics = new Map<string, Diagnostic>();
+  /** By stack and by object, with the time at which each was first shown. */
+  readonly #underWay = new Map<string | undefined, Map<ObjectId, readonly [ObjectEvent, number]>>();
 
   constructor(
     private readonly store: RunStore,
@@ -128,10 +131,25 @@ export class Inbox {
         if ("notice" in message) call.onNotice?.(message.notice, message.stack);
         else if ("diagnostic" in message) call.diagnostics.add(load(message.diagnostic));
         else if ("passwords" in message) for (const each of message.passwords) this.passwords.add(each);
-        else if (message.event.type !== "failed") call.onEvent?.(message.event);
-        else call.onEvent?.({ ...message.event, diagnostics: message.diagnostics?.map(load) ?? [] });
+        else if (message.event.type !== "failed") this.#pass(message.event, call);
+        else this.#pass({ ...message.event, diagnostics: message.diagnostics?.map(load) ?? [] }, call);
       }
     }
+  }
+
+  /** Ends the calls of a worker that was lost, which a view would go on showing as under way. */
+  abandon(stack: string, call: CommonCall): void {
+    for (const [{ address, activity }, since] of this.#underWay.get(stack)?.values() ?? [])
+      this.#pass({ type: "failed", stack, address, activity, milliseconds: Date.now() - since, diagnostics: [] }, call);
+  }
+
+  #pass(event: Event, call: CommonCall): void {
+    if (isAboutCall(event)) {
+      const calls = getOrAdd(this.#underWay, event.stack, () => new Map());
+      if (event.type === "started") calls.set(objectId(event.address), [event, Date.now()]);
+      else calls.delete(objectId(event.address));
+    }
+    call.onEvent?.(event);
   }
 
   #diagnostic(stored: StoredDiagnostic, texts: readonly string[]): Diagnostic {

@@ -220,7 +220,7 @@ test("Ctrl-C ends what is under way, saves, unlocks and empties the store", asyn
   });
   await cluster.worker("w1");
   const apply = cluster.apply();
-  await apply.says(/slow: Provisioning/);
+  await apply.says(/slow: Creating/);
   await until(() => cluster.log.length === 2);
   apply.kill("SIGINT");
   const { status, text } = await apply.ended;
@@ -277,7 +277,7 @@ test("a bucket serves as the store, and is emptied", async () => {
   await cluster.init(chain(cluster, waitFor("go")));
   await cluster.worker("w1");
   const apply = cluster.apply();
-  await apply.says(/network: Provisioning/);
+  await apply.says(/network: Creating/);
   expect(await keys()).toBeGreaterThan(3);
   cluster.marks.write({ go: "" });
   expect([(await apply.ended).status, cluster.log, await keys()]).toEqual([0, ["network w1", "app w1"], 0]);

@@ -107,7 +107,14 @@ test.each([
   ],
   ["JSON", { "live/app/keys.tf.json": JSON.stringify(IN_JSON) }, { TF_VAR_words: WORDS }],
 ])("with a passphrase from %s, the store and the history together do not open a run", async (_, files, environment) => {
-  const folder = new Folder({ "live/app/main.tf": `${BACKEND("app")}output "a" { value = "hunter2" }`, ...files });
+  const folder = new Folder({
+    "live/app/main.tf": `${BACKEND("app")}output "a" { value = "hunter2" }`,
+    "live/app/more.tf.json": JSON.stringify({
+      variable: [{ unused: { default: "hunter2" } }],
+      locals: { c: "hunter2" },
+    }),
+    ...files,
+  });
   const { plain, contents, request } = await send(folder, environment);
   const keys = await plain.getJson(contents.keys);
   expect(JSON.stringify(keys)).not.toMatch(/hunter2|words that/);
