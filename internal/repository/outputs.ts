@@ -99,7 +99,9 @@ export function appliedOutputs(plan: Plan, state: State): StackOutputs {
       const real = unmarkDeep(stored.values.get(name) ?? NULL);
       if (after.kind === "null") return real.kind !== "null";
       // Where its change was left out, an unknown output keeps its old value, which nobody planned on.
-      const isStale = plan.leftOut.size > 0 && action !== "no-op" && checkValue(unmarkDeep(before), real).length === 0;
+      const isAsBefore =
+        before.kind === "null" ? real.kind === "null" : checkValue(unmarkDeep(before), real).length === 0;
+      const isStale = plan.leftOut.size > 0 && action !== "no-op" && isAsBefore;
       return isStale || checkValue(unmarkDeep(after), real).length > 0;
     })
     .map(({ name }) => name);

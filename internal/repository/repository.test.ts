@@ -406,6 +406,13 @@ describe("one apply", () => {
     ]);
   });
 
+  test("leaving out a change that no new output comes from holds up no other stack", async () => {
+    const { apply, output } = open({ ...CHAIN, "network/more.tf": 'resource "terraform_data" "more" {}' });
+    const beforeApply = async (all) => withLeftOut(all, new Set(["network:terraform_data.more"]));
+    expect((await apply({ beforeApply })).said).toBe("");
+    expect(output("app")).toBe("one");
+  });
+
   test("leaving out a change leaves out the stacks whose depends_on names its stack", async () => {
     const { plan } = open({
       "a/main.tf": 'resource "terraform_data" "it" {}',

@@ -13,7 +13,7 @@ export type Destination =
   | { readonly temporal: Temporal; readonly store: string; readonly automatic: boolean }
   | { readonly attached: Follower; readonly show: (plan: StacksPlan) => Promise<void> };
 
-type Steps<T> = (run: Follower, call: RepositoryCall) => Promise<T | undefined>;
+type Steps<T> = (call: RepositoryCall, run: Follower) => Promise<T | undefined>;
 
 export class RepositoryOnWorkers extends Repository {
   constructor(
@@ -24,57 +24,51 @@ export class RepositoryOnWorkers extends Repository {
   }
 
   override plan(settings: StacksSettings, call: RepositoryCall): Promise<StacksPlan | undefined> {
-    return this.#follow(this.#selecting("plan", settings, call), call, ({ input }, own) =>
-      super.plan(input.settings, own),
-    );
-  }
-
-  override apply(saved: StacksPlan, call: RepositoryCall): Promise<StacksApplied | undefined> {
-    return this.#follow(
-      async () => ({ kind: "automatic", saved }),
-      call,
-      (run, own) => this.#applySaved(run, own),
-    );
+    return this.#ofSelection("plan", settings, call, (own, run) => super.plan(run?.input.settings ?? settings, own));
   }
 
   override applyInRounds(settings: StacksSettings, call: RepositoryCall): Promise<StacksApplied | undefined> {
     const kind = "automatic" in this.destination && this.destination.automatic ? "automatic" : "apply";
-    return this.#follow(this.#selecting(kind, settings, call), call, (run, own) =>
-      run.input.saved ? this.#applySaved(run, own) : super.applyInRounds(run.input.settings, own),
+    return this.#ofSelection(kind, settings, call, (own, run) =>
+      run?.input.saved ? this.#applySaved(own, run) : super.applyInRounds(run?.input.settings ?? settings, own),
     );
   }
 
-  async #applySaved(run: Follower, call: RepositoryCall): Promise<StacksApplied | undefined> {
+  override apply(saved: StacksPlan, call: RepositoryCall): Promise<StacksApplied | undefined> {
+    if (saved.stacks.length === 0) return super.apply(saved, call);
+    return this.#begin({ kind: "automatic", saved }, call, (own, run) => this.#applySaved(own, run));
+  }
+
+  async #applySaved(call: RepositoryCall, run: Follower): Promise<StacksApplied | undefined> {
     const plan = await run.saved(call);
     return plan && super.apply(plan, call);
   }
 
-  #selecting(kind: RunInput["kind"], settings: StacksSettings, call: RepositoryCall): () => Promise<Job | undefined> {
-    return async () => {
-      const found = await this.stacks(call);
-      return found && { kind, settings, found };
-    };
-  }
-
-  /** A signal at any moment cancels the run, so that nothing stays in the store. */
-  async #follow<T>(
-    jobOf: () => Promise<Job | undefined>,
+  /** Where no stack is selected there is no run, since no queue would be known to have a worker. */
+  async #ofSelection<T>(
+    kind: RunInput["kind"],
+    settings: StacksSettings,
     call: RepositoryCall,
-    steps: Steps<T>,
+    steps: (call: RepositoryCall, run?: Follower) => Promise<T | undefined>,
   ): Promise<T | undefined> {
-    const { destination, checkout } = this;
-    const { guard = (work) => work(), diagnostics } = call;
-    if ("attached" in destination) {
-      const { attached: run, show } = destination;
+    if ("attached" in this.destination) {
+      const { attached: run, show } = this.destination;
       const beforeApply = async (plan: StacksPlan): Promise<StacksPlan | undefined> =>
         run.isDecided ? show(plan).then(() => plan) : call.beforeApply?.(plan);
-      return guard(() => goThrough(run, { ...call, beforeApply }, steps));
+      return guarded(call, () => goThrough(run, { ...call, beforeApply }, steps));
     }
-    const job = diagnostics.hasErrors ? undefined : await jobOf();
-    const runs = job && (await Runs.connect(destination.temporal, checkout, diagnostics));
-    if (!job || !runs) return undefined;
+    const found = await this.stacks(call);
+    if (found?.selected.size === 0) return steps({ ...call, found });
+    return found && this.#begin({ kind, settings, found }, call, steps);
+  }
+
+  async #begin<T>(job: Job, call: RepositoryCall, steps: Steps<T>): Promise<T | undefined> {
+    const { destination, checkout } = this;
+    if ("attached" in destination || call.diagnostics.hasErrors) return undefined;
+    const runs = await Runs.connect(destination.temporal, checkout, call.diagnostics);
+    if (!runs) return undefined;
     try {
-      return await guard(async () => {
+      return await guarded(call, async () => {
         const run = await runs.start(job, destination.store, call);
         if (!run) return undefined;
         call.onNotice?.(
@@ -88,14 +82,12 @@ export class RepositoryOnWorkers extends Repository {
   }
 }
 
+/** A signal at any moment cancels the run, so that nothing stays in the store. */
+const guarded = <T>({ guard }: RepositoryCall, work: () => Promise<T>): Promise<T> => guard?.(work) ?? work();
+
 async function goThrough<T>(run: Follower, call: RepositoryCall, steps: Steps<T>): Promise<T | undefined> {
-  const { stacks, selected } = run.input;
-  const result = await steps(run, {
-    ...call,
-    runner: run,
-    stop: run.cancelled,
-    found: { stacks, selected: new Set(selected) },
-  });
+  const found = { stacks: run.input.stacks, selected: new Set(run.input.selected) };
+  const result = await steps({ ...call, runner: run, stop: run.cancelled, found }, run);
   await run.close(call);
   return result;
 }

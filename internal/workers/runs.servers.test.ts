@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { ListObjectsV2Command, S3Client } from "@aws-sdk/client-s3";
 import { expect, test } from "vitest";
@@ -118,6 +119,12 @@ test("each stack goes to its queue, and a queue without a worker is named", asyn
     ...stack("first", first.file(), `${cluster.object("first")}output "id" { value = terraform_data.first.id }`),
     ...stack("second", second.file(), `variable "id" {}\n${cluster.object("second", { input: "var.id" })}`),
   });
+  const git = (...words) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.org", ...words], { cwd: cluster.folder.dir });
+  for (const words of ["init -q", "add .", "commit -qm start"]) git(...words.split(" "));
+  // With nothing to do, no worker is needed.
+  expect((await cluster.apply("-changed=HEAD").ended).status).toBe(0);
+
   const abandoned = cluster.apply();
   await abandoned.says(/No worker serves the queue cairn/);
   abandoned.kill("SIGINT");

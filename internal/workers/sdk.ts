@@ -109,7 +109,10 @@ function versionAt(entry: string): string | undefined {
 /** The SDK wraps what the server said in errors of its own. */
 export function wordsOf(error: unknown): string {
   const cause = error instanceof Error ? error.cause : undefined;
-  return cause instanceof Error ? wordsOf(cause) : causeOf(error).replace(/\.$/, "");
+  if (cause instanceof Error) return wordsOf(cause);
+  return causeOf(error)
+    .replace(/Status \{ code: \w+, message: "(.*?)", .*/s, "$1")
+    .replace(/\.$/, "");
 }
 
 export function cannotConnect({ options }: Settings, error: unknown, diagnostics: Diagnostics): undefined {
