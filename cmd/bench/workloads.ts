@@ -13,6 +13,7 @@ export interface Workload {
   readonly applied?: boolean;
   /** It uses a plugin. */
   readonly plugin?: boolean;
+  readonly environment?: NodeJS.ProcessEnv;
 }
 
 export interface Variation {
@@ -24,16 +25,30 @@ export interface Variation {
 /** Makes a folder ready for one engine, and gives what measures one run in it. */
 export async function prepare(
   engine: readonly string[],
-  { files, args, says, applied, plugin }: Workload,
+  { files, args, says, applied, plugin, environment: always }: Workload,
 ): Promise<(variation?: Variation) => Promise<Sample>> {
   const folder = scratch(files);
   await run([...engine, "init", "-input=false", `-plugin-dir=${plugin ? PLUGIN_DIR : folder}`], folder);
-  if (applied) await run([...engine, ...APPLY], folder);
+  if (applied) await run([...engine, ...APPLY], folder, undefined, always);
   return ({ environment, cold } = {}) => {
     if (cold) rmSync(cacheOf(folder), { recursive: true, force: true });
     if (!applied)
       for (const name of ["terraform.tfstate", "terraform.tfstate.backup"]) rmSync(join(folder, name), { force: true });
-    return run([...engine, ...args], folder, says, environment);
+    return run([...engine, ...args], folder, says, { ...always, ...environment });
+  };
+}
+
+/** What a pipeline's job does on a new machine, with no data folder, no lock file and no cache. */
+export async function onFreshRunner(engine: readonly string[], { files, args, says }: Workload): Promise<Sample> {
+  const folder = scratch(files);
+  const steps = [
+    await run([...engine, "init", "-input=false", `-plugin-dir=${PLUGIN_DIR}`], folder),
+    await run([...engine, "validate", "-no-color"], folder, /valid/),
+    await run([...engine, ...args], folder, says),
+  ];
+  return {
+    seconds: steps.reduce((sum, { seconds }) => sum + seconds, 0),
+    megabytes: Math.max(...steps.map(({ megabytes }) => megabytes)),
   };
 }
 
@@ -85,9 +100,7 @@ export const PETS: Files = {
   "main.tf": `resource "random_pet" "pet" {\n  count   = 1000\n  keepers = { index = count.index }\n}`,
 };
 
-/** Planning these calls no API. */
-export const NETWORK: Files = {
-  "main.tf": `
+const AWS = `
 provider "aws" {
   region                      = "eu-west-1"
   access_key                  = "bench"
@@ -95,7 +108,25 @@ provider "aws" {
   skip_credentials_validation = true
   skip_requesting_account_id  = true
   skip_metadata_api_check     = true
+}`;
+
+/** Reading these takes 400 calls. */
+export const LOGS: Files = {
+  "main.tf": `${AWS}
+resource "aws_cloudwatch_log_group" "service" {
+  count = 100
+  name  = "service-\${count.index}"
 }
+resource "aws_cloudwatch_log_stream" "task" {
+  count          = 200
+  name           = "task-\${count.index}"
+  log_group_name = aws_cloudwatch_log_group.service[floor(count.index / 2)].name
+}`,
+};
+
+/** Planning these calls no API. */
+export const NETWORK: Files = {
+  "main.tf": `${AWS}
 resource "aws_vpc" "network" { cidr_block = "10.8.0.0/16" }
 resource "aws_subnet" "part" {
   count      = 20

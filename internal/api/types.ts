@@ -153,7 +153,7 @@ export interface TestFileResult extends TestResult {
 export interface ApplyOptions extends PolicyOptions {
   /** Stops the call as Ctrl-C stops the command. What was done is recorded, and the call fails. */
   readonly signal?: AbortSignal;
-  /** How many operations run at once. The default is 10. */
+  /** How many operations run at once. The default is 10, and more reads while an API stays quick. */
   readonly parallelism?: number;
   /** How long to wait for a state that another run has locked. The default is 0. */
   readonly lockTimeoutMilliseconds?: number;

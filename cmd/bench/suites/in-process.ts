@@ -24,7 +24,7 @@ async function initialised(files: Files): Promise<StackOptions> {
 /** Times a plan and its apply. */
 async function applyInProcess(options: StackOptions): Promise<Sample> {
   const [began, diagnostics] = [performance.now(), new Diagnostics()];
-  await openStack(options).applyInRounds({}, { diagnostics });
+  await openStack(options).applyInRounds({}, { diagnostics, parallelism: DEFAULT_PARALLELISM });
   if (diagnostics.hasErrors) throw new Error(diagnostics.all[0]?.summary);
   return { seconds: (performance.now() - began) / 1000, megabytes: 0 };
 }
