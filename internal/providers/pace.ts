@@ -1,5 +1,5 @@
 // How hard the plans of one process may press on a provider's API when no `-parallelism` is given. It follows TCP:
-// double while all goes well, fall back at the first sign of trouble, and from then on grow only slowly.
+// grow fast while all goes well, fall back at the first sign of trouble, and from then on grow only slowly.
 import type { performance as nodePerformance } from "node:perf_hooks";
 import type { ProviderSource } from "../addresses/provider.ts";
 import { getOrAdd } from "../values/maps.ts";
@@ -9,8 +9,11 @@ export const USUAL_CALLS = 10;
 const MOST_EXTRA = 64 - USUAL_CALLS;
 
 /** Beside the fastest answer of its kind. The fixed parts keep the noise of a near API from counting. */
-const isLate = (milliseconds: number, fastest: number): boolean => milliseconds > 1.5 * fastest + 100;
-const isSlow = (milliseconds: number, fastest: number): boolean => milliseconds > 2 * fastest + 300;
+const isLate = (milliseconds: number, fastest: number): boolean => milliseconds > 1.25 * fastest + 100;
+const isSlow = (milliseconds: number, fastest: number): boolean => milliseconds > 1.5 * fastest + 350;
+
+/** For each quick answer. More would overshoot a limit by so much that the provider's backing off costs all the gain. */
+const GROWTH = 0.7;
 
 /** After a slowdown, so many answers must be quick before the next extra read, and then so many for each further one. */
 const [ANSWERS_TO_RECOVER, ANSWERS_TO_GROW] = [300, 10];
@@ -121,7 +124,7 @@ export class Pace {
     }
     if (wasLate && this.#extra > 0) this.#extra = Math.max(0, this.#extra - 0.5);
     if (wasLate || isAnyLate || this.wanting.size === 0) return;
-    this.#extra = Math.min(MOST_EXTRA, this.#extra + (this.#trouble ? 1 / ANSWERS_TO_GROW : 1));
+    this.#extra = Math.min(MOST_EXTRA, this.#extra + (this.#trouble ? 1 / ANSWERS_TO_GROW : GROWTH));
   }
 
   /** Brings the lead up to date first, and gives the time. */

@@ -15,8 +15,6 @@ export class PacedCalls {
   /** The configurations that have read something. */
   readonly #reading = new Set<string>();
   #usualUnderWay = 0;
-  /** Those that began before any trouble, and so did not pass through `together`. */
-  #freeUnderWay = 0;
   #stopped = false;
 
   constructor(private readonly pace: Pace) {}
@@ -48,13 +46,8 @@ export class PacedCalls {
     const { pace } = this;
     const attempt = (): Promise<T | undefined> => this.#attempt(kind, call);
     for (;;) {
-      const isFree = !pace.hasFallenBack;
-      if (isFree) this.#freeUnderWay++;
-      const reply = await (isFree ? attempt() : this.#together.add(attempt));
-      if (isFree) this.#freeUnderWay--;
-      this.#together.concurrency = USUAL_CALLS + pace.share;
-      // Those from before the trouble may be backing off inside the provider, and the usual ten do not wait for that.
-      this.reads.concurrency = this.#together.concurrency + (pace.hasFallenBack ? this.#freeUnderWay : 0);
+      const reply = await (pace.hasFallenBack ? this.#together.add(attempt) : attempt());
+      this.reads.concurrency = this.#together.concurrency = USUAL_CALLS + pace.share;
       if (reply) return reply;
     }
   }
