@@ -1,6 +1,6 @@
 import { Secrets } from "../../internal/values/secrets.ts";
 import { dispatch } from "./dispatch.ts";
-import { saveMemoryBesideManyChildren } from "./v8-flags.ts";
+import { saveMemoryBesideManyChildren, saveMemoryWithManyInstances } from "./v8-flags.ts";
 
 const secrets = new Secrets();
 
@@ -18,4 +18,5 @@ function reportBug(error: unknown): never {
 
 process.on("uncaughtException", reportBug);
 saveMemoryBesideManyChildren();
+saveMemoryWithManyInstances();
 dispatch(process.argv.slice(2), secrets).then((code) => (process.exitCode ||= code), reportBug);

@@ -1,7 +1,7 @@
 // Node 20's V8 is tuned for programs that run for long, and a plan is often over in half a second. The flags hold for
 // the whole process, so the library does without them.
 import type { ChildProcess } from "node:child_process";
-import { subscribe } from "node:diagnostics_channel";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { setFlagsFromString } from "node:v8";
 
 /** Other versions have other flags, and a quick middle tier of compilation. */
@@ -45,4 +45,16 @@ export function saveMemoryBesideManyChildren(): void {
     (message as { process: ChildProcess }).process.once("exit", () => children--);
     if (++children === MANY_CHILDREN) setFlagsFromString("--optimize-for-size");
   });
+}
+
+const MANY_INSTANCES = 20_000;
+
+/** By default a large heap grows to four times what it holds. The other versions of V8 have this flag too. */
+export function saveMemoryWithManyInstances(): void {
+  const onCount = (instances: unknown): void => {
+    if ((instances as number) < MANY_INSTANCES) return;
+    unsubscribe("cairn:instances", onCount);
+    setFlagsFromString("--heap-growing-percent=30");
+  };
+  subscribe("cairn:instances", onCount);
 }

@@ -110,9 +110,15 @@ export function instanceId(address: InstanceAddress): InstanceId {
   return (formatResource(address) + formatKey(address.key)) as InstanceId;
 }
 
+/** One step asks for the same id many times, and each new string would be hashed, and kept as a key, by itself. */
+let latest: { readonly address: ObjectAddress; readonly id: ObjectId } | undefined;
+
 export function objectId(address: ObjectAddress): ObjectId {
+  if (latest?.address === address) return latest.id;
   const instance: string = instanceId(address);
-  return (address.deposed === undefined ? instance : `${instance} (deposed object ${address.deposed})`) as ObjectId;
+  const id = (address.deposed === undefined ? instance : `${instance} (deposed object ${address.deposed})`) as ObjectId;
+  latest = { address, id };
+  return id;
 }
 
 export function formatPattern({ module, resource }: AddressPattern): string {

@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { setImmediate } from "node:timers/promises";
 import type { Config, Repetition } from "../config/module.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -13,6 +14,9 @@ const MOST_DECLARATIONS = 5_000_000;
 
 /** Up to here, planning instances that are refused afterwards wastes little. */
 const FEW_INSTANCES = 50_000;
+
+/** Hears how many instances there are so far. The process is not the engine's to tune, but its owner may. */
+const counted = channel("cairn:instances");
 
 interface Amount {
   instances: number;
@@ -49,6 +53,7 @@ export class InstanceCount {
     const countedWithModule = node.config.parent !== undefined && evidentCount(repetition) !== undefined;
     if (countedWithModule || this.exceeded) return;
     this.#addTo(this.#total, node, count);
+    counted.publish(this.#total.instances);
     if (!this.exceeded) return;
     const detail =
       this.#total.instances > MOST_INSTANCES

@@ -44,7 +44,9 @@ export class Results {
         : outcome;
     const milliseconds = (earlier?.milliseconds ?? 0) + (start ? Date.now() - start.getTime() : 0);
     this.#resources.delete(id);
-    this.#resources.set(id, { ...kept, address: id, action, start: earlier?.start ?? start, milliseconds });
+    const { result, comment, because, values } = kept;
+    // Not a spread: V8 gives each object that grows after one a layout of its own, of 300 bytes.
+    this.#resources.set(id, { result, comment, because, values, address: id, action, start: earlier?.start ?? start, milliseconds });
   }
 
   finish({ changes, unplanned, leftOut, machines }: Plan, interrupted: boolean): ApplyResult {

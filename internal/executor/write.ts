@@ -108,9 +108,9 @@ export class Write {
       config,
       before: change.before,
       context: {
-        ...run.changeContext(this.#pendingCauses.length > 0),
         approved: { parts: change.preview?.parts ?? [], isReplacement: isReplace(change.action) },
         report: (label: string, line: string) => this.#start().output(label, line),
+        ...run.changeContext(this.#pendingCauses.length > 0),
       },
     };
     const proposal = await planAgain(this.#handle, options, change.after, this.#said);

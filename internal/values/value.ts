@@ -1,6 +1,6 @@
 import { sortedMap } from "./entries.ts";
 import type { Num } from "./numbers/number.ts";
-import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, STRING, tupleOf, typesEqual } from "./type.ts";
+import { BOOL, DYNAMIC, isCollection, listOf, mapOf, NUMBER, STRING, tupleOf, typesEqual } from "./type.ts";
 import type { CollectionType, ObjectType, TupleType, Type } from "./type.ts";
 
 /** A set of bits. A mark on a collection covers everything in it. */
@@ -119,18 +119,33 @@ export function withEntries<T extends Mapping>(value: T, entries: ReadonlyMap<st
   return { ...value, entries, inside: summarize(entries) };
 }
 
-function objectTypeOf(entries: ReadonlyMap<string, Value>, expected: Type | undefined): ObjectType {
-  if (expected?.kind === "object" && !expected.optional && expected.attributes.size === entries.size) {
-    let same = true;
-    entries.forEach(({ type }, name) => {
-      const wanted = same && expected.attributes.get(name);
-      same = wanted === type || (!!wanted && typesEqual(wanted, type));
-    });
-    if (same) return expected;
+function isTypeOf(type: ObjectType, entries: ReadonlyMap<string, Value>, same: typeof typesEqual): boolean {
+  if (type.attributes.size !== entries.size) return false;
+  for (const name of entries.keys()) {
+    const wanted = type.attributes.get(name);
+    if (!wanted || !same(wanted, entries.get(name)!.type)) return false;
   }
+  return true;
+}
+
+/** Without a walk through objects and tuples. */
+function isPlainlySame(a: Type, b: Type): boolean {
+  return a === b || (isCollection(a) && a.kind === b.kind && isPlainlySame(a.element, b.element));
+}
+
+/** Instances and loops make many objects of a few types. A shared type takes no memory, and is compared at a glance. */
+const recentTypes: ObjectType[] = [];
+const RECENT_TYPES = 8;
+const LARGEST_RECENT_TYPE = 64;
+
+function objectTypeOf(entries: ReadonlyMap<string, Value>, expected: Type | undefined): ObjectType {
+  if (expected?.kind === "object" && !expected.optional && isTypeOf(expected, entries, typesEqual)) return expected;
+  for (const recent of recentTypes) if (isTypeOf(recent, entries, isPlainlySame)) return recent;
   const attributes = new Map<string, Type>();
   entries.forEach(({ type }, name) => attributes.set(name, type));
-  return { kind: "object", attributes };
+  const type: ObjectType = { kind: "object", attributes };
+  if (attributes.size <= LARGEST_RECENT_TYPE && recentTypes.unshift(type) > RECENT_TYPES) recentTypes.pop();
+  return type;
 }
 
 export function isSequence(value: Value): value is Sequence {

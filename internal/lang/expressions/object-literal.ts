@@ -15,7 +15,23 @@ import {
 import type { Evaluation } from "../evaluation.ts";
 import { aType } from "../wording.ts";
 
-export function evaluateObject(evaluation: Evaluation, { items, json }: ObjectLiteral): Value {
+/** The values of those that are written out in full, as tags often are. All instances share them. */
+const constants = new WeakMap<ObjectLiteral, Value>();
+
+const isConstant = (expression: Expression): boolean =>
+  expression.kind === "literal" || (expression.kind === "object" && constants.has(expression));
+
+export function evaluateObject(evaluation: Evaluation, literal: ObjectLiteral): Value {
+  const known = constants.get(literal);
+  if (known) return known;
+  const { faults } = evaluation;
+  const value = objectFrom(evaluation, literal);
+  const isKept = literal.items.every((item) => isConstant(item.key) && isConstant(item.value));
+  if (isKept && evaluation.faults === faults) constants.set(literal, value);
+  return value;
+}
+
+function objectFrom(evaluation: Evaluation, { items, json }: ObjectLiteral): Value {
   const entries = new Map<string, Value>();
   let known = true;
   let marks = NO_MARKS;

@@ -22,12 +22,17 @@ import { objectOfType, sortedObjectValue, tupleValue, type Value } from "../valu
 import { ExactNumber, isJsonArray, isJsonObject, type Json, type JsonObject } from "./json-text.ts";
 
 /** A type as state files and providers write it: `["list","string"]`. */
+/** A state holds the type beside each dynamic value, and the instances of a block mostly share theirs. */
+const typesWritten = new WeakMap<Type, Json>();
+
 export function typeToJson(type: Type): Json {
   if (isCollection(type)) return [type.kind, typeToJson(type.element)];
   if (type.kind === "tuple") return ["tuple", type.elements.map(typeToJson)];
   if (type.kind !== "object") return type.kind;
-  const attributes = jsonObjectOf(type.attributes, typeToJson);
-  return type.optional ? ["object", attributes, [...type.optional]] : ["object", attributes];
+  return getOrAdd(typesWritten, type, () => {
+    const attributes = jsonObjectOf(type.attributes, typeToJson);
+    return type.optional ? ["object", attributes, [...type.optional]] : ["object", attributes];
+  });
 }
 
 /** `Object.fromEntries` without its arrays, which took a tenth of a large apply. */
