@@ -46,7 +46,16 @@ export class Results {
     this.#resources.delete(id);
     const { result, comment, because, values } = kept;
     // Not a spread: V8 gives each object that grows after one a layout of its own, of 300 bytes.
-    this.#resources.set(id, { result, comment, because, values, address: id, action, start: earlier?.start ?? start, milliseconds });
+    this.#resources.set(id, {
+      result,
+      comment,
+      because,
+      values,
+      address: id,
+      action,
+      start: earlier?.start ?? start,
+      milliseconds,
+    });
   }
 
   finish({ changes, unplanned, leftOut, machines }: Plan, interrupted: boolean): ApplyResult {

@@ -10,6 +10,9 @@ async function compare(name: string, first: Workload, second: Workload): Promise
 export async function growth(): Promise<void> {
   await compare("plan, 1,000 and 10,000 instances", planLinked(1000), planLinked(10_000));
   await compare("apply, 5,000 and 50,000 instances", applyLinked(5000), applyLinked(50_000));
+}
+
+export async function memory(): Promise<void> {
   const [largest] = await medians([await prepare(CAIRN, applyLinked(100_000))], 1);
   report("plan and apply, 100,000 instances", describe(largest!));
 }

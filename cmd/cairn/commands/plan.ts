@@ -1,7 +1,6 @@
 import { Diagnostics } from "../../../internal/diagnostics/diagnostic.ts";
 import { hasChanges } from "../../../internal/plan/plan.ts";
 import { policyDiagnostics } from "../../../internal/plan/policy-diagnostics.ts";
-import { savePlan } from "../../../internal/stack/saved-plans.ts";
 import type { Command } from "../command.ts";
 import {
   ALL_FLAGS,
@@ -47,6 +46,7 @@ export const plan: Command = {
     // One in which something could not be planned is saved for the sake of the rest.
     const out = args.text("out");
     if (out !== undefined) {
+      const { savePlan } = await import("../../../internal/stack/saved-plans.ts");
       const saving = { ...invocation.call, diagnostics: new Diagnostics() };
       const saved = await stack.perform(saving, (run) => savePlan(run, out, made));
       diagnostics.addAll(saving.diagnostics.all);

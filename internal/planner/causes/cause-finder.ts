@@ -1,6 +1,6 @@
 // What can be told about the causes of one change, before the candidates of all changes are weighed together.
 import { formatProvider } from "../../addresses/provider.ts";
-import { blockId, blockOf, formatModule, formatModulePath } from "../../addresses/resource.ts";
+import { blockId, blockOf, formatModule, formatModulePath, type BlockId } from "../../addresses/resource.ts";
 import { formatResourceName, objectId, within, type InstanceKey, type ObjectId } from "../../addresses/resource.ts";
 import type { Config, ModuleCall, Resource } from "../../config/module.ts";
 import { Diagnostics } from "../../diagnostics/diagnostic.ts";
@@ -46,9 +46,14 @@ export class CauseFinder {
   readonly #tracer: Tracer;
   readonly #inUse = new Set<string>();
   readonly #awaited = new Map<string, Origins>();
+  readonly #changing = new Set<BlockId>();
+  readonly #readsChange = new Map<ResourceNode, boolean>();
 
   constructor(private readonly pass: Pass) {
     this.#tracer = new Tracer(pass);
+    for (const { id, change, node } of pass.results.planned.values())
+      if (doesSomething(change) || pass.results.drift.has(id))
+        this.#changing.add(node?.id ?? blockId(blockOf(change.address)));
     for (const { address } of pass.moved.objects.values()) {
       if (address.mode !== "managed" || this.#inUse.has(formatModule(address.module))) continue;
       for (let depth = 0; depth <= address.module.length; depth++)
@@ -160,7 +165,7 @@ export class CauseFinder {
     const { results } = this.pass;
     const explore = (found: Found): void =>
       traceBody(node.resource.body, this.#tracer.resourceFrame(node, module, change.address.key), found);
-    const read = dependenciesOf(node).length === 0 ? [] : this.table.resolve(explore).changes;
+    const read = this.#mayReadChange(node) ? this.table.resolve(explore).changes : [];
     if (change.action === "read") {
       const causedBy = read.length > 0 ? read : this.#awaitedBy(node, module).changes;
       return causedBy.length > 0 ? { causedBy } : { causedBy, root: causeAt("edit", node) };
@@ -177,6 +182,11 @@ export class CauseFinder {
     if (this.#inUse.size === 0) return { causedBy, root: FIRST };
     const finding = this.#whyNew(planned, node, module);
     return { ...finding, causedBy: union([finding.causedBy, causedBy]) };
+  }
+
+  /** Tracing is costly, and finds a change only in a block that this one depends on. */
+  #mayReadChange(node: ResourceNode): boolean {
+    return getOrAdd(this.#readsChange, node, () => dependenciesOf(node).some((block) => this.#changing.has(block)));
   }
 
   #whyNew({ change }: Planned, node: ResourceNode, module: ModuleScope): Finding {
