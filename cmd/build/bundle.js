@@ -52,10 +52,10 @@ async function outputsOf(options) {
     },
   });
   bundled.push(...Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs)));
-  return outputFiles;
+  return { outputFiles, metafile };
 }
 
-const bundle = async (options) => (await outputsOf({ ...LAYOUT, ...options }))[0].text;
+const bundle = async (options) => (await outputsOf({ ...LAYOUT, ...options })).outputFiles[0].text;
 
 // What is behind an import() is in the same file, and is run only when it is asked for.
 const ENGINE = {
@@ -70,7 +70,7 @@ const main = outputsOf({
   format: "esm",
   splitting: true,
   outdir,
-}).then((chunks) => joinChunks(chunks, LAYOUT));
+}).then((built) => joinChunks(built, LAYOUT));
 
 // The library runs in someone else's process, so it does without the launcher, its V8 flags and its cache.
 const index = bundle({

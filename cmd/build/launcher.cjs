@@ -16,34 +16,33 @@ const cacheFile = path.join(__dirname, `${process.version}-${process.arch}-${tag
 
 const bundle = fs.readFileSync(filename);
 const indexEnd = bundle.indexOf("\n") + 1;
-/** By name, where a chunk starts and ends, and its first line. */
-const chunks = JSON.parse(bundle.toString("latin1", "//".length, indexEnd));
-const names = Object.keys(chunks);
+/** Each has one chunk or more. */
+const scripts = JSON.parse(bundle.toString("latin1", "//".length, indexEnd));
 
-const sourceOf = (name) => bundle.subarray(indexEnd + chunks[name][0], indexEnd + chunks[name][1]);
+const sourceOf = ({ start, end }) => bundle.subarray(indexEnd + start, indexEnd + end);
 
-function compile(name, cachedData) {
-  return new Script(sourceOf(name).toString("latin1"), { filename, lineOffset: chunks[name][2], cachedData });
+function compile(script, cachedData) {
+  return new Script(sourceOf(script).toString("latin1"), { filename, lineOffset: script.line, cachedData });
 }
 
 /** V8 itself checks neither the code nor more of its source than the length. */
-const checksumOf = (name, code) => crc32(code, crc32(sourceOf(name)));
+const checksumOf = (script, code) => crc32(code, crc32(sourceOf(script)));
 
-/** The cache starts with three numbers for each chunk: where its code is, how long it is, and its checksum. */
-const newTable = () => new Uint32Array(3 * names.length);
+/** The cache starts with three numbers for each script: where its code is, how long it is, and its checksum. */
+const newTable = () => new Uint32Array(3 * scripts.length);
 
-/** Gives what reads one chunk's code, or nothing if that is damaged or stale. The file stays open for the run. */
+/** Gives what reads one script's code, or nothing if that is damaged or stale. The file stays open for the run. */
 function openCache() {
   try {
     const [file, table] = [fs.openSync(cacheFile), newTable()];
     const { size } = fs.fstatSync(file);
     fs.readSync(file, table, 0, table.byteLength, 0);
-    return (name) => {
-      const [position, length, checksum] = table.subarray(3 * names.indexOf(name));
+    return (script) => {
+      const [position, length, checksum] = table.subarray(3 * scripts.indexOf(script));
       if (length === 0 || position + length > size) return undefined;
       const code = Buffer.allocUnsafeSlow(length);
       fs.readSync(file, code, 0, length, position);
-      return checksumOf(name, code) === checksum ? code : undefined;
+      return checksumOf(script, code) === checksum ? code : undefined;
     };
   } catch {
     return undefined;
@@ -56,13 +55,13 @@ function writeCache() {
     fs.accessSync(__dirname, fs.constants.W_OK);
     // Every function is compiled, and not only the top level. That is 20 ms of the gain.
     setFlagsFromString("--no-lazy");
-    const scripts = names.map((name) => compile(name));
+    const compiled = scripts.map((script) => compile(script));
     setFlagsFromString("--lazy");
-    const codes = scripts.map((script) => script.createCachedData());
+    const codes = compiled.map((each) => each.createCachedData());
     const table = newTable();
     let position = table.byteLength;
     for (const [at, code] of codes.entries()) {
-      table.set([position, code.length, checksumOf(names[at], code)], 3 * at);
+      table.set([position, code.length, checksumOf(scripts[at], code)], 3 * at);
       position += code.length;
     }
     try {
@@ -71,7 +70,7 @@ function writeCache() {
     } finally {
       fs.rmSync(draft, { force: true });
     }
-    return (name) => codes[names.indexOf(name)];
+    return (script) => codes[scripts.indexOf(script)];
   } catch {
     // The folder is read-only or the disk full. cairn only starts more slowly.
     return undefined;
@@ -81,25 +80,31 @@ function writeCache() {
 let readCode = openCache();
 let mayWrite = true;
 
-function codeOf(name) {
-  const code = readCode?.(name);
+function codeOf(script) {
+  const code = readCode?.(script);
   // A run changes V8's flags now and then, and code from such a moment would be of no use to the next.
   if (code || !mayWrite || cachedDataVersionTag() !== tag) return code;
   mayWrite = false;
   readCode = writeCache();
-  return readCode?.(name);
+  return readCode?.(script);
 }
-
-const loaded = new Map();
 
 // Code that comes from a cache cannot call import() itself.
 const importFile = (file) => import(file);
 
-function load(name) {
-  if (!loaded.has(name)) loaded.set(name, name in chunks ? runChunk(name) : require(name));
-  return loaded.get(name);
+const scriptOf = new Map(scripts.flatMap((script) => script.chunks.map((name) => [name, script])));
+
+function runChunk(name) {
+  const script = scriptOf.get(name);
+  script.functions ??= compile(script, codeOf(script)).runInThisContext();
+  return script.functions[name](load, filename, importFile);
 }
 
-const runChunk = (name) => compile(name, codeOf(name)).runInThisContext()(load, filename, importFile);
+const loaded = new Map();
+
+function load(name) {
+  if (!loaded.has(name)) loaded.set(name, scriptOf.has(name) ? runChunk(name) : require(name));
+  return loaded.get(name);
+}
 
 load("./main.js");

@@ -17,6 +17,8 @@ function reportBug(error: unknown): never {
 }
 
 process.on("uncaughtException", reportBug);
+// By then all output is written. Node would go on to free the heap, which takes a small plan 3 ms.
+process.once("beforeExit", () => process.exit());
 saveMemoryBesideManyChildren();
 saveMemoryWithManyInstances();
 dispatch(process.argv.slice(2), secrets).then((code) => (process.exitCode ||= code), reportBug);

@@ -28,7 +28,7 @@ export function checkCompatible(schema: BlockSchema, planned: Value, actual: Val
 }
 
 export function checkValue(planned: Value, actual: Value): Problem[] {
-  if (planned.type.kind === "dynamic") return [];
+  if (planned === actual || planned.type.kind === "dynamic") return [];
   if (planned.kind === "unknown") return checkUnknown(planned.type, planned.refinements ?? {}, actual);
   if (actual.kind === "unknown") return [problem("it was known, but is now unknown")];
   if (planned.kind === "null") return actual.kind === "null" ? [] : [problem("it was null, but now has a value")];

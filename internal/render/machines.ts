@@ -20,8 +20,9 @@ export function machineTotals({ resources }: ApplyResult): MachineTotals[] {
     ];
     return name === undefined ? [] : [{ name, changed, unchanged, failed, skipped }];
   });
+  if (totals.length < 2) return [];
   const { compare } = new Intl.Collator("en", { numeric: true });
-  return totals.length > 1 ? totals.sort((a, b) => compare(a.name, b.name)) : [];
+  return totals.sort((a, b) => compare(a.name, b.name));
 }
 
 /** As in `2 changed, 5 unchanged, 0 failed, 0 skipped`. */

@@ -7,7 +7,7 @@ import { identical, sameContent } from "./equality.ts";
 import { deepMarks, markPaths, unmarkDeep } from "./marks.ts";
 import { attributeStep, indexStep } from "./path.ts";
 import { unknownAsNull } from "./transform.ts";
-import { listOf, NUMBER, STRING, typesEqual } from "./type.ts";
+import { formatType, listOf, NUMBER, STRING, typesEqual } from "./type.ts";
 import { childrenOf, depthOf, isWhollyKnown, nullValue, objectValue, SENSITIVE } from "./value.ts";
 
 const RUNS = { seed: 1, numRuns: 500 };
@@ -63,4 +63,20 @@ test.each([
   ["1d", undefined],
 ])("the duration %j is %s seconds", (text, seconds) => {
   expect(secondsIn(text)).toBe(seconds);
+});
+
+test("an object has the type of its own attributes, whatever was made before it", () => {
+  const property = fc.property(partlyKnownValues, (value) => {
+    for (const part of everyPart(value)) {
+      const wrapped = objectValue([["a", part]]);
+      expect([...wrapped.type.attributes.keys()]).toEqual(["a"]);
+      expect(formatType(wrapped.type.attributes.get("a"))).toBe(formatType(part.type));
+    }
+  });
+  fc.assert(property, RUNS);
+});
+
+test("objects that are made alike share their type", () => {
+  const [first, second] = [1, 2].map(() => objectValue([["names", nullValue(listOf(STRING))]]));
+  expect(second.type).toBe(first.type);
 });

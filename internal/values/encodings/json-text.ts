@@ -55,5 +55,6 @@ const TAGGED_NUMBER = new RegExp(`"${TAG}([^"]*)"`, "g");
 
 /** `JSON.stringify` that writes an `ExactNumber` as a number. */
 export function stringifyJson(json: unknown, indent?: number): string {
-  return JSON.stringify(json, undefined, indent).replace(TAGGED_NUMBER, "$1");
+  const text = JSON.stringify(json, undefined, indent);
+  return text.includes(TAG) ? text.replace(TAGGED_NUMBER, "$1") : text;
 }

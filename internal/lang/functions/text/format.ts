@@ -50,12 +50,18 @@ function fill(pieces: readonly Piece[], values: readonly Value[]): string | Prob
   return result;
 }
 
+/** A loop, or the instances of a block, mostly fill in one format. */
+let latest: { readonly pattern: string; readonly count: number; readonly pieces: Piece[] | Problem } | undefined;
+
 function format(pattern: string, values: readonly Value[]): Value | string | Problem {
   if (!values.every(isWhollyKnown)) {
     const prefix = safePrefix(pattern.slice(0, Math.max(pattern.indexOf("%"), 0)));
     return unknownValue(STRING, { prefix: prefix || undefined });
   }
-  const pieces = parseFormat(pattern, values.length);
+  const count = values.length;
+  if (latest?.pattern !== pattern || latest.count !== count)
+    latest = { pattern, count, pieces: parseFormat(pattern, count) };
+  const { pieces } = latest;
   return isProblem(pieces) ? pieces : fill(pieces, values);
 }
 
