@@ -30,7 +30,8 @@ export function addCauses(
   const note = (planned: Planned, { causedBy, differences = [] }: Finding, root: RootCause | undefined): void => {
     // In place, since a copy of each change would cost as much as finding its causes.
     Object.assign(planned.change, {
-      causedBy: causedBy.length > 0 ? finder.table.grouped(causedBy) : undefined,
+      // A list that grew by `push` holds room for 16 more, and its copy does not.
+      causedBy: causedBy.length > 0 ? finder.table.grouped(causedBy).slice() : undefined,
       rootCause: root && roots.add(root),
       differences:
         differences.length > 0 ? getOrAdd(shared, JSON.stringify(differences), () => differences) : undefined,

@@ -81,7 +81,7 @@ export function buildOperations(
   putInStartingOrder(draft.steps, root);
   const operations = draft.steps.map(
     ({ kind, planned, after: earlier, priorProvider, outlastsBatch, ordersOnly, gate }): Operation => {
-      const after = Array.from(earlier, ({ place }) => place);
+      const after = [...earlier].map(({ place }) => place);
       return kind === "barrier" || !planned
         ? { kind: "barrier", after, ordersOnly, gate }
         : { kind, object: planned.id, after, priorProvider, outlastsBatch };

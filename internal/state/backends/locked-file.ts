@@ -41,13 +41,13 @@ export class LockedFile {
    * the path only while the original is rewritten out of sight.
    */
   replace(text: string): void {
-    const aside = `${this.path}.rewrite`;
+    const [aside, bytes] = [`${this.path}.rewrite`, Buffer.from(text)];
     const linked = this.#link(aside);
     try {
       const original = this.descriptor;
-      this.descriptor = replaceOpen(this.path, text, this.tryLock);
+      this.descriptor = replaceOpen(this.path, bytes, this.tryLock);
       this.placeholder = false;
-      if (linked && this.#bringBack(original, aside, text)) {
+      if (linked && this.#bringBack(original, aside, bytes)) {
         retire(this.descriptor);
         this.descriptor = original;
         syncFolder(dirname(this.path));
@@ -77,8 +77,7 @@ export class LockedFile {
   }
 
   /** The stand-in is a good snapshot, so it simply stays if this fails, as it may on a disk that is nearly full. */
-  #bringBack(original: number, aside: string, text: string): boolean {
-    const bytes = Buffer.from(text);
+  #bringBack(original: number, aside: string, bytes: Buffer): boolean {
     try {
       fchmodSync(original, OWNER_ONLY);
       for (let at = 0; at < bytes.length;) at += writeSync(original, bytes, at, bytes.length - at, at);

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { formatProvider } from "../../addresses/provider.ts";
 import { compareAddresses, formatResource, objectId, type ObjectId } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-import { isJsonArray, isJsonObject, stringifyJson } from "../../values/encodings/json-text.ts";
+import { isJsonArray, isJsonObject, jsonLine, stringifyJson } from "../../values/encodings/json-text.ts";
 import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
 import { groupBy } from "../../values/maps.ts";
 import type { State, StateObject } from "../state.ts";
@@ -83,7 +83,7 @@ function objectsOf(json: JsonObject): StateObject[] {
 
 /** Throws a RangeError for a state that is longer than a string can be. */
 export function stringifyState(state: State): string {
-  return `${stringifyJson(stateToJson(state))}\n`;
+  return jsonLine(stateToJson(state));
 }
 
 /** The same text in pieces, for a state of any size. */

@@ -53,8 +53,12 @@ export function parseJson(text: string): Json {
 
 const TAGGED_NUMBER = new RegExp(`"${TAG}([^"]*)"`, "g");
 
+const untagged = (text: string): string => (text.includes(TAG) ? text.replace(TAGGED_NUMBER, "$1") : text);
+
 /** `JSON.stringify` that writes an `ExactNumber` as a number. */
 export function stringifyJson(json: unknown, indent?: number): string {
-  const text = JSON.stringify(json, undefined, indent);
-  return text.includes(TAG) ? text.replace(TAGGED_NUMBER, "$1") : text;
+  return untagged(JSON.stringify(json, undefined, indent));
 }
+
+/** The same with a newline. One that was added afterwards would cost a copy of the whole text. */
+export const jsonLine = (json: unknown): string => untagged(`${JSON.stringify(json)}\n`);
