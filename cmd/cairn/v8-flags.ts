@@ -54,7 +54,7 @@ export function saveMemoryWithManyInstances(): void {
   const onCount = (instances: unknown): void => {
     if ((instances as number) < MANY_INSTANCES) return;
     unsubscribe("cairn:instances", onCount);
-    setFlagsFromString("--heap-growing-percent=15");
+    setFlagsFromString("--heap-growing-percent=10");
   };
   subscribe("cairn:instances", onCount);
 }
