@@ -208,7 +208,9 @@ export const hostMount: ResourceType<typeof FIELDS> = {
   async read(context) {
     const { args, machine, isNew } = context;
     const { saved, mounted } = await currentOf(context);
-    if (!saved && !mounted) return undefined;
+    // After a mount that failed, a destroy still has the mount point to remove.
+    const hasOwnFolder = args.ensure !== "absent" && folderHistory(context).parents;
+    if (!saved && !mounted && !hasOwnFolder) return undefined;
     if (args.ensure === "absent") return { ensure: mounted ? "mounted" : "unmounted" };
     // Without a line it does not outlive a boot, so a destroy takes away the line that cairn adds.
     if (isNew && !saved) return undefined;
