@@ -75,7 +75,7 @@ async function simulate({ given, reads = 400, stacks = 1, limit = () => () => tr
   return result;
 }
 
-function poolOf(members, parallelism = 10, paces, capabilities = { sharesConfigurations: true }) {
+function poolOf(members, parallelism = 10, paces, capabilities = { sharesConfigurations: true, schema: {} }) {
   const quiet = async () => QUIET;
   const create = vi.fn(() => ({ validateConfig: quiet, configure: quiet, interrupt: quiet, close: quiet, ...members }));
   return {
@@ -174,4 +174,15 @@ test.each([
   const { pool, create } = poolOf({}, 10, undefined, capabilities);
   await Promise.all(configs.map((config) => pool.configure(SOURCE, config)));
   expect(create).toHaveBeenCalledTimes(providers);
+});
+
+test.each([
+  ["is accepted is validated once", QUIET, 1],
+  ["gets a warning is validated by each", { messages: [{ severity: "warning", summary: "Old", detail: "" }] }, 2],
+])("a configuration of two stacks that %s, and configured by each", async (_name, reply, validations) => {
+  const members = { validateConfig: vi.fn(async () => reply), configure: vi.fn(async () => QUIET) };
+  const plugin = { sharesConfigurations: true, schema: {} };
+  const stacks = [1, 2].map(() => poolOf(members, 10, undefined, plugin).pool.configure(SOURCE, stringValue("a")));
+  expect((await Promise.all(stacks)).map(({ replies }) => replies[0])).toEqual([reply, reply]);
+  expect([members.validateConfig.mock.calls.length, members.configure.mock.calls.length]).toEqual([validations, 2]);
 });

@@ -3,7 +3,7 @@ import PQueue from "p-queue";
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { ResourceName } from "../addresses/resource.ts";
 import { isError } from "../diagnostics/diagnostic.ts";
-import type { ResourceSchema } from "../schema/schema.ts";
+import type { ProviderSchema, ResourceSchema } from "../schema/schema.ts";
 import { valueToMsgpack } from "../values/encodings/msgpack.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { DYNAMIC } from "../values/type.ts";
@@ -16,6 +16,20 @@ import type { Provider, ProviderPackage, Reply } from "./provider.ts";
 export interface Configured {
   readonly provider: Provider;
   readonly replies: readonly Reply[];
+}
+
+/** The phases and the stacks of a run that use one build of a plugin have one schema. */
+const validations = new WeakMap<ProviderSchema, Map<string, Promise<Reply>>>();
+
+/**
+ * Validating its own configuration is a sixth of what the AWS provider does for a small plan. Only a silent answer is
+ * shared, and only ahead of `configure`, which finds what is wrong in one stack's folder alone, such as a missing file.
+ */
+async function unlessAccepted(schema: ProviderSchema, key: string, validate: () => Promise<Reply>): Promise<Reply> {
+  const known = getOrAdd(validations, schema, () => new Map<string, Promise<Reply>>());
+  const earlier = known.get(key);
+  if (!earlier) return getOrAdd(known, key, validate);
+  return (await earlier).messages.length === 0 ? earlier : validate();
 }
 
 /** The providers that one phase runs, and the bound on its calls to them. */
@@ -55,13 +69,15 @@ export class ProviderPool {
 
   /** Validates a configuration that has no marks, and configures a provider with it. */
   configure(source: ProviderSource, config: Value): Promise<Configured> {
-    const canShare = this.packageOf(source).sharesConfigurations && isWhollyKnown(config);
+    const { sharesConfigurations, schema } = this.packageOf(source);
+    const canShare = sharesConfigurations && isWhollyKnown(config);
     const key = `${source} ${canShare ? hash("sha256", valueToMsgpack(config, DYNAMIC)) : this.#configured.size}`;
     return getOrAdd(this.#configured, key, async () => {
       // The one that served validation is used up first.
       const provider = this.unconfigured(source);
       this.#spare.delete(source);
-      const validated = await provider.validateConfig(config);
+      const validate = (): Promise<Reply> => provider.validateConfig(config);
+      const validated = await (canShare ? unlessAccepted(schema, key, validate) : validate());
       const replies = validated.messages.some(isError) ? [validated] : [validated, await provider.configure(config)];
       return { provider: this.#pacedCalls(source)?.around(provider, key) ?? provider, replies };
     });
