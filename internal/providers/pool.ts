@@ -67,10 +67,13 @@ export class ProviderPool {
     });
   }
 
-  /** Validates a configuration that has no marks, and configures a provider with it. */
-  configure(source: ProviderSource, config: Value): Promise<Configured> {
+  /**
+   * Validates a configuration that has no marks, and configures a provider with it. One that `hasWaited` for a resource
+   * is never served by an earlier provider: that resource may have written the very file that both name.
+   */
+  configure(source: ProviderSource, config: Value, hasWaited = false): Promise<Configured> {
     const { sharesConfigurations, schema } = this.packageOf(source);
-    const canShare = sharesConfigurations && isWhollyKnown(config);
+    const canShare = sharesConfigurations && !hasWaited && isWhollyKnown(config);
     const key = `${source} ${canShare ? hash("sha256", valueToMsgpack(config, DYNAMIC)) : this.#configured.size}`;
     return getOrAdd(this.#configured, key, async () => {
       // The one that served validation is used up first.

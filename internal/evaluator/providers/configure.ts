@@ -16,6 +16,7 @@ import { isWhollyKnown, SENSITIVE, type Value } from "../../values/value.ts";
 import type { EvaluatorContext } from "../context.ts";
 import { expand, expandForValidation, ONLY, type Each } from "../expansion.ts";
 import { failure, isFailure, type Failure } from "../failure.ts";
+import { dependenciesOf } from "../graph/dependencies.ts";
 import type { ProviderNode } from "../graph/graph.ts";
 import { ModuleScope } from "../module-scope.ts";
 import { answered } from "./functions.ts";
@@ -54,7 +55,8 @@ export async function configureProvider(
     const provider = providers.unconfigured(address.source);
     return accept(await provider.validateConfig(plain), subject, diagnostics) ? provider : failure(id);
   }
-  const { provider, replies } = await providers.configure(address.source, plain);
+  const hasWaited = node !== undefined && dependenciesOf(node).length > 0;
+  const { provider, replies } = await providers.configure(address.source, plain, hasWaited);
   return replies.every((reply) => accept(reply, subject, diagnostics)) ? provider : failure(id);
 }
 

@@ -88,6 +88,15 @@ test("equal aliases share a process and equal instances a validation, and each d
   expect(["configure", "validate", "plan", "read data"].map((call) => told(call).length)).toEqual([2, 2, 3, 2]);
 });
 
+test("an equal alias that waits for a resource is configured after it, by itself", () => {
+  const notes = new Notes(`provider "notes" { password = "first" }
+    provider "notes" {\nalias = "later"\npassword = notes_page.a.title\n}
+    resource "notes_page" "b" {\nprovider = notes.later\ntitle = "second"\n}\n${page()}`);
+  notes.up();
+  const calls = notes.calls("configure", "create").map(({ call }) => call);
+  expect(calls.slice(-4)).toEqual(["configure", "create", "configure", "create"]);
+});
+
 test("a provider whose schema is in the plugin cache is still verified before it is started", () => {
   const notes = new Notes(page(), { before: "echo started >> starts" });
   notes.env.TF_PLUGIN_CACHE_DIR = notes.path("shared");
