@@ -90,6 +90,8 @@ const workflow = bundle({
 const declarations = `${readFileSync("internal/api/types.ts", "utf8")}
 /** Opens the root module in a folder. A mistake in the options is a diagnostic of every call. */
 export declare function openStack(options: StackOptions): Promise<Stack>;
+/** Opens all the stacks under a folder, as -all does. */
+export declare function openStacks(options: StackOptions): Promise<Stacks>;
 `;
 
 const libraries = libraryEntries.map(async ({ file, contents }) => [

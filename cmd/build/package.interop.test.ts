@@ -24,14 +24,17 @@ resource "host_file" "a" {
 resource "terraform_data" "b" { input = bcrypt("a", 4) }`;
 
 const PROGRAM = `
-import { openStack, type Change } from "cairn-iac";
+import { openStack, openStacks, type Change } from "cairn-iac";
 const stack = await openStack({ directory: "other" });
 const planned = await stack.plan();
 const changes: readonly Change[] = planned.ok ? planned.plan.changes : [];
 // @ts-expect-error: there is no plan unless the result is ok
 const applied = await stack.apply(planned.plan);
 if (changes.length !== 2 || !applied.ok) throw new Error(JSON.stringify([planned, applied]));
-await stack.close();`;
+await stack.close();
+const all = await openStacks({ directory: "other" });
+if ((await all.list()).stacks?.length !== 1) throw new Error("The folder is one stack.");
+await all.close();`;
 
 const npm = (cwd: string, ...args: string[]): string =>
   execFileSync("npm", [...args, "--offline", "--no-audit", "--no-fund"], { cwd, encoding: "utf8", stdio: "pipe" });
