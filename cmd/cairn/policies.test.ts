@@ -71,6 +71,7 @@ test.each([
   ["rules", { "rules/README.md": "", "rules/none.tf": "# to do" }, "No policy in rules"],
   ["rules", { "rules/a.tf": `${refusing("c")}\nlocals {}` }, "Only policy blocks belong there"],
   ["rules", { "rules/a.tf": refusing("c"), "rules/b.hcl": refusing("a") }, "Cannot use rules/b.hcl"],
+  ["rules", { "rules/a.tf": refusing("c"), "rules/b.TF": refusing("a") }, "Cannot use rules/b.TF"],
   ["rules", { "rules/a.tf": "policy {" }, "Unclosed"],
 ])("the folder %j with %j is refused", async (name, files, expected) => {
   const stack = await openStack({ directory: new Folder({ "main.tf": TWO, ...files }).dir, env: {} });

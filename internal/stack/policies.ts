@@ -64,7 +64,9 @@ function policiesIn(file: SourceFile, diagnostics: Diagnostics): Policy[] {
   return diagnostics.errorsSeen > errors ? [] : readPolicies(body, diagnostics);
 }
 
-const OTHER_LANGUAGE = /^[^.].*\.(hcl|rego|sentinel)$/;
+/** What may be meant as a policy, in another language or under an ending such as `.TF`. */
+const LIKE_POLICY = /^[^.].*\.(hcl|rego|sentinel|(tf|tofu)(\.json)?)$/i;
+const POLICY = /\.(tf|tofu)(\.json)?$/;
 
 /** The files of a folder and of those below it. */
 function filesIn(top: string, { context: { directory }, diagnostics }: Run): SourceFile[] {
@@ -81,7 +83,7 @@ function filesIn(top: string, { context: { directory }, diagnostics }: Run): Sou
       if (!statusOf(whole)?.isDirectory()) names.push(name);
       else if (!isHidden && !folders.has(fileIdentity(whole))) folders.set(fileIdentity(whole), path);
     }
-    for (const name of names.filter((each) => OTHER_LANGUAGE.test(each)))
+    for (const name of names.filter((each) => LIKE_POLICY.test(each) && !POLICY.test(each)))
       diagnostics.error(`Cannot use ${posix.join(folder, name)}`, "Policies are policy blocks in .tf or .tofu files.");
     const { primary, overrides } = configurationFiles(names);
     for (const name of [...primary, ...overrides]) {
