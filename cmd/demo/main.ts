@@ -6,6 +6,7 @@ import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { quote } from "shlex";
 
 const CAIRN = resolve("dist/cairn.js");
 const folder = mkdtempSync(join(tmpdir(), "cairn-demo-"));
@@ -20,7 +21,7 @@ async function freePort(): Promise<number> {
 }
 
 function cairn(why: string, ...args: string[]): void {
-  console.log(`\n# ${why}\n$ cairn ${args.join(" ")}`);
+  console.log(`\n# ${why}\n$ cairn ${args.map(quote).join(" ")}`);
   const env = { ...process.env, TF_VAR_port: String(port), TF_IN_AUTOMATION: "1" };
   const { status } = spawnSync(process.execPath, [CAIRN, ...args], {
     cwd: folder,
