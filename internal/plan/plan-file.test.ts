@@ -15,7 +15,7 @@ import { setValue } from "../values/set.ts";
 import { listOf, NUMBER, objectOf, STRING } from "../values/type.ts";
 import { FALSE, listValue, mapValue, NULL, nullValue, numberValue, objectValue, SENSITIVE } from "../values/value.ts";
 import { stringValue, tupleValue, UNKNOWN, unknownValue } from "../values/value.ts";
-import { looksLikePlanFile, readPlanFile, writePlanFile } from "./plan-file.ts";
+import { encodePlan, looksLikePlanFile, readPlanFile, writePlanBytes } from "./plan-file.ts";
 import type { Plan } from "./plan.ts";
 
 const VALUE = objectValue([
@@ -94,7 +94,7 @@ function samplePlan(): Plan {
 async function saved(plan: object = samplePlan()) {
   const folder = new Folder({ plan: "readable by all" });
   const path: string = folder.path("plan");
-  await quietly((found: Diagnostics) => writePlanFile("/", path, plan as Plan, found));
+  await quietly((found: Diagnostics) => writePlanBytes("/", path, encodePlan(plan as Plan), found));
   return { folder, path, bytes: readFileSync(path) };
 }
 

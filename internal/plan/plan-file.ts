@@ -45,16 +45,6 @@ export async function encodePlan(plan: Plan, codec?: Codec): Promise<Buffer> {
   return Buffer.concat([Buffer.from(`${MAGIC}${PLAN_FILE_VERSION} ${CAIRN_VERSION}\n`), content]);
 }
 
-export function writePlanFile(
-  directory: string,
-  path: string,
-  plan: Plan,
-  diagnostics: Diagnostics,
-  codec?: Codec,
-): Promise<boolean> {
-  return writePlanBytes(directory, path, encodePlan(plan, codec), diagnostics);
-}
-
 export async function writePlanBytes(
   directory: string,
   path: string,

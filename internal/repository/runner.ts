@@ -36,8 +36,7 @@ const MOST_LOCKS = 50;
 
 type HandedOn = Upstream extends ReadonlyMap<string, infer Each> ? Each : never;
 
-export const waitsIn = (stacks: readonly Scheduled[]): Waits =>
-  new Map(stacks.map(({ stack, after }) => [stack.name, after]));
+const waitsIn = (stacks: readonly Scheduled[]): Waits => new Map(stacks.map(({ stack, after }) => [stack.name, after]));
 
 const done = ({ stateId }: LinkedStack, outputs: StackOutputs): Outcome<HandedOn> => ({
   status: "done",

@@ -21,7 +21,7 @@ const HEADER = new RegExp(`^${STACKS_MAGIC}(\\d+) [\\w.+-]+\n`);
 type SavedStack = Exclude<StackPlan, PlannedStack> | (Omit<PlannedStack, "plan"> & { readonly plan: string });
 
 /** One stack's plan as its own plan file. Nothing after an error. */
-export function sealStackPlan(
+function sealStackPlan(
   checkout: Checkout,
   stack: LinkedStack,
   plan: Plan,
@@ -33,7 +33,7 @@ export function sealStackPlan(
 }
 
 /** `name` is what messages call the bytes. */
-export function openStackPlan(
+function openStackPlan(
   checkout: Checkout,
   stack: LinkedStack,
   { name, bytes }: { readonly name: string; readonly bytes: Buffer },

@@ -1,4 +1,5 @@
 // Which stacks a run takes, and what that means for the others.
+import { matcher } from "../addresses/wildcards.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { reachable } from "../evaluator/graph/digraph.ts";
@@ -26,25 +27,12 @@ export function matching(names: readonly string[], patterns: readonly string[], 
       name.replace(/\["(.*)"\]$/s, "[$1]"),
       name.replace(/\[".*/s, ""),
     ];
-    const found = names.filter((name) => spellings(name).some((spelling) => fits(pattern, spelling)));
+    const found = names.filter((name) => spellings(name).some(matcher(pattern)));
     if (found.length === 0)
       diagnostics.error(`No stack matches ${given}`, `"cairn stacks" lists their names.${didYouMean(pattern, names)}`);
     return found;
   });
   return new Set(picked);
-}
-
-function fits(pattern: string, text: string): boolean {
-  const [first = "", ...rest] = pattern.split("*");
-  const last = rest.pop();
-  if (last === undefined || !text.startsWith(first)) return text === pattern;
-  let from = first.length;
-  for (const part of rest) {
-    const found = text.indexOf(part, from);
-    if (found < 0) return false;
-    from = found + part.length;
-  }
-  return text.slice(from).endsWith(last);
 }
 
 const waitsOf = (stacks: readonly LinkedStack[]): Waits =>

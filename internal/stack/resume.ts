@@ -100,7 +100,7 @@ function vanishedIn({ drift }: Plan): Map<string, Value> {
 }
 
 /** A line for each change of `plan` that is not what is left of one in `approved`. No line quotes a value. */
-export function changesBeyond(approved: Plan, plan: Plan): string[] {
+function changesBeyond(approved: Plan, plan: Plan): string[] {
   const before = new Map(toDo(approved).map((change) => [objectId(change.address), change]));
   const [goneBefore, gone] = [vanishedIn(approved), vanishedIn(plan)];
   const faultOf = (change: Change): string | undefined => {

@@ -12,7 +12,7 @@ import { attributeOf, FALSE, isMapping, isSequence, listValue, mapValue, NULL } 
 import { numberValue, objectValue, stringValue, tupleValue, type Value } from "../values/value.ts";
 
 /** Zero, false, an empty collection, or text that is the same for the same `seed`. */
-export function madeUp(type: Type, seed: string): Value {
+function madeUp(type: Type, seed: string): Value {
   switch (type.kind) {
     case "string": {
       const digest = createHash("sha256").update(seed).digest();

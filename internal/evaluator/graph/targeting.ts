@@ -209,7 +209,7 @@ export class Targeting {
  * of its module, as `formatResource` writes it. Two instances of a module have nothing to do with each other, and
  * a block without objects leads nowhere.
  */
-export function deletedAround(
+function deletedAround(
   starts: ReadonlySet<string>,
   side: "before" | "after",
   objects: readonly StateObject[],

@@ -71,7 +71,7 @@ async function reading<T>(
   }
 }
 
-export class ArchiveSource implements TreeSource {
+class ArchiveSource implements TreeSource {
   #unpacking: Promise<void> | undefined;
   /** Its files are named by their positions in the archive. */
   #folder = "";

@@ -43,7 +43,7 @@ const listingOf = perMachine((machine) =>
 );
 
 /** Reads the lines of `apt-get --simulate`, such as `Inst chrony [4.2] (4.3 stable [amd64])` and `Remv ntp [4.2]`. */
-export function parseSimulation({ status, output }: Pick<Finished, "status" | "output">): Transaction | NotReady {
+function parseSimulation({ status, output }: Pick<Finished, "status" | "output">): Transaction | NotReady {
   if (status !== 0) return cannotInstall(output);
   const installs = output.matchAll(/^Inst ([^\s:]+)\S* (?:\[\S+\] )?\((\S+)/gm);
   return {

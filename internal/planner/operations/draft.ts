@@ -19,7 +19,7 @@ export interface Step {
 }
 
 /** Why an edge that the configuration does not spell out exists. In a loop, the last of these gives way first. */
-export const EDGE_KINDS = [
+const EDGE_KINDS = [
   "succession",
   "removal",
   "removal's notification",
