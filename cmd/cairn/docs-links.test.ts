@@ -7,6 +7,7 @@ const inFolder = (folder) => readdirSync(join(ROOT, folder)).map((name) => join(
 
 const PAGES = [
   join(ROOT, "README.md"),
+  join(ROOT, "CHANGELOG.md"),
   ...inFolder("docs").filter((path) => path.endsWith(".md")),
   ...inFolder("examples")
     .map((folder) => join(folder, "README.md"))
