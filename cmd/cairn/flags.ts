@@ -52,7 +52,10 @@ export const POLICY_FLAG: Flags = {
 };
 
 export const TEST_DIRECTORY_FLAG: Flags = {
-  "test-directory": { value: "FOLDER", help: "Where test files are, beside the working folder. The default is tests." },
+  "test-directory": {
+    value: "FOLDER",
+    help: "Look for test files here, and in the working folder. The default is tests.",
+  },
 };
 
 export const INPUT_FLAG: Flags = { input: { help: "With =false, never ask a question." } };
@@ -64,7 +67,7 @@ export const MESSAGE_FLAGS: Flags = {
   deprecation: {
     value: "MODULES",
     choices: ["module:all", "module:local", "module:none"],
-    help: "Of which modules a deprecated variable or output is reported.",
+    help: "Which modules get warnings about deprecated variables and outputs.",
   },
 };
 

@@ -12,9 +12,13 @@ const UNSUPPORTED: ReadonlyMap<string, string> = new Map([
   ["state identities", '"cairn show -json" has the identity of each resource.'],
 ]);
 
+/** A longer name gets a line of its own, so that it does not push every row's text to the right. */
+const WIDEST_NAME = 26;
+
 function table(rows: readonly (readonly [string, string])[]): string {
-  const width = Math.max(...rows.map(([left]) => left.length));
-  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join("\n");
+  const width = Math.max(0, ...rows.map(([left]) => left.length).filter((length) => length <= WIDEST_NAME));
+  const cell = (left: string): string => (left.length > width ? `${left}\n  ${" ".repeat(width)}` : left.padEnd(width));
+  return rows.map(([left, right]) => `  ${cell(left)}  ${right}`).join("\n");
 }
 
 /** All commands, or those of one group such as `state`. */

@@ -20,9 +20,9 @@ export const attach: Command = {
   flags: {
     ...TEMPORAL_FLAGS,
     "auto-approve": { help: "Approve a plan that still waits, without a review." },
-    report: { value: "FILE", help: "Of an apply: write what became of each resource, as JSON." },
-    out: { value: "FILE", help: "Of a plan: save it." },
-    "detailed-exitcode": { help: "Of a plan: exit with 2 when there is something to do." },
+    report: { value: "FILE", help: "For an apply, write what became of each resource, as JSON." },
+    out: { value: "FILE", help: "For a plan, save it to this file." },
+    "detailed-exitcode": { help: "For a plan, exit with 2 when there is something to do." },
     var: { ...VARIABLE_FLAGS["var"], help: "Give the passphrase of a run that is encrypted. May repeat." },
     ...OUTPUT_FLAGS,
     ...INPUT_FLAG,

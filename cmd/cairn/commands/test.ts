@@ -22,7 +22,7 @@ export const test: Command = {
     cleanup: { help: "Run no test, and destroy what earlier ones have left behind." },
     parallelism: {
       value: "N",
-      help: "How many operations of a run, and how many files, go at once. The default is 10.",
+      help: "How many operations, and how many test files, run at once. The default is 10.",
     },
     ...VARIABLE_FLAGS,
     ...POLICY_FLAG,

@@ -18,7 +18,11 @@ import {
 export const validate: Command = {
   description: "It needs the providers that init installed, and neither state nor credentials.",
   flags: {
-    format: { value: "FORMAT", choices: ["text", "json", "sarif", "github"], help: "How to write what is wrong." },
+    format: {
+      value: "FORMAT",
+      choices: ["text", "json", "sarif", "github"],
+      help: "The format of errors and warnings.",
+    },
     json: { help: "The same as -format=json." },
     fix: { help: "Rewrite blocks that should be arguments, and the other way round." },
     ...ALL_FLAGS,
