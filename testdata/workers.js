@@ -50,7 +50,7 @@ export class Cluster {
   static async start(env = {}) {
     const cluster = new Cluster();
     cluster.temporal = await startTemporal();
-    cluster.env = { NODE_PATH: join(TEMPORAL, "lib", "node_modules"), ...env };
+    cluster.env = env;
     cluster.folder.env = cluster.env;
     return cluster;
   }

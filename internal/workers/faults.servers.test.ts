@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { connect, createSecureServer } from "node:http2";
+import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { CAIRN, Folder, TEMPORAL } from "../../testdata/harness.js";
+import { CAIRN, Folder } from "../../testdata/harness.js";
 import { Link } from "../../testdata/state/link.js";
 import { remoteBackends } from "../../testdata/state/remote.js";
 import { listen, startStateServer } from "../../testdata/state/servers.js";
@@ -188,17 +189,23 @@ test("TLS and the API key follow Temporal's environment variables", async () => 
   expect(text + worker.output()).not.toContain("the-api-key");
 });
 
-test("a linked install finds the SDK that npm install -g has put beside it", async () => {
-  const prefix = new Folder();
-  mkdirSync(prefix.path("bin"));
-  symlinkSync(CAIRN, prefix.path("bin/cairn"));
-  symlinkSync(`${TEMPORAL}/lib`, prefix.path("lib"));
+test("a linked install asks for the SDK, and finds it once npm install -g has put it beside", async () => {
+  const [prefix, clone] = [new Folder(), new Folder()];
+  const packages = resolve(CAIRN, "../../node_modules");
+  cpSync(dirname(CAIRN), clone.path("dist"), { recursive: true });
+  for (const folder of [clone.path("node_modules"), prefix.path("bin"), prefix.path("lib/node_modules")])
+    mkdirSync(folder, { recursive: true });
+  for (const name of readdirSync(packages).filter((each) => each !== "@temporalio"))
+    symlinkSync(join(packages, name), clone.path(`node_modules/${name}`));
+  symlinkSync(clone.path("dist/cairn.js"), prefix.path("bin/cairn"));
   const cluster = await start();
   const words = [prefix.path("bin/cairn"), "worker", ...cluster.flags];
-  const running = promisify(execFile)(process.execPath, words, {
-    cwd: prefix.dir,
-    env: { ...process.env, NODE_PATH: "" },
-  });
+  const serve = () =>
+    promisify(execFile)(process.execPath, words, { cwd: prefix.dir, env: { PATH: process.env.PATH } });
+  await expect(serve()).rejects.toThrow("SDK is not installed");
+
+  symlinkSync(join(packages, "@temporalio"), prefix.path("lib/node_modules/@temporalio"));
+  const running = serve();
   running.child.stdout.on("data", (text) => text.includes("Serving") && running.child.kill("SIGTERM"));
   expect((await running).stdout).toContain("Serving the queue cairn");
 });

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import type { ConnectionLike, ConnectionOptions } from "@temporalio/client";
+import type { ClientConnectConfig } from "@temporalio/envconfig";
 import manifest from "../../package.json" with { type: "json" };
 import { causeOf, type Diagnostics } from "../diagnostics/diagnostic.ts";
 import { attempt } from "../stack/files.ts";
@@ -18,28 +18,13 @@ export interface Temporal {
 
 export interface Settings {
   readonly namespace: string;
-  readonly options: ConnectionOptions & { readonly address: string };
-}
-
-/** The parts that cairn uses of two packages which the type check must do without. */
-interface EnvConfig {
-  loadClientConfigProfile(options: { overrideEnvVars: NodeJS.ProcessEnv }): {
-    readonly tls?: { readonly clientCert?: unknown; readonly clientKey?: unknown };
-  };
-  toClientOptions(profile: unknown): { namespace?: string; connectionOptions: ConnectionOptions };
-}
-
-export interface WorkerSdk {
-  readonly Runtime: { install(options: object): unknown };
-  readonly DefaultLogger: new (level: "WARN", write: (entry: { message: string }) => void) => unknown;
-  readonly NativeConnection: { connect(options: ConnectionOptions): Promise<ConnectionLike> };
-  readonly Worker: { create(options: object): Promise<{ run(): Promise<void>; shutdown(): void }> };
+  readonly options: ClientConnectConfig["connectionOptions"] & { readonly address: string };
 }
 
 interface Packages {
   "@temporalio/client": typeof import("@temporalio/client");
-  "@temporalio/envconfig": EnvConfig;
-  "@temporalio/worker": WorkerSdk;
+  "@temporalio/envconfig": typeof import("@temporalio/envconfig");
+  "@temporalio/worker": typeof import("@temporalio/worker");
 }
 
 const FOR_A_COMMAND = ["@temporalio/client", "@temporalio/envconfig"] as const;
@@ -83,7 +68,7 @@ export class Sdk {
       return invalid("Write the address as HOST:PORT, as in -temporal=127.0.0.1:7233.");
     const config = this.load("@temporalio/envconfig");
     try {
-      const profile = config.loadClientConfigProfile({ overrideEnvVars: environment });
+      const profile = config.loadClientConfigProfile({ overrideEnvVars: environment as Record<string, string> });
       if (!profile.tls?.clientCert !== !profile.tls?.clientKey)
         return invalid("A client certificate and its key go together.");
       const { namespace = "default", connectionOptions: options } = config.toClientOptions(profile);

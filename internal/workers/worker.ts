@@ -1,6 +1,7 @@
 // `cairn worker`: serves one queue until it is told to end.
 import { join } from "node:path";
 import type { Client } from "@temporalio/client";
+import type { BundleOptions } from "@temporalio/worker";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { Activity, type Connection, type Worker } from "./activity.ts";
 import { Checkouts } from "./checkouts.ts";
@@ -47,7 +48,7 @@ export async function serve(options: WorkerOptions, diagnostics: Diagnostics): P
       // An apply that drains takes as long as its slowest operation.
       shutdownGraceTime: "7 days",
       workflowsPath: join(temporal.folders[0], "workflow.js"),
-      bundlerOptions: { webpackConfigHook: (config: WebpackConfig) => withPackagesOf(sdk, config) },
+      bundlerOptions: { webpackConfigHook: (config) => withPackagesOf(sdk, config) },
     });
     const running = worker.run();
     const shutDown = (): void => {
@@ -80,14 +81,12 @@ async function checkedPlace(options: WorkerOptions, diagnostics: Diagnostics): P
   }
 }
 
-interface WebpackConfig {
-  readonly resolve: { readonly modules: readonly string[] };
-}
+type WebpackConfig = Parameters<NonNullable<BundleOptions["webpackConfigHook"]>>[0];
 
 /** The SDK adds its runtime to the workflow, and looks for that beside the workflow's file. */
 function withPackagesOf(sdk: Sdk, config: WebpackConfig): WebpackConfig {
   const folders = sdk.requireFrom("@temporalio/worker").resolve.paths("@temporalio/workflow") ?? [];
-  return { ...config, resolve: { ...config.resolve, modules: [...config.resolve.modules, ...folders] } };
+  return { ...config, resolve: { ...config.resolve, modules: [...(config.resolve?.modules ?? []), ...folders] } };
 }
 
 function activitiesOf(worker: Worker, sdk: Sdk, client: Client): Activities {

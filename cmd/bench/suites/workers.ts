@@ -1,7 +1,7 @@
 // One, two and four workers on Temporal, on stacks that mostly wait.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { freePort, serveTemporal, startPostgres } from "../../../testdata/state/processes.ts";
 import { CAIRN, environmentIn, medians, peer, PLUGIN_DIR, report, run, scratch, type Sample } from "../measure.ts";
 import { APPLY } from "../workloads.ts";
@@ -42,7 +42,7 @@ export async function workers(): Promise<void> {
   const stops: (() => Promise<unknown>)[] = [postgres.stop];
   try {
     stops.push(await serveTemporal(program, port, join(scratch({}), "temporal.db")));
-    const environment = { PG_CONN_STR: postgres.url, NODE_PATH: join(dirname(program), "..", "lib", "node_modules") };
+    const environment = { PG_CONN_STR: postgres.url };
     const flags = [`-temporal=127.0.0.1:${port}`, `-store=${scratch({})}`];
     const folder = scratch(
       Object.fromEntries(Array.from({ length: STACKS }, (_, at) => [`stack${at}/main.tf`, stack(`stack${at}`)])),
