@@ -77,7 +77,8 @@ test("the tarball holds only what is built and its papers, and runs the command,
   const user = install(tarball);
   const notices = user.read(`node_modules/${manifest.name}/dist/THIRD-PARTY-LICENSES.txt`);
   expect(notices).toMatch(/^react \S+ \(MIT\)[^]*?Permission is hereby granted/m);
-  expect(notices).not.toMatch(/^\S+ \S+ \(.*GPL/m);
+  // node-forge offers a choice, and is bundled under the BSD licence.
+  expect(notices.replaceAll("(BSD-3-Clause OR GPL-2.0)", "")).not.toMatch(/^\S+ \S+ \(.*GPL/m);
 
   const command = user.path("node_modules/.bin/cairn");
   const cairn = (...args: string[]) => spawnSync(command, args, { cwd: user.dir, encoding: "utf8" });
