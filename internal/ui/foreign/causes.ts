@@ -5,8 +5,8 @@ import { blockId, blockOf, formatModule, formatModulePath, formatResource } from
 import { objectId, type InstanceKey, type ModuleInstance, type ObjectId } from "../../addresses/resource.ts";
 import type { Cause, Difference, RootCause } from "../../plan/causes.ts";
 import { doesSomething, isReplace, type Change, type Plan } from "../../plan/plan.ts";
-import { RootCauses } from "../../planner/causes/root-causes.ts";
 import { OriginTable, union } from "../../planner/causes/origins.ts";
+import { RootCauses } from "../../planner/causes/root-causes.ts";
 import { stringifyJson, type Json, type JsonObject } from "../../values/encodings/json-text.ts";
 import { getOrAdd } from "../../values/maps.ts";
 import { selector } from "../../values/path.ts";
