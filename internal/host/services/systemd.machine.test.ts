@@ -41,6 +41,10 @@ test("a start that does not last fails with the log, and a crash loop is neither
   folder.cairn("untaint", "host_service.loop");
   sh("until [ $(systemctl show --value -p NRestarts loop) -ge 2 ]; do sleep 1; done");
   expect(folder.plan()).toContain("keeps failing, and will be restarted");
+  folder.write(
+    crashing + text("conf", "/tmp/loop.conf", "bad", notify("loop")) + service("loop", { check: '"false"' }),
+  );
+  expect(folder.failedApply()).toContain("The check script failed");
   folder.write(crashing + service("loop", { ensure: '"stopped"' }));
   folder.apply();
   expect(attempt("systemctl is-active loop").stdout).toMatch(/^(inactive|failed)/);
