@@ -8,6 +8,7 @@ import { fileAndLine, sourceText, type SourceFile } from "../diagnostics/source.
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { expand, type Each } from "../evaluator/expansion.ts";
 import { evaluate } from "../lang/evaluate.ts";
+import type { FunctionContext } from "../lang/functions/context.ts";
 import { referencesIn } from "../lang/references.ts";
 import { withVariable, type Scope } from "../lang/scope.ts";
 import { ValueWriter } from "../plan/plan-file-values.ts";
@@ -110,12 +111,12 @@ function eachValue({ eachKey: key, eachValue: value }: Each): Value | undefined 
 }
 
 export function scopeOf(
-  top: RunEnvironment,
+  top: RunEnvironment & Pick<FunctionContext, "leftBehind">,
   each?: Value,
   outputs?: (reference: Reference, own: Scope) => Value,
 ): Scope {
   const outer: Scope = {
-    functions: { directory: top.directory, home: homeFolder(top), applying: false },
+    functions: { directory: top.directory, home: homeFolder(top), applying: false, leftBehind: top.leftBehind },
     resolve(reference, diagnostics) {
       if (reference.root === "stack" && outputs) return { value: outputs(reference, scope), steps: 0 };
       const detail =

@@ -11,7 +11,7 @@ import type { Value } from "../values/value.ts";
 import { evaluateVariables } from "./variables.ts";
 
 /** A repository on this machine. `directory` is its top. */
-export interface Checkout extends Pick<RunContext, "directory" | "environment" | "log"> {
+export interface Checkout extends Pick<RunContext, "directory" | "environment" | "log" | "leftBehind"> {
   readonly shared: Shared;
 }
 
@@ -71,6 +71,7 @@ export async function withStack<T>(
     shared: checkout.shared,
     passwords: checkout.shared.passwords,
     upstream: new Map(),
+    leftBehind: checkout.leftBehind,
   };
 
   const found = new Diagnostics();

@@ -42,8 +42,9 @@ export function expressionContextOf(
   workspace: string,
   functions: Omit<FunctionContext, "directory" | "home">,
 ): ExpressionContext {
-  const { directory, startDirectory, secrets } = context;
-  return { functions: { directory, home: homeFolder(context), secrets, ...functions }, startDirectory, workspace };
+  const { directory, startDirectory, secrets, leftBehind } = context;
+  const home = homeFolder(context);
+  return { functions: { directory, home, secrets, leftBehind, ...functions }, startDirectory, workspace };
 }
 
 export interface Compiled {

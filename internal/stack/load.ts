@@ -68,8 +68,8 @@ export function loadSaved(
 export function staticInputs(
   rootVariable: StaticInputs["rootVariable"],
   workspace: string,
-  { directory, environment, startDirectory, secrets }: RunContext,
+  { directory, environment, startDirectory, secrets, leftBehind }: RunContext,
 ): StaticInputs {
-  const functions = { directory, home: homeFolder({ directory, environment }), applying: false, secrets };
+  const functions = { directory, home: homeFolder({ directory, environment }), applying: false, secrets, leftBehind };
   return { rootVariable, functions, workspace, startDirectory };
 }

@@ -2,6 +2,7 @@
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
+import type { LeftBehind } from "../lang/functions/context.ts";
 import type { Listener } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Codec } from "../platform/codec.ts";
@@ -36,6 +37,8 @@ export interface RunContext extends RunEnvironment {
   /** These two are there in a run of many stacks. The states upstream are by their `stateId`. */
   readonly shared?: Shared;
   readonly upstream?: Map<string, UpstreamState>;
+  /** On a worker. */
+  readonly leftBehind?: LeftBehind;
   /** Takes the plugins' log entries, where `TF_LOG` asks for them and no file takes them. */
   readonly log?: (text: string) => void;
 }
@@ -62,6 +65,8 @@ export interface Encryption {
   readonly secretRanges?: readonly Range[];
   /** What the settings refer to, by way of locals too, as in `var.passphrase`. */
   readonly references?: ReadonlySet<string>;
+  /** Those of them that a passphrase or a token is made of. */
+  readonly secretReferences?: ReadonlySet<string>;
   /** The variables, if they were read only for this. A pipe can be read once, and a question is asked once. */
   readonly inputs?: Inputs;
 }

@@ -113,6 +113,7 @@ export class Activity<Name extends keyof Tasks> {
       onEvent: (event) => outbox.event(event),
       onNotice: (text, from) => outbox.notice(text, from),
     };
+    await lease.confirm(anyEnd);
     await lease.outlive(attempt.owner.dead, anyEnd, () =>
       outbox.notice(
         `${stack.name}: its last worker was cut off, and may still be at work. Waiting for it.`,
@@ -135,7 +136,7 @@ export class Activity<Name extends keyof Tasks> {
         );
     }
 
-    const rescued = run.keepIfRescued(stack.name);
+    const rescued = run.rescued(stack.name);
     if (rescued) {
       worker.log(`${run.store.run}: ${stack.name}: kept ${rescued}, which has a rescue file`);
       report(

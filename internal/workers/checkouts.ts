@@ -1,33 +1,30 @@
 // A worker's copy of a run's files. It is made for the first task, and removed a while after the last.
-import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import PQueue from "p-queue";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { readCliConfig } from "../install/cli-config/config.ts";
 import { isInside } from "../install/files.ts";
 import type { Plan } from "../plan/plan.ts";
-import { temporaryFolder, type RunEnvironment } from "../platform/environment.ts";
+import type { RunEnvironment } from "../platform/environment.ts";
 import { withStack, type Checkout, type CommonCall } from "../repository/open.ts";
-import { attempt } from "../stack/files.ts";
 import { loadFolder } from "../stack/load.ts";
 import { Shared } from "../stack/shared.ts";
 import { openStack } from "../stack/stack.ts";
 import type { Digest } from "./history.ts";
 import { statesOf, type Request, type RequestedStack } from "./request.ts";
-import { Archive, staysBehind, unpackInto } from "./sources.ts";
+import { Archive, leftBehindIn, staysBehind, unpackInto } from "./sources.ts";
 import type { RunStore } from "./store.ts";
+import { isRescueFile, TemporaryFolder } from "./temporary-folder.ts";
 
 export interface WorkerContext extends RunEnvironment {
   readonly pluginDirectories: readonly string[];
 }
 
-const RESCUE_FILE = /^errored.*\.tfstate/;
-
 export class RunCheckout {
   readonly #initialised = new Set<string>();
   /** One after the other, so that each finds what the last has downloaded. */
   readonly #inits = new PQueue({ concurrency: 1 });
-  #isKept = false;
   /** The files that came from the command, with the time at which each was written here. */
   readonly #unpacked = new Map<string, number>();
 
@@ -35,14 +32,18 @@ export class RunCheckout {
     readonly store: RunStore,
     readonly request: Request,
     readonly checkout: Checkout,
-    private readonly root: string,
+    private readonly folder: TemporaryFolder,
     private readonly worker: WorkerContext,
   ) {}
+
+  /** It stands for the `/` of the command's machine. */
+  get root(): string {
+    return this.folder.path;
+  }
 
   static async open(store: RunStore, digest: Digest, worker: WorkerContext): Promise<RunCheckout> {
     const request = await store.getJson<Request>(digest);
     const sources = await store.get(request.sources);
-    const root = realpathSync(mkdtempSync(join(temporaryFolder(worker), `${store.run}-`)));
     const environment = {
       ...request.environment,
       ...worker.environment,
@@ -50,8 +51,11 @@ export class RunCheckout {
       TF_WORKSPACE: undefined,
       TF_PLUGIN_CACHE_DIR: await pluginCacheOf(worker),
     };
-    const checkout = { directory: join(root, request.top), environment, shared: new Shared() };
-    const opened = new RunCheckout(store, request, checkout, root, worker);
+    const folder = await TemporaryFolder.make(worker, store.run);
+    const { path: root } = folder;
+    const leftBehind = leftBehindIn(root, request.coverage);
+    const checkout = { directory: join(root, request.top), environment, shared: new Shared(), leftBehind };
+    const opened = new RunCheckout(store, request, checkout, folder, worker);
     try {
       for (const path of await unpackInto(root, sources)) opened.#unpacked.set(path, statSync(path).ctimeMs);
       return opened;
@@ -122,16 +126,13 @@ export class RunCheckout {
   }
 
   /** The stack's folder, if a state could only be saved there. The copy then stays. */
-  keepIfRescued(name: string): string | undefined {
+  rescued(name: string): string | undefined {
     const directory = join(this.checkout.directory, this.requested(name).stack.directory);
-    if (!readdirSync(directory).some((file) => RESCUE_FILE.test(file))) return undefined;
-    this.#isKept = true;
-    return directory;
+    return readdirSync(directory).some(isRescueFile) ? directory : undefined;
   }
 
   remove(): void {
-    // A provisioner may have left a folder that cannot be emptied.
-    if (!this.#isKept) attempt(() => rmSync(this.root, { recursive: true, force: true }));
+    this.folder.remove();
   }
 }
 

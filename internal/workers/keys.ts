@@ -1,8 +1,11 @@
 // A run's key, where a stack encrypts its plans. It is stored under the key of each such stack. The sources are under it
 // too, so with it goes just enough of the stack's configuration to set its encryption up.
 import { configurationFiles } from "../config/load.ts";
+import type { Module } from "../config/module.ts";
 import { causeOf, Diagnostics } from "../diagnostics/diagnostic.ts";
 import { SourceFile, sourceText } from "../diagnostics/source.ts";
+import { SECRET_ARGUMENT } from "../encryption/kinds.ts";
+import { referencesIn } from "../lang/references.ts";
 import { ValueReader, ValueWriter, type StoredType, type StoredValue } from "../plan/plan-file-values.ts";
 import type { RunEnvironment } from "../platform/environment.ts";
 import { encryptionOf } from "../stack/encryption/current.ts";
@@ -10,8 +13,9 @@ import type { Folder } from "../stack/load.ts";
 import type { Encryption } from "../stack/run.ts";
 import { openStack, type VariableSource } from "../stack/stack.ts";
 import { parseFile } from "../syntax/parse.ts";
+import type { Expression } from "../syntax/tree.ts";
 import { isJsonArray, isJsonObject, parseJson, stringifyJson, type Json } from "../values/encodings/json-text.ts";
-import { textsIn } from "../values/secrets.ts";
+import { searchFor, textsIn } from "../values/secrets.ts";
 import { isWhollyKnown } from "../values/value.ts";
 
 /** The `encryption` block with what it refers to. A variable that holds a secret has no value here. */
@@ -27,12 +31,19 @@ export interface WrappedKey extends KeySettings {
   readonly key: string;
 }
 
-export function keySettings({ config, inputs, sources, workspace }: Folder, encryption: Encryption): KeySettings {
-  const { references = new Set(), secrets = [] } = encryption;
+/** They are stored outside the run's encryption, so a secret that is written in them is an error. */
+export function keySettings(
+  { config, inputs, sources, workspace }: Folder,
+  encryption: Encryption,
+  diagnostics: Diagnostics,
+): KeySettings {
+  const { references = new Set(), secretReferences = new Set(), secrets = [] } = encryption;
   const { primary, overrides } = configurationFiles([...sources.keys()].filter((name) => !name.includes("/")));
   const writer = new ValueWriter();
   const variables = [...config.module.variables.values()].flatMap((variable) => {
-    const isOpen = references.has(`var.${variable.name}`) && !variable.sensitive && !variable.ephemeral;
+    const address = `var.${variable.name}`;
+    const isOpen =
+      references.has(address) && !secretReferences.has(address) && !variable.sensitive && !variable.ephemeral;
     const value = isOpen ? inputs.given(variable, new Diagnostics()) : undefined;
     if (!value || !isWhollyKnown(value)) return [];
     const isSecret = textsIn(value).some((text) => secrets.some((secret) => secret.includes(text)));
@@ -41,7 +52,23 @@ export function keySettings({ config, inputs, sources, workspace }: Folder, encr
   const excerpts = [...primary, ...overrides].map(
     (name) => [name, (name.endsWith(".json") ? jsonExcerpt : excerpt)(sources.get(name) ?? "", references)] as const,
   );
+  const written = searchFor(secrets.flatMap((secret) => secret.split("\n")));
+  const file =
+    constantSecretIn(config.module)?.range.file.name ?? excerpts.find(([, text]) => written.find(text).length > 0)?.[0];
+  if (file !== undefined)
+    diagnostics.error(
+      "A passphrase or token is written in the configuration",
+      `It is in ${file}. A worker needs these settings to decrypt the run, so they would be stored beside what they protect. Use TF_ENCRYPTION, or a variable without a default, and set that on the workers too.`,
+    );
   return { sources: excerpts.filter(([, text]) => text !== ""), workspace, types: writer.types, variables };
+}
+
+/** This finds one that is not in use too. A call may read its secret from a file. */
+function constantSecretIn({ encryption }: Module): Expression | undefined {
+  return [...(encryption?.parts.values() ?? [])]
+    .flatMap(({ body }) => body.attributes.filter(({ name }) => SECRET_ARGUMENT.test(name)))
+    .map(({ expression }) => expression)
+    .find((each) => referencesIn(each).length === 0 && !/^(""|null)$|\bfile\w*\(/.test(sourceText(each.range)));
 }
 
 function excerpt(text: string, references: ReadonlySet<string>): string {

@@ -54,3 +54,18 @@ test("one that still has the store begins nothing new, and is waited for", async
   expect(succeeded).toBeGreaterThanOrEqual(300);
   expect(succeeded).toBeLessThan(303);
 });
+
+test.each([
+  ["go on", false],
+  ["not yours", true],
+  [undefined, true],
+])("no work begins before Temporal's answer, %s", async (answer, givesUp) => {
+  let [say, confirmed] = [undefined, false];
+  const lease = new Lease(() => new Promise((resolve) => (say = resolve)), { giveSign: async () => {} }, "first");
+  void lease.confirm(new AbortController().signal).then(() => (confirmed = true));
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(confirmed).toBe(false);
+  if (answer) say(answer);
+  await vi.advanceTimersByTimeAsync(answer ? 0 : 30_000);
+  expect([confirmed, lease.doubtful.aborted]).toEqual([true, givesUp]);
+});

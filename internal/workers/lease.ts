@@ -1,6 +1,7 @@
 // Only one worker at a time may work on a stack. Temporal gives a task to another after a silence, which a worker that
 // is alive but cut off cannot know. So a worker goes on only for as long as it can show that it is alive, to Temporal or
 // else in the store, and its successor waits until it has been silent in both for longer than that.
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SILENCE_MILLISECONDS } from "./history.ts";
 import type { RunStore } from "./store.ts";
@@ -19,6 +20,7 @@ export const TIMES = {
 export type Heartbeat = () => Promise<"go on" | "cancel" | "not yours">;
 
 export class Lease {
+  readonly #confirmed = new AbortController();
   readonly #cancelled = new AbortController();
   readonly #doubtful = new AbortController();
   readonly #expired = new AbortController();
@@ -55,6 +57,13 @@ export class Lease {
     if (this.#hasSign) await this.store.withdrawSign(this.owner).catch(() => {});
   }
 
+  /** Waits for Temporal's first answer. A worker that wakes from a suspend may find a task that has gone to another. */
+  async confirm(stop: AbortSignal): Promise<void> {
+    this.#renew();
+    const ended = AbortSignal.any([this.#confirmed.signal, this.doubtful, stop]);
+    if (!ended.aborted) await once(ended, "abort");
+  }
+
   /** Resolves once none of these earlier attempts can be at work, or on `stop`. */
   async outlive(earlier: readonly string[], stop: AbortSignal, onWait: () => void): Promise<void> {
     for (const owner of earlier) {
@@ -83,6 +92,7 @@ export class Lease {
         if (answer === "not yours") return this.#doubtful.abort();
         this.#answered = Math.max(this.#answered, sent);
         if (answer === "cancel") this.cancel();
+        this.#confirmed.abort();
       },
       () => {},
     );

@@ -1,5 +1,5 @@
-import type { ObjectId } from "../addresses/resource.ts";
 // A stack's plan in the store.
+import type { ObjectId } from "../addresses/resource.ts";
 import { loadPlan, storePlan } from "../plan/plan-file-content.ts";
 import type { Plan } from "../plan/plan.ts";
 import { standingErrors } from "../plan/policy-results.ts";

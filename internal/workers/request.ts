@@ -21,7 +21,7 @@ import { placeId } from "../state/backends/places.ts";
 import { groupBy } from "../values/maps.ts";
 import type { Contents, Digest } from "./history.ts";
 import { keySettings, type KeySettings, type WrappedKey } from "./keys.ts";
-import { Archive, ignoreRules, staysBehind } from "./sources.ts";
+import { Archive, ignoreRules, staysBehind, type Coverage } from "./sources.ts";
 import type { RunStore } from "./store.ts";
 
 export interface Request {
@@ -29,6 +29,7 @@ export interface Request {
   readonly top: string;
   readonly dataDirectory: string;
   readonly sources: Digest;
+  readonly coverage: Coverage;
   readonly stacks: readonly RequestedStack[];
   /** The command's `TF_VAR_` variables, as far as a stack declares them. */
   readonly environment: NodeJS.ProcessEnv;
@@ -97,7 +98,7 @@ export async function sendRequest(
   const paths = [top, ...named, ...inspected.flatMap((each) => each.paths)];
   const archive = diagnostics.hasErrors
     ? undefined
-    : packSources(paths, { top, dataDirectory, foreign, store: plain.place.folder }, call);
+    : collectSources(paths, { top, dataDirectory, foreign, store: plain.place.folder }, call);
   const { key, wrapped } = (archive && (await wrapKey(inspected, call))) ?? {};
   if (!archive || !wrapped) return undefined;
 
@@ -108,7 +109,8 @@ export async function sendRequest(
   const request: Request = {
     top,
     dataDirectory,
-    sources: await store.put(archive),
+    sources: await store.put(archive.pack()),
+    coverage: archive.coverage,
     stacks: inspected.map(({ stack, states }) => ({
       stack,
       states: states.filter((id, at) => at === 0 || ofStacks.has(id)),
@@ -142,7 +144,7 @@ function inspect(checkout: Checkout, stack: LinkedStack, common: CommonCall): Pr
           return !isAbsolute(path) && !isInside(top, whole) && !isInside(whole, top);
         }),
       ];
-      const settings = encryption.plan?.encrypts ? keySettings(folder, encryption) : undefined;
+      const settings = encryption.plan?.encrypts ? keySettings(folder, encryption, run.diagnostics) : undefined;
       const states = await statesOf(stack, folder, run, checkout);
       return {
         stack: {
@@ -164,7 +166,7 @@ function inspect(checkout: Checkout, stack: LinkedStack, common: CommonCall): Pr
   );
 }
 
-function packSources(
+function collectSources(
   paths: readonly string[],
   {
     top,
@@ -173,7 +175,7 @@ function packSources(
     store,
   }: { top: string; dataDirectory: string; foreign: ReadonlySet<string>; store?: string },
   { diagnostics }: CommonCall,
-): Uint8Array | undefined {
+): Archive | undefined {
   try {
     const ignores = ignoreRules(readText(join(top, ".terraformignore")) ?? "");
     const needed = new Set(paths);
@@ -193,7 +195,7 @@ function packSources(
         (!isConfiguration(path) && isInside(top, path) && ignores(relative(top, path), status.isDirectory())),
     );
     for (const path of needed) archive.add(path);
-    return archive.pack();
+    return archive;
   } catch (error) {
     const detail = `${causeOf(error)}. A .terraformignore in the working folder leaves files out.`;
     return diagnostics.error("Cannot send the files to the workers", detail);

@@ -1,19 +1,24 @@
 import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { expect, test } from "vitest";
+import { basename, join } from "node:path";
+import { describe, expect, test } from "vitest";
 import { Folder } from "../../testdata/harness.js";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
+import { SourceFile } from "../diagnostics/source.ts";
+import { evaluate } from "../lang/evaluate.ts";
 import { Repository } from "../repository/repository.ts";
+import { parseFile } from "../syntax/parse.ts";
+import { valueToJson } from "../values/encodings/json.ts";
 import { openKey } from "./keys.ts";
 import { sendRequest } from "./request.ts";
 import { Sdk } from "./sdk.ts";
-import { ignoreRules, unpackInto } from "./sources.ts";
+import { ignoreRules, leftBehindIn, unpackInto } from "./sources.ts";
 import { newRunId, openPlace, RunStore } from "./store.ts";
+import { TemporaryFolder } from "./temporary-folder.ts";
 
 const BACKEND = (name) => `terraform {\n backend "http" { address = "http://127.0.0.1:9/${name}" }\n}\n`;
 
 /** Sends the stack `app` of the repository in `live`. */
-async function send(folder, environment = {}) {
+async function send(folder, environment = {}, errors = []) {
   const [repository, call] = [
     new Repository({ directory: folder.path("live"), environment }),
     { diagnostics: new Diagnostics() },
@@ -28,8 +33,8 @@ async function send(folder, environment = {}) {
     plain,
     call,
   );
-  expect(call.diagnostics.all).toEqual([]);
-  return { ...sent, plain, request: await sent.store.getJson(sent.contents.request) };
+  expect(call.diagnostics.all.map(({ summary }) => summary)).toEqual(errors);
+  return sent && { ...sent, plain, request: await sent.store.getJson(sent.contents.request) };
 }
 
 test("a worker gets the files that a stack may need, and no others", async () => {
@@ -65,6 +70,60 @@ test("a worker gets the files that a stack may need, and no others", async () =>
   expect(request.environment).toEqual({ TF_VAR_size: "" });
 });
 
+describe("a function that looks for files", () => {
+  const copy = async (expression) => {
+    const folder = new Folder({
+      "data/prod/a.yaml": "",
+      "named/a.yaml": "",
+      "live/.terraformignore": "*.iso\n",
+      "live/app/big.iso": "",
+      "live/app/site/index.html": "",
+      "live/other/main.tf": BACKEND("other"),
+      "live/other/notes.md": "",
+      "live/app/main.tf": `${BACKEND("app")}locals { named = ["../../named", "../../optional.yaml"] }`,
+    });
+    symlinkSync("../../named", folder.path("live/app/link"));
+    const { store, request } = await send(folder);
+    const root = new Folder().dir;
+    await unpackInto(root, await store.get(request.sources));
+    const results = [
+      { directory: folder.path("live/app") },
+      { directory: join(root, folder.path("live/app")), leftBehind: leftBehindIn(root, request.coverage) },
+    ];
+    return results.map((where) => {
+      const diagnostics = new Diagnostics();
+      const [{ expression: parsed }] = parseFile(new SourceFile("x.tf", `a = ${expression}`), diagnostics).attributes;
+      const value = evaluate(parsed, { functions: { ...where, home: "/", applying: false } }, diagnostics);
+      return diagnostics.all[0]?.summary ?? valueToJson(value);
+    });
+  };
+
+  test.each([
+    'fileset("../../data/prod", "*.yaml")',
+    'fileset(".", "../../data/*/a.yaml")',
+    'fileset("..", "*/main.tf")',
+    'fileset("..", "**/*.{md,iso}")',
+    'fileexists("../../data/prod/a.yaml")',
+    'fileexists("big.iso")',
+    'try(file("../other/main.tf"), "")',
+    'can(filesha256("../../data/prod/a.yaml"))',
+  ])("fails where the copy would give another answer: %s", async (expression) => {
+    expect((await copy(expression))[1]).toBe("The worker lacks a file that is looked for");
+  });
+
+  test.each([
+    ['fileset(".", "**/*.html")', ["site/index.html"]],
+    ['fileset("..", "*/*.md")', ["other/notes.md"]],
+    ['fileset("link", "*")', ["a.yaml"]],
+    ['fileset("../..", "named/*")', ["named/a.yaml"]],
+    ['fileexists("../../optional.yaml")', false],
+    ['fileexists("absent/file")', false],
+    ['fileexists("/absent")', false],
+  ])("gives the same answer in the copy: %s", async (expression, expected) => {
+    expect(await copy(expression)).toEqual([expected, expected]);
+  });
+});
+
 // As `git check-ignore` answers.
 test.each([
   ["*.log", "a/b.log", true],
@@ -85,6 +144,7 @@ const WORDS = "words that open the plans";
 const METHOD = `method "aes_gcm" "main" { keys = key_provider.pbkdf2.main }\nplan { method = method.aes_gcm.main }`;
 const settings = (passphrase) =>
   `key_provider "pbkdf2" "main" {\n passphrase = ${passphrase}\n iterations = 200000\n}\n${METHOD}`;
+const block = (passphrase) => `terraform {\n encryption {\n${settings(passphrase)}\n}\n}`;
 const IN_JSON = {
   variable: { words: {}, other: { default: "hunter2" } },
   terraform: {
@@ -105,6 +165,11 @@ test.each([
     },
     { TF_VAR_words: WORDS },
   ],
+  [
+    "an encoded variable",
+    { "live/app/keys.tf": `variable "words" {}\n${block("sha256(var.words)")}` },
+    { TF_VAR_words: WORDS },
+  ],
   ["JSON", { "live/app/keys.tf.json": JSON.stringify(IN_JSON) }, { TF_VAR_words: WORDS }],
 ])("with a passphrase from %s, the store and the history together do not open a run", async (_, files, environment) => {
   const folder = new Folder({
@@ -122,6 +187,37 @@ test.each([
   const open = (given) => openKey(keys, "app", { directory: new Folder().dir, environment: given }, new Diagnostics());
   expect(await open({})).toBeUndefined();
   expect(await plain.withKey(await open(environment)).getJson(contents.request)).toEqual(request);
+});
+
+test.each([
+  ["the argument", block(`"${WORDS}"`)],
+  ["a call", block(`join(" ", ["words that", "open the plans"])`)],
+  ["a local", `locals { a = "a \\"quoted\\" passphrase" }\n${block("local.a")}`],
+  ["a heredoc", `locals {\n a = <<-END\n  ${WORDS}\n  and more\n  END\n}\n${block("local.a")}`],
+  ["a default", `variable "words" { default = "${WORDS}" }\n${block("var.words")}`],
+  ["an argument that is overridden", block(`"${WORDS}"`), { TF_ENCRYPTION: settings('"the words that are in use"') }],
+])("a passphrase that is written in %s is refused, and nothing is stored", async (_, text, environment) => {
+  const folder = new Folder({ "live/app/main.tf": BACKEND("app") + text });
+  await send(folder, environment, ["A passphrase or token is written in the configuration"]);
+  expect(folder.has("live/store")).toBe(false);
+});
+
+test("a worker removes the copies of dead workers, but none that is in use or has a rescue file", async () => {
+  const folder = new Folder();
+  const worker = { directory: folder.dir, environment: { TMPDIR: "." } };
+  const [dead, rescued, starting] = [1, 2, 3].map(() => `${newRunId()}-abc123`);
+  folder.write({
+    [`${dead}/cairn-worker.lock`]: "1",
+    [`${dead}/live/app/terraform.tfvars`]: "",
+    [`${rescued}/cairn-worker.lock`]: "1",
+    [`${rescued}/live/app/errored.tfstate`]: "",
+    [`${starting}/cairn-worker.lock`]: "",
+    "cairn-other/cairn-worker.lock": "1",
+  });
+  const live = await TemporaryFolder.make(worker, newRunId());
+  expect(await TemporaryFolder.removeAbandoned(worker)).toEqual([folder.path(rescued)]);
+  expect(readdirSync(folder.dir).sort()).toEqual([basename(live.path), rescued, starting, "cairn-other"].sort());
+  expect([live.remove(), folder.has(basename(live.path))]).toEqual([true, false]);
 });
 
 test("the store alone tells nothing, and an object that takes another's place is refused", async () => {

@@ -3,8 +3,10 @@ import { chmodSync, lstatSync, readdirSync, readFileSync, realpathSync, rmSync, 
 import { basename, dirname, join, relative } from "node:path";
 import { Readable } from "node:stream";
 import { decode, encode } from "@msgpack/msgpack";
+import { isInside } from "../install/files.ts";
 import { Destination } from "../install/unpack.ts";
-import { attempt } from "../stack/files.ts";
+import type { LeftBehind } from "../lang/functions/context.ts";
+import { attempt, realPath } from "../stack/files.ts";
 
 type Entry =
   | { readonly path: string; readonly mode: number; readonly content: Uint8Array }
@@ -22,9 +24,33 @@ export function staysBehind(path: string, dataDirectory: string): boolean {
   return name === ".git" || name === ".terraform" || STATE_FILE.test(name) || path.endsWith(join("/", dataDirectory));
 }
 
+/** Real paths. All that is at or below one that was `sent` is in the archive, down to one that was `skipped`. */
+export interface Coverage {
+  readonly sent: readonly string[];
+  readonly skipped: readonly string[];
+}
+
+/** For the copy under `root`. What lies outside that is the worker's own. */
+export function leftBehindIn(root: string, coverage: Coverage): LeftBehind {
+  const [sent, skipped] = [new Set(coverage.sent), new Set(coverage.skipped)];
+  const lacks = (path: string): boolean =>
+    !sent.has(path) && (skipped.has(path) || path === "/" || lacks(dirname(path)));
+  return (given, matches) => {
+    const here = realPath(root, given);
+    if (!isInside(root, here)) return false;
+    const path = join("/", relative(root, here));
+    if (lacks(path)) return true;
+    if (!matches) return false;
+    const folder = join(path, "/");
+    return coverage.skipped.some((each) => each.startsWith(folder) && matches(each.slice(folder.length)));
+  };
+}
+
 /** Its methods throw if a file cannot be read, or past the limit. */
 export class Archive {
   readonly #entries = new Map<string, Entry>();
+  readonly #sent = new Set<string>();
+  readonly #skipped = new Set<string>();
   #bytes = 0;
 
   constructor(private readonly leavesOut: (path: string, status: Stats) => boolean) {}
@@ -33,8 +59,13 @@ export class Archive {
     return ![...this.#entries.values()].some((entry) => "content" in entry);
   }
 
+  get coverage(): Coverage {
+    return { sent: [...this.#sent], skipped: [...this.#skipped].filter((path) => !this.#entries.has(path)) };
+  }
+
   /** The path itself goes in whatever `leavesOut` says, with the links on the way to it and all that they lead to. */
   add(given: string): void {
+    this.#sent.add(realPath("/", given));
     const folder = dirname(given);
     const real = attempt(() => realpathSync(folder));
     if (real === undefined) return;
@@ -49,13 +80,16 @@ export class Archive {
     if (this.#entries.has(path) && !status.isSymbolicLink()) return;
     if (status.isSymbolicLink()) {
       const target = this.#link(path);
-      if (target) this.#visit(target, lstatSync(target));
+      if (!target) return;
+      this.#sent.add(target);
+      this.#visit(target, lstatSync(target));
     } else if (status.isDirectory()) {
       this.#entries.set(path, { path });
       for (const name of readdirSync(path)) {
         const inner = join(path, name);
         const its = lstatSync(inner, { throwIfNoEntry: false });
-        if (its && !this.leavesOut(inner, its)) this.#visit(inner, its);
+        if (its && this.leavesOut(inner, its)) this.#skipped.add(inner);
+        else if (its) this.#visit(inner, its);
       }
     } else if (status.isFile()) {
       this.#bytes += status.size;

@@ -1,10 +1,14 @@
+// The work of each activity: a stack's tasks, with what they take and give in the store.
+import { objectId } from "../addresses/resource.ts";
+import type { Plan } from "../plan/plan.ts";
 import type { LinkedStack } from "../plan/stacks.ts";
 import type { CommonCall } from "../repository/open.ts";
-// The work of each activity: a stack's tasks, with what they take and give in the store.
 import { packOutputs, unpackOutputs } from "../repository/outputs.ts";
 import { leftBy } from "../repository/rounds.ts";
 import { isReadable, isUnchanged } from "../repository/runner.ts";
 import { applyStack, lockStack, planStack, readStack, resumeStack, type Upstream } from "../repository/tasks.ts";
+import { textsIn } from "../values/secrets.ts";
+import type { Value } from "../values/value.ts";
 import type { RunCheckout } from "./checkouts.ts";
 import type { Attempt, HandedOn, Tasks } from "./history.ts";
 import { packResult } from "./messages.ts";
@@ -33,6 +37,21 @@ export const TASKS: {
   async plan({ run, stack, call }, { settings, upstream }) {
     const outcome = await planStack(run.checkout, stack, settings, await getUpstream(run, upstream), call);
     if (outcome.status !== "planned") return outcome.status === "failed" ? undefined : outcome;
+    const holders = holdersOf(run.root, outcome.plan);
+    if (holders.length > 0) {
+      const detail = [
+        "path.cwd and abspath() give a folder that lasts only for this run, so every run would change these again:",
+        ...holders.map((address) => `  ${address}`),
+        "Use a relative path, such as one that starts with path.module.",
+      ].join("\n");
+      call.diagnostics.add({
+        severity: "error",
+        summary: "The plan holds a path on the worker",
+        detail,
+        stack: stack.name,
+      });
+      return undefined;
+    }
     const [facts, files] = await Promise.all([
       putPlan(run.store, stack.name, outcome.plan, outcome.outputs),
       run.putWritten(stack.name, outcome.plan),
@@ -69,6 +88,16 @@ export const TASKS: {
     };
   },
 };
+
+/** The objects and outputs that are to get a value with this text in it. */
+function holdersOf(text: string, { changes, outputChanges }: Plan): string[] {
+  const holds = ({ after }: { after: Value }): boolean => textsIn(after).some((each) => each.includes(text));
+  const objects = changes.filter(({ action }) => action !== "read" && action !== "no-op").filter(holds);
+  return [
+    ...objects.map(({ address }) => objectId(address)),
+    ...outputChanges.filter(holds).map(({ name }) => `output.${name}`),
+  ];
+}
 
 async function getUpstream(run: RunCheckout, handedOn: HandedOn): Promise<Upstream> {
   const all = handedOn.map(async ([name, digest]) => {

@@ -9,6 +9,7 @@ import type { Activities, Attempt, Ended, Tasks } from "./history.ts";
 import type { Place } from "./place.ts";
 import { cannotConnect, Sdk, type Temporal } from "./sdk.ts";
 import { newRunId, openPlace, RunStore, StoreError } from "./store.ts";
+import { TemporaryFolder } from "./temporary-folder.ts";
 
 export interface WorkerOptions extends Omit<Worker, "place" | "checkouts"> {
   readonly temporal: Temporal;
@@ -31,6 +32,7 @@ export async function serve(options: WorkerOptions, diagnostics: Diagnostics): P
     telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
   });
   const { namespace } = settings;
+  const kept = await TemporaryFolder.removeAbandoned(options);
   const checkouts = new Checkouts();
   let connection;
   try {
@@ -58,6 +60,7 @@ export async function serve(options: WorkerOptions, diagnostics: Diagnostics): P
     if (drain.aborted) shutDown();
     else drain.addEventListener("abort", shutDown);
     log(`Serving the queue ${queue} at ${settings.options.address}, with the store ${place.name}.`);
+    for (const path of kept) log(`An earlier worker left ${path}. It stays, since it may hold a rescue file.`);
     await running;
   } catch (error) {
     cannotConnect(settings, error, diagnostics);

@@ -55,13 +55,14 @@ export function evaluateCall(evaluation: Evaluation, call: Call): Value {
   const given = callee && evaluateArguments(evaluation, call);
   if (!given) return UNKNOWN;
 
-  const { directory, home, applying, planTimestamp, onFileRead, secrets } = scope.functions;
+  const { directory, home, applying, planTimestamp, onFileRead, leftBehind, secrets } = scope.functions;
   const context: CallContext = {
     directory,
     home,
     applying,
     planTimestamp,
     onFileRead,
+    leftBehind,
     render: (file, variables) => renderTemplate(file, variables, scope, evaluation),
     secrets,
   };

@@ -3,6 +3,9 @@ import type { Problem } from "../../values/problem.ts";
 import type { Secrets } from "../../values/secrets.ts";
 import type { Value } from "../../values/value.ts";
 
+/** Whether a copy may lack the file at an absolute path, or one below it that `matches` by its path from there. */
+export type LeftBehind = (path: string, matches?: (below: string) => boolean) => boolean;
+
 /** What functions may know of the run that calls them. */
 export interface FunctionContext {
   /** The working folder, as an absolute path. Relative paths start here. */
@@ -18,6 +21,8 @@ export interface FunctionContext {
    * apply can name a file that changed since the plan.
    */
   readonly onFileRead?: (path: string, content: Uint8Array) => void;
+  /** Where only a copy of the user's files is at hand. */
+  readonly leftBehind?: LeftBehind;
   /** Told of each secret that an evaluation comes across. */
   readonly secrets?: Secrets;
 }

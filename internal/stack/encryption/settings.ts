@@ -108,6 +108,7 @@ class Settings {
   readonly #secrets: string[] = [];
   /** Of the parts that are used. In JSON, a target may name its method in plain text. */
   readonly #references: Reference[] = [];
+  readonly #secretReferences: Reference[] = [];
 
   constructor(
     private readonly block: EncryptionBlock,
@@ -142,6 +143,7 @@ class Settings {
       remote: (name) => sources.get(`remote_state_data_source.${name}`) ?? sources.get("default"),
       secrets: this.#secrets,
       references: referencesFrom([...methodsOf(this.block), ...this.#references], this.block, module),
+      secretReferences: referencesFrom(this.#secretReferences, this.block, module),
     };
   }
 
@@ -240,6 +242,7 @@ class Settings {
       );
     }
     for (const { name, expression } of body.attributes) {
+      if (SECRET_ARGUMENT.test(name)) this.#secretReferences.push(...referencesIn(expression));
       const wanted = schema.attributes.get(name)?.type;
       const detail =
         wanted?.kind === "object" && unknownKey(name, evaluate(expression, this.#scope, diagnostics), wanted);

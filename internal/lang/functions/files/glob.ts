@@ -81,6 +81,24 @@ export function parseGlob(pattern: string): Segment[][] | undefined {
   return malformed ? undefined : alternatives?.map(segmentsOf);
 }
 
+/** The plain names that a pattern starts with, and the rest of it. */
+export function splitAtWildcard(segments: readonly Segment[]): { start: string[]; rest: Segment[] } {
+  const start: string[] = [];
+  for (const segment of segments) {
+    if (typeof segment !== "string") break;
+    start.push(segment);
+  }
+  return { start, rest: segments.slice(start.length) };
+}
+
+/** Whether a file with these names along its path would match. */
+export function matchesPath([segment, ...rest]: readonly Segment[], names: readonly string[]): boolean {
+  const [name, ...below] = names;
+  if (segment === undefined || name === undefined) return segment === name;
+  if (segment === ANY_FOLDERS) return names.some((_, skipped) => matchesPath(rest, names.slice(skipped)));
+  return (typeof segment === "string" ? segment === name : segment(name)) && matchesPath(rest, below);
+}
+
 /** What is missing or cannot be read simply holds no match. */
 function statusOf(path: string): Stats | undefined {
   try {

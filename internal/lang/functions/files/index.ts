@@ -9,9 +9,9 @@ import type { FunctionContext } from "../context.ts";
 import { DIGESTS } from "../crypto.ts";
 import { badArgument, define, isProblem, text, textFunction, type Definition, type Family } from "../definition.ts";
 import { encodeBase64 } from "../encodings/bytes.ts";
-import { filesMatching, parseGlob } from "./glob.ts";
+import { filesMatching, matchesPath, parseGlob, splitAtWildcard } from "./glob.ts";
 import { cleanPath, expandHome } from "./paths.ts";
-import { readBytes, readText, unreadable } from "./read.ts";
+import { readBytes, readText, refuseIfLeftBehind, unreadable } from "./read.ts";
 
 function ofContent(limit: number, compute: (content: Buffer) => string | Problem): Definition {
   return textFunction("path", (path, { context }) => {
@@ -20,11 +20,13 @@ function ofContent(limit: number, compute: (content: Buffer) => string | Problem
   });
 }
 
-function exists(written: string, { directory, home }: FunctionContext): boolean | Problem {
-  const path = expandHome(written, home);
+function exists(written: string, context: FunctionContext): boolean | Problem {
+  const path = expandHome(written, context.home);
   if (isProblem(path)) return path;
+  const absolute = resolve(context.directory, path);
+  refuseIfLeftBehind(context, absolute);
   try {
-    const status = statSync(resolve(directory, path));
+    const status = statSync(absolute);
     return (
       status.isFile() ||
       badArgument(0, `it is ${status.isDirectory() ? "a folder" : "a special file"}, not a regular file`)
@@ -34,9 +36,11 @@ function exists(written: string, { directory, home }: FunctionContext): boolean 
   }
 }
 
-function fileSet(folder: string, pattern: string): Value | Problem {
+function fileSet(folder: string, pattern: string, context: FunctionContext): Value | Problem {
   const alternatives = parseGlob(cleanPath(`./${pattern}`));
   if (!alternatives) return badArgument(1, "its brackets or braces do not pair up, or give too many alternatives");
+  for (const { start, rest } of alternatives.map(splitAtWildcard))
+    refuseIfLeftBehind(context, resolve(folder, ...start), (below) => matchesPath(rest, below.split("/")));
   const found = alternatives.flatMap((segments) => [...filesMatching(folder, segments)]);
   return setValue(
     STRING,
@@ -56,6 +60,6 @@ export const FILES: Family = {
   fileset: define({
     params: [text("path"), text("pattern")],
     returns: setOf(STRING),
-    run: ([path, pattern], { context }) => fileSet(resolve(context.directory, path), pattern),
+    run: ([path, pattern], { context }) => fileSet(resolve(context.directory, path), pattern, context),
   }),
 };

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { Problem } from "../../../values/problem.ts";
 import { LimitExceeded, spelled, tooLarge } from "../../limits.ts";
 import { spend } from "../../work.ts";
-import type { FunctionContext } from "../context.ts";
+import type { FunctionContext, LeftBehind } from "../context.ts";
 import { badArgument, isProblem } from "../definition.ts";
 import { cleanPath, expandHome } from "./paths.ts";
 
@@ -25,11 +25,21 @@ export function unreadable(error: unknown): Problem {
   return badArgument(0, REASONS[code] ?? `it cannot be read (${code})`);
 }
 
+/** To take such a file for absent, even under `try`, would plan the end of all that is made from it. */
+export function refuseIfLeftBehind({ leftBehind }: FunctionContext, ...wanted: Parameters<LeftBehind>): void {
+  if (!leftBehind?.(...wanted)) return;
+  throw new LimitExceeded(
+    "The worker lacks a file that is looked for",
+    "Outside the working folder, a worker gets only what a constant path names. Inside it, it gets no state file, no configuration of a stack outside the run, and nothing that .terraformignore leaves out.",
+  );
+}
+
 /** Reads the file that a function's first argument names, unless it has more than `limit` bytes. */
 export function readBytes(written: string, context: FunctionContext, limit: number): Buffer | Problem {
   const path = expandHome(written, context.home);
   if (isProblem(path)) return path;
   const absolute = resolve(context.directory, path);
+  refuseIfLeftBehind(context, absolute);
   let content: Buffer;
   try {
     const status = statSync(absolute);
