@@ -1,6 +1,5 @@
 // `cairn.hcl`, which says what cannot be discovered.
-import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { formatKey } from "../addresses/resource.ts";
 import { Content, nameOf, type Shape } from "../config/content.ts";
 import { Diagnostics } from "../diagnostics/diagnostic.ts";
@@ -62,8 +61,15 @@ interface Instance {
 
 /** Nothing after an error. */
 export function readDeclarations(top: RunEnvironment, diagnostics: Diagnostics): Declarations | undefined {
-  if (!existsSync(join(top.directory, DECLARATIONS_FILE))) return { stacks: [], directories: new Set() };
-  const file = folderFiles(top.directory).read(DECLARATIONS_FILE, diagnostics);
+  const files = folderFiles(top.directory);
+  const names = files.list(".", diagnostics);
+  if (!names) return undefined;
+  if (!names.includes(DECLARATIONS_FILE)) {
+    const misspelt = names.find((name) => name.toLowerCase() === DECLARATIONS_FILE);
+    if (misspelt) return diagnostics.error(`Cannot use ${misspelt}`, `Rename it to ${DECLARATIONS_FILE}.`);
+    return { stacks: [], directories: new Set() };
+  }
+  const file = files.read(DECLARATIONS_FILE, diagnostics);
   return file && declarationsIn(file, top, diagnostics);
 }
 

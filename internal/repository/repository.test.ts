@@ -195,6 +195,7 @@ describe("discovery", () => {
     [{ "a/main.tf": backend("s3", 'key = "k"') }, /Cannot tell where the state is.*"bucket"/],
     [{ "a/main.tf": "", "cairn.hcl": 'stack "a" { variables = { x = stack.b.outputs.id } }' }, /undeclared stack/],
     [{ "a/main.tf": "", "cairn.hcl": 'stack "b" {}' }, /The stack b has no configuration/],
+    [{ "a/main.tf": "", "cairn.HCL": 'stack "a" {}' }, /Cannot use cairn.HCL/],
     [{ "a/main.tf": backend("local", ""), "b/main.tf": `${backend("local", "")}resource {` }, /^b: /],
   ])("mistake %# is reported", async (files, message) => expect(await open(files).list()).toMatch(message));
 });

@@ -108,6 +108,8 @@ function testPaths({ files, tests: selection, diagnostics }: Reading): string[] 
     if (!names && selection.directory !== undefined)
       diagnostics.warn("Test directory does not exist", `There is no folder ${selection.directory} to read.`);
     const isTest = (name: string): boolean => TEST_FILE.test(name) && !name.startsWith(".");
+    for (const name of names?.filter((each) => !isTest(each) && isTest(each.toLowerCase())) ?? [])
+      diagnostics.warn(`${posix.join(folder, name)} is not run`, "The ending of a test file is in lower case.");
     return (names ?? []).filter(isTest).map((name) => posix.join(folder, name));
   });
   const present = new Set(found);

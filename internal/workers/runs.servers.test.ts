@@ -149,17 +149,15 @@ test("a file that a plan writes reaches the worker that applies, as do modules a
       }
       variable "name" {}
       resource "terraform_data" "upload" {
-        input = [data.archive_file.it.output_sha, fileexists("big.iso")]
+        input = data.archive_file.it.output_sha
         provisioner "local-exec" { command = "test -s \${data.archive_file.it.output_path} && echo \${var.name} $WORKER >> ${cluster.marks.path("log")}" }
       }`,
     "modules/zip/code.js": "code",
     "names.tfvars": 'name = "café"',
-    "live/.terraformignore": "*.iso\n",
     ...stack(
       "live/app",
       onPg().file(),
       `variable "name" {}\nmodule "zip" {\n source = "../../modules/zip"\n name = var.name\n}`,
-      { "big.iso": "" },
     ),
   });
   await cluster.init({});
@@ -169,12 +167,41 @@ test("a file that a plan writes reaches the worker that applies, as do modules a
   let text = "";
   waiting.stdout.on("data", (chunk) => (text += chunk));
   await until(() => text.includes("Apply it?"));
-  expect(text).toContain("false");
   first.kill("SIGTERM");
   await Promise.all([first.ended, cluster.worker("w2")]);
   waiting.stdin.end("yes\n");
   await until(() => waiting.exitCode !== null);
   expect([waiting.exitCode, cluster.log]).toEqual([0, ["café w2"]]);
+});
+
+test.each([
+  ['try(fileexists("big.iso"), false)', "The worker lacks a file that is looked for"],
+  ['abspath("site")', "The plan holds a path on the worker"],
+])("a worker refuses %s, which its copy would get wrong", async (input, error) => {
+  const cluster = await start();
+  await cluster.init({
+    ".terraformignore": "*.iso\n",
+    ...stack("app", onPg().file(), cluster.object("app", { input }), { "big.iso": "" }),
+  });
+  await cluster.worker("w1");
+  const { status, text } = await cluster.apply().ended;
+  expect([status, text, cluster.log]).toEqual([1, expect.stringContaining(error), []]);
+});
+
+test("an ephemeral variable reaches the apply on a worker, and a policy stops it there", async () => {
+  const cluster = await start();
+  const object = cluster.object("app", { more: "test ${var.token} = short-lived" });
+  await cluster.init({
+    ...stack("app", onPg().file(), `variable "token" { ephemeral = true }\n${object}`),
+    "rules/none.tf":
+      'policy "none" {\n condition = change.action != "create"\n error_message = "Nothing new today."\n}',
+  });
+  await cluster.worker("w1");
+  const refused = await cluster.apply("-var=token=short-lived", "-policy=rules").ended;
+  expect([refused.status, refused.text, cluster.log]).toEqual([1, expect.stringContaining("Nothing new today"), []]);
+  const { status, text } = await cluster.apply("-var=token=short-lived").ended;
+  expect([status, cluster.log], text).toEqual([0, ["app w1"]]);
+  expect(text + (await cluster.temporal.histories())).not.toContain("short-lived");
 });
 
 test("a run outlives its command, and attach shows all of it", async () => {

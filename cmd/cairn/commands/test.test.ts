@@ -68,3 +68,8 @@ test("a mistake in a test file fails validate, and only warns in init", () => {
   expect(folder.cairn("init").stderr).toContain("Warning: Unsupported argument");
   expect(folder.run("test", "-filter=a.tftest.hcl").stderr).toContain('Did you mean "tests/a.tftest.hcl"?');
 });
+
+test("a test file whose ending is in upper case is named, since it is not run", () => {
+  const folder = new Folder({ "main.tf": "", "tests/a.tftest.HCL": 'run "a" {}' });
+  expect(folder.run("test").stderr).toContain("tests/a.tftest.HCL is not run");
+});
