@@ -22,7 +22,7 @@ export function matcher(pattern: string): (text: string) => boolean {
 export interface WildcardPattern {
   /** The resource type as it is written, unless that has a wildcard or is left out. */
   readonly type?: string;
-  matches(address: InstanceAddress): boolean;
+  readonly matches: (address: InstanceAddress) => boolean;
 }
 
 const ANY: Part = { name: "*", key: undefined };
