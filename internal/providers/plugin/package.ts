@@ -13,7 +13,7 @@ import type { LogContext } from "./process/output.ts";
 import { GET_IDENTITY_SCHEMAS, GET_SCHEMA } from "./protocol/methods.ts";
 import { NO_BYTES } from "./protocol/protobuf.ts";
 import { PluginProvider } from "./provider.ts";
-import { SchemaCache, type CachedPlugin } from "./schema-cache.ts";
+import { hasRequiredArgument, SchemaCache, type CachedPlugin } from "./schema-cache.ts";
 import { PluginSchema, type EncodedSchema } from "./schema.ts";
 
 export interface InstalledPlugin extends CachedPlugin {
@@ -48,7 +48,7 @@ export async function openPlugin(
     const { directory, cacheDirectory, environment, secrets, log } = context;
     const executable = resolve(directory, plugin.executable);
     launch = { ...plugin, executable, directory, environment: environmentFor(executable, environment), secrets, log };
-    cache = new SchemaCache(cacheDirectory, { ...plugin, executable });
+    cache = new SchemaCache(cacheDirectory, { ...plugin, executable }, environment);
   } catch (error) {
     return problem(`The provider ${name} cannot be read: ${causeOf(error)}. Run "cairn init" to install it again.`);
   }
@@ -90,7 +90,7 @@ async function withSchema(
     const encoded = await fetchSchema(connection);
     const schema = new PluginSchema(encoded);
     schema.check();
-    cache?.write(encoded);
+    cache?.write(encoded, hasRequiredArgument(schema.config));
     return new PluginPackage(name, target, schema, connection);
   } catch (error) {
     await connection.close();

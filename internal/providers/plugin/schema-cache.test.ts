@@ -2,7 +2,7 @@ import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, write
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Folder } from "../../../testdata/harness.js";
-import { SchemaCache } from "./schema-cache.ts";
+import { hasRequiredArgument, SchemaCache } from "./schema-cache.ts";
 
 const SCHEMA = { protocol: 6, schemas: Buffer.from("of the types"), identities: Buffer.from("of the identities") };
 
@@ -11,7 +11,8 @@ function job(earlier, checksum = "h1:first") {
   const folder = new Folder({ "terraform-provider-notes": "a program" });
   const [pluginCache, executable] = [folder.path("plugins"), folder.path("terraform-provider-notes")];
   if (earlier) cpSync(earlier.pluginCache, pluginCache, { recursive: true });
-  const open = (given = { checksum, pluginCache }) => new SchemaCache(folder.path("cache"), { executable, ...given });
+  const open = (given = { checksum, pluginCache }, environment = {}) =>
+    new SchemaCache(folder.path("cache"), { executable, ...given }, environment);
   const shared = join(pluginCache, ".cairn-schemas");
   return { pluginCache, executable, open, entry: () => join(shared, readdirSync(shared)[0]) };
 }
@@ -55,4 +56,23 @@ test("without a checksum, a schema is kept only for the user, and until the bina
   expect([open({ pluginCache }).read(), existsSync(pluginCache)]).toEqual([SCHEMA, false]);
   writeFileSync(executable, "another program");
   expect(open({ pluginCache }).read()).toBeUndefined();
+});
+
+test.each([
+  [{ VAULT_ADDR: "https://vault.example.com" }, true, false],
+  [{ VAULT_ADDR: "" }, true, true],
+  [{ HOME: "/elsewhere" }, true, true],
+  [{ VAULT_ADDR: "https://vault.example.com" }, false, true],
+  [{ ARM_FIVEPOINTZERO_BETA: "true" }, false, false],
+  [{ ARM_FIVEPOINTZERO_BETA: "false" }, false, true],
+])("after %j is set, a schema that follows the environment (%s) is found: %s", (more, follows, isFound) => {
+  const { open } = job();
+  const within = (environment) => open(undefined, environment);
+  within({ HOME: "/home" }).write(SCHEMA, follows);
+  expect(within({ HOME: "/home", ...more }).read()).toEqual(isFound ? SCHEMA : undefined);
+});
+
+test.each([true, false])("an argument of an inner block is seen to be required: %s", (required) => {
+  const block = { attributes: new Map([["role", { required }]]), blocks: new Map() };
+  expect(hasRequiredArgument({ attributes: new Map(), blocks: new Map([["login", { block }]]) })).toBe(required);
 });

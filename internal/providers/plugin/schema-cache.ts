@@ -4,16 +4,27 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, wri
 import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { sha256 } from "../../platform/files/digest.ts";
+import type { BlockSchema } from "../../schema/schema.ts";
 import { bytes, integer, Message, text } from "./protocol/protobuf.ts";
 import type { EncodedSchema } from "./schema.ts";
 
-const FORMAT_VERSION = 2;
+const FORMAT_VERSION = 3;
 const CRC_BYTES = 4;
 
 /** Entries of binaries that are long gone would otherwise pile up. */
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
-const Entry = new Message({ key: text(2), protocol: integer(3), schemas: bytes(4), identities: bytes(5) });
+/** Such as `ARM_FIVEPOINTZERO_BETA`, which gives the provider for Azure other types and arguments. */
+const FEATURE_SWITCH = /(^|_)(ALPHA|BETA|PREVIEW|EXPERIMENT(AL|S)?|FEATURES?)(_|$)/;
+
+const Entry = new Message({
+  key: text(2),
+  protocol: integer(3),
+  schemas: bytes(4),
+  identities: bytes(5),
+  /** A digest of the names that were set, if the entry holds only for those. */
+  variables: text(6),
+});
 
 export interface CachedPlugin {
   readonly executable: string;
@@ -21,6 +32,14 @@ export interface CachedPlugin {
   readonly checksum?: string;
   /** The plugin cache, which pipelines keep between jobs. */
   readonly pluginCache?: string;
+}
+
+/** Providers make a required argument optional while the environment variable that gives its default is set. */
+export function hasRequiredArgument({ attributes, blocks }: BlockSchema): boolean {
+  return (
+    [...attributes.values()].some(({ required }) => required) ||
+    [...blocks.values()].some(({ block }) => hasRequiredArgument(block))
+  );
 }
 
 /** Any write changes the status time, even one that restores the size and the modification time. */
@@ -41,14 +60,25 @@ export class SchemaCache {
   /** An entry holds it too, so one that is under the wrong name is not used. */
   readonly #key: string;
   readonly #name: string;
+  readonly #variables: string;
   /** In the order in which they are searched. */
   readonly #folders: readonly string[];
 
   /** Throws when there is no such executable. */
-  constructor(cacheDirectory: string, { executable, checksum, pluginCache }: CachedPlugin) {
+  constructor(
+    cacheDirectory: string,
+    { executable, checksum, pluginCache }: CachedPlugin,
+    environment: NodeJS.ProcessEnv,
+  ) {
     this.#executable = executable;
     this.#identity = identityOf(executable);
-    this.#key = [FORMAT_VERSION, basename(executable), checksum ?? this.#identity].join(" ");
+    // Only names are kept, since a value may be a secret.
+    const set = Object.keys(environment)
+      .filter((name) => environment[name])
+      .sort();
+    const switches = set.filter((name) => FEATURE_SWITCH.test(name) && !/^(false|0)$/i.test(environment[name]!));
+    this.#variables = sha256(set.join("="));
+    this.#key = [FORMAT_VERSION, basename(executable), checksum ?? this.#identity, ...switches].join(" ");
     this.#name = sha256(this.#key).slice(0, 32);
     const shared = checksum && pluginCache ? [join(pluginCache, ".cairn-schemas")] : [];
     this.#folders = [...shared, join(cacheDirectory, "schemas")];
@@ -56,41 +86,43 @@ export class SchemaCache {
 
   read(): EncodedSchema | undefined {
     for (const [at, folder] of this.#folders.entries()) {
-      const schema = this.#readFrom(folder);
-      if (!schema) continue;
-      for (const lacking of this.#folders.slice(0, at)) this.#writeTo(lacking, schema);
-      return schema;
+      const found = this.#readFrom(folder);
+      if (!found) continue;
+      for (const lacking of this.#folders.slice(0, at)) this.#writeTo(lacking, found.schema, found.variables);
+      return found.schema;
     }
     return undefined;
   }
 
-  write(schema: EncodedSchema): void {
-    for (const folder of this.#folders) this.#writeTo(folder, schema);
+  /** One that `followsEnvironment` is read back only where the same variables are set. */
+  write(schema: EncodedSchema, followsEnvironment = false): void {
+    for (const folder of this.#folders) this.#writeTo(folder, schema, followsEnvironment ? this.#variables : undefined);
   }
 
-  #readFrom(folder: string): EncodedSchema | undefined {
+  #readFrom(folder: string): { schema: EncodedSchema; variables?: string } | undefined {
     try {
       const path = join(folder, this.#name);
       if (!isOurs(path)) return undefined;
       const file = readFileSync(path);
       const content = file.subarray(CRC_BYTES);
       if (file.readUInt32BE() !== crc32(content)) return undefined;
-      const { key, protocol, schemas, identities } = Entry.decode(content);
+      const { key, protocol, schemas, identities, variables } = Entry.decode(content);
       if (key !== this.#key || (protocol !== 5 && protocol !== 6)) return undefined;
-      return schemas && identities && { protocol, schemas, identities };
+      if (variables && variables !== this.#variables) return undefined;
+      return schemas && identities && { schema: { protocol, schemas, identities }, variables };
     } catch {
       return undefined;
     }
   }
 
   /** A reader sees the old file or the new one, so runs may share the cache. */
-  #writeTo(folder: string, schema: EncodedSchema): void {
+  #writeTo(folder: string, schema: EncodedSchema, variables: string | undefined): void {
     const path = join(folder, this.#name);
     const draft = `${path}.${randomUUID()}`;
     try {
       if (identityOf(this.#executable) !== this.#identity) return;
       mkdirSync(folder, { recursive: true });
-      const content = Entry.encode({ key: this.#key, ...schema });
+      const content = Entry.encode({ key: this.#key, ...schema, variables });
       const crc = Buffer.alloc(CRC_BYTES);
       crc.writeUInt32BE(crc32(content));
       try {
