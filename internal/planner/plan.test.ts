@@ -253,3 +253,20 @@ test.each([
   expect(action).toBe("delete-then-create");
   expect(planned.entries.get("zone")).toMatchObject({ value: "new", marks: SENSITIVE });
 });
+
+test("no more ephemeral resources are opened at once than other calls are made", async () => {
+  const world = new World();
+  const provider = world.cloud.create();
+  const { open } = provider.ephemeral;
+  let [underWay, most] = [0, 0];
+  provider.ephemeral.open = async (...all) => {
+    most = Math.max(most, ++underWay);
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    underWay--;
+    return open(...all);
+  };
+  world.cloud.create = () => provider;
+  const keys = 'ephemeral "cloud_plain" "key" {\n count = 40\n name = "k${count.index}"\n}';
+  await world.plan(`${keys}\n${thing("a", 'password = join("", ephemeral.cloud_plain.key[*].id)')}`);
+  expect([world.cloud.calls.filter((call) => call === "open").length, most]).toEqual([40, 10]);
+});

@@ -68,11 +68,6 @@ export class Pace {
     return usual + extra === 0 && performance.now() - Math.max(this.#lastEvent, this.pausedUntil) > LONGEST_MEMORY_MS;
   }
 
-  /** Unless there has been trouble. */
-  allow(more: number): void {
-    if (!this.#trouble) this.#extra = Math.min(MOST_EXTRA, this.#extra + more);
-  }
-
   begin(kind: string | undefined, isExtra: boolean): Attempt {
     const attempt = { kind, isExtra, began: this.#count(isExtra, 1), idleAtBegin: this.idle() };
     if (kind !== undefined) this.#watched.add(attempt);

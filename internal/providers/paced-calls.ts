@@ -12,8 +12,6 @@ export class PacedCalls {
   /** After trouble, all that may reach the API passes through here as well. */
   readonly #together = new PQueue({ concurrency: USUAL_CALLS });
   readonly #sleepers = new Set<() => void>();
-  /** The configurations that have read something. */
-  readonly #reading = new Set<string>();
   #usualUnderWay = 0;
   #stopped = false;
 
@@ -21,11 +19,8 @@ export class PacedCalls {
 
   /** The provider with its calls timed and tried again. Equal configurations have the same `key`. */
   around(provider: Provider, key: string): Provider {
-    const read = <T extends Reply>(kind: string, call: () => Promise<T>): Promise<T> => {
-      if (this.#reading.size > 0 && !this.#reading.has(key)) this.pace.allow(USUAL_CALLS);
-      this.#reading.add(key);
-      return this.#ask(`${key} ${kind}`, call);
-    };
+    const read = <T extends Reply>(kind: string, call: () => Promise<T>): Promise<T> =>
+      this.#ask(`${key} ${kind}`, call);
     const importing = provider.import?.bind(provider);
     return delegate(() => provider, {
       read: (type, ...rest) => read(type, () => provider.read(type, ...rest)),

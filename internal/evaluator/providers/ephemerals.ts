@@ -21,7 +21,7 @@ export class Ephemerals {
 
   /** It stays closed, and its value unknown, while its configuration is unknown or it `waits` for another resource. */
   async open(instance: ResourceInstance, waits = false): Promise<Value | Failure> {
-    const { diagnostics } = this.evaluator.options;
+    const { diagnostics, providers } = this.evaluator.options;
     const { address, id, schema, node, module } = instance;
     const connection = await instance.connect(diagnostics);
     if (isFailure(connection)) return connection;
@@ -37,7 +37,9 @@ export class Ephemerals {
     }
 
     const resources = connection.provider.ephemeral!;
-    const reply = await resources.open(address.type, unmarkDeep(config));
+    const reply = await providers.limit(connection.address.source, () =>
+      resources.open(address.type, unmarkDeep(config)),
+    );
     const value = withMarks(markLike(schema.block, reply.value, config), EPHEMERAL);
     const hear = (said: Reply): boolean => accept(said, instance.subject(config, value), diagnostics);
     if (!hear(reply)) return failure(id);

@@ -21,10 +21,10 @@ import { boolValue, listValue, mapValue, NULL, nullValue, numberValue, objectVal
 import { objectOfType, sortedObjectValue, tupleValue, type Value } from "../value.ts";
 import { ExactNumber, isJsonArray, isJsonObject, type Json, type JsonObject } from "./json-text.ts";
 
-/** A type as state files and providers write it: `["list","string"]`. */
 /** A state holds the type beside each dynamic value, and the instances of a block mostly share theirs. */
 const typesWritten = new WeakMap<Type, Json>();
 
+/** A type as state files and providers write it: `["list","string"]`. */
 export function typeToJson(type: Type): Json {
   if (isCollection(type)) return [type.kind, typeToJson(type.element)];
   if (type.kind === "tuple") return ["tuple", type.elements.map(typeToJson)];
