@@ -53,7 +53,7 @@ export class RunCheckout {
     };
     const folder = await TemporaryFolder.make(worker, store.run);
     const { path: root } = folder;
-    const leftBehind = leftBehindIn(root, request.coverage);
+    const leftBehind = leftBehindIn(root, request.coverage, request.dataDirectory);
     const checkout = { directory: join(root, request.top), environment, shared: new Shared(), leftBehind };
     const opened = new RunCheckout(store, request, checkout, folder, worker);
     try {

@@ -75,7 +75,10 @@ describe("a function that looks for files", () => {
     const folder = new Folder({
       "data/prod/a.yaml": "",
       "named/a.yaml": "",
-      "live/.terraformignore": "*.iso\n",
+      "live/.terraformignore": "*.iso\nextra/\n",
+      "live/app/conf/a.json": "",
+      "live/app/conf/extra/b.json": "",
+      "live/app/site/.git/config": "",
       "live/app/big.iso": "",
       "live/app/site/index.html": "",
       "live/other/main.tf": BACKEND("other"),
@@ -88,7 +91,10 @@ describe("a function that looks for files", () => {
     await unpackInto(root, await store.get(request.sources));
     const results = [
       { directory: folder.path("live/app") },
-      { directory: join(root, folder.path("live/app")), leftBehind: leftBehindIn(root, request.coverage) },
+      {
+        directory: join(root, folder.path("live/app")),
+        leftBehind: leftBehindIn(root, request.coverage, request.dataDirectory),
+      },
     ];
     return results.map((where) => {
       const diagnostics = new Diagnostics();
@@ -105,6 +111,8 @@ describe("a function that looks for files", () => {
     'fileset("..", "**/*.{md,iso}")',
     'fileexists("../../data/prod/a.yaml")',
     'fileexists("big.iso")',
+    'fileset("conf", "**/*.json")',
+    'fileset("conf", "*/b.json")',
     'try(file("../other/main.tf"), "")',
     'can(filesha256("../../data/prod/a.yaml"))',
   ])("fails where the copy would give another answer: %s", async (expression) => {
@@ -112,7 +120,10 @@ describe("a function that looks for files", () => {
   });
 
   test.each([
-    ['fileset(".", "**/*.html")', ["site/index.html"]],
+    ['fileset("site", "**/*.html")', ["index.html"]],
+    ['fileset("site", "*")', ["index.html"]],
+    ['fileset("conf", "*")', ["a.json"]],
+    ['fileset("conf", "other*/*")', []],
     ['fileset("..", "*/*.md")', ["other/notes.md"]],
     ['fileset("link", "*")', ["a.yaml"]],
     ['fileset("../..", "named/*")', ["named/a.yaml"]],
@@ -202,21 +213,27 @@ test.each([
   expect(folder.has("live/store")).toBe(false);
 });
 
-test("a worker removes the copies of dead workers, but none that is in use or has a rescue file", async () => {
+test("a worker removes the copies of dead workers, but none that is in use or has a rescue file or a journal", async () => {
   const folder = new Folder();
   const worker = { directory: folder.dir, environment: { TMPDIR: "." } };
-  const [dead, rescued, starting] = [1, 2, 3].map(() => `${newRunId()}-abc123`);
+  const [dead, rescued, starting, killed] = [1, 2, 3, 4].map(() => `${newRunId()}-abc123`);
   folder.write({
     [`${dead}/cairn-worker.lock`]: "1",
     [`${dead}/live/app/terraform.tfvars`]: "",
     [`${rescued}/cairn-worker.lock`]: "1",
     [`${rescued}/live/app/errored.tfstate`]: "",
     [`${starting}/cairn-worker.lock`]: "",
+    [`${killed}/cairn-worker.lock`]: "1",
+    [`${killed}/live/app/.terraform/states/http.tfstate.journal`]: "{}",
     "cairn-other/cairn-worker.lock": "1",
   });
   const live = await TemporaryFolder.make(worker, newRunId());
-  expect(await TemporaryFolder.removeAbandoned(worker)).toEqual([folder.path(rescued)]);
-  expect(readdirSync(folder.dir).sort()).toEqual([basename(live.path), rescued, starting, "cairn-other"].sort());
+  expect((await TemporaryFolder.removeAbandoned(worker)).sort()).toEqual(
+    [folder.path(rescued), folder.path(killed)].sort(),
+  );
+  expect(readdirSync(folder.dir).sort()).toEqual(
+    [basename(live.path), rescued, starting, killed, "cairn-other"].sort(),
+  );
   expect([live.remove(), folder.has(basename(live.path))]).toEqual([true, false]);
 });
 

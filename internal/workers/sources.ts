@@ -6,7 +6,7 @@ import { decode, encode } from "@msgpack/msgpack";
 import { isInside } from "../install/files.ts";
 import { Destination } from "../install/unpack.ts";
 import type { LeftBehind } from "../lang/functions/context.ts";
-import { attempt, realPath } from "../stack/files.ts";
+import { attempt, realPath, statusOf } from "../stack/files.ts";
 
 type Entry =
   | { readonly path: string; readonly mode: number; readonly content: Uint8Array }
@@ -27,22 +27,24 @@ export function staysBehind(path: string, dataDirectory: string): boolean {
 /** Real paths. All that is at or below one that was `sent` is in the archive, down to one that was `skipped`. */
 export interface Coverage {
   readonly sent: readonly string[];
-  readonly skipped: readonly string[];
+  readonly skipped: readonly { readonly path: string; readonly isFolder: boolean }[];
 }
 
 /** For the copy under `root`. What lies outside that is the worker's own. */
-export function leftBehindIn(root: string, coverage: Coverage): LeftBehind {
-  const [sent, skipped] = [new Set(coverage.sent), new Set(coverage.skipped)];
+export function leftBehindIn(root: string, coverage: Coverage, dataDirectory: string): LeftBehind {
+  const [sent, skipped] = [new Set(coverage.sent), new Set(coverage.skipped.map(({ path }) => path))];
+  // Every `**` would reach into git's folder and the data folder, and nobody means it to.
+  const meant = coverage.skipped.filter(({ path, isFolder }) => !isFolder || !staysBehind(path, dataDirectory));
   const lacks = (path: string): boolean =>
     !sent.has(path) && (skipped.has(path) || path === "/" || lacks(dirname(path)));
-  return (given, matches) => {
+  return (given, wanted) => {
     const here = realPath(root, given);
     if (!isInside(root, here)) return false;
     const path = join("/", relative(root, here));
     if (lacks(path)) return true;
-    if (!matches) return false;
+    if (!wanted) return false;
     const folder = join(path, "/");
-    return coverage.skipped.some((each) => each.startsWith(folder) && matches(each.slice(folder.length)));
+    return meant.some((each) => each.path.startsWith(folder) && wanted(each.path.slice(folder.length), each.isFolder));
   };
 }
 
@@ -60,7 +62,11 @@ export class Archive {
   }
 
   get coverage(): Coverage {
-    return { sent: [...this.#sent], skipped: [...this.#skipped].filter((path) => !this.#entries.has(path)) };
+    const skipped = [...this.#skipped].filter((path) => !this.#entries.has(path));
+    return {
+      sent: [...this.#sent],
+      skipped: skipped.map((path) => ({ path, isFolder: !!statusOf(path)?.isDirectory() })),
+    };
   }
 
   /** The path itself goes in whatever `leavesOut` says, with the links on the way to it and all that they lead to. */

@@ -89,10 +89,12 @@ export const TASKS: {
   },
 };
 
-/** The objects and outputs that are to get a value with this text in it. */
+/** The objects and outputs that are to get a value or a key with this text in it. */
 function holdersOf(text: string, { changes, outputChanges }: Plan): string[] {
   const holds = ({ after }: { after: Value }): boolean => textsIn(after).some((each) => each.includes(text));
-  const objects = changes.filter(({ action }) => action !== "read" && action !== "no-op").filter(holds);
+  const objects = changes
+    .filter(({ action }) => action !== "read" && action !== "no-op")
+    .filter((change) => holds(change) || objectId(change.address).includes(text));
   return [
     ...objects.map(({ address }) => objectId(address)),
     ...outputChanges.filter(holds).map(({ name }) => `output.${name}`),

@@ -41,10 +41,10 @@ export class TemporaryFolder {
     return kept;
   }
 
-  /** It stays if it has a rescue file, which may be the only record of some objects, or if it cannot be emptied. */
+  /** It stays if it may hold the only record of some objects, or if it cannot be emptied. */
   remove(): boolean {
     const removed = attempt(() => {
-      if (hasRescueFile(this.path)) return false;
+      if (hasUnsavedResults(this.path)) return false;
       rmSync(this.path, { recursive: true, force: true });
       return true;
     });
@@ -53,9 +53,11 @@ export class TemporaryFolder {
   }
 }
 
-/** Node's own recursive listing follows links. */
-function hasRescueFile(folder: string): boolean {
+/** A journal outlives only a run that did not save its state. Node's own recursive listing follows links. */
+function hasUnsavedResults(folder: string): boolean {
   return readdirSync(folder, { withFileTypes: true }).some((entry) =>
-    entry.isDirectory() ? hasRescueFile(join(folder, entry.name)) : isRescueFile(entry.name),
+    entry.isDirectory()
+      ? hasUnsavedResults(join(folder, entry.name))
+      : isRescueFile(entry.name) || entry.name.endsWith(".tfstate.journal"),
   );
 }

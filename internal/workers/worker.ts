@@ -60,7 +60,8 @@ export async function serve(options: WorkerOptions, diagnostics: Diagnostics): P
     if (drain.aborted) shutDown();
     else drain.addEventListener("abort", shutDown);
     log(`Serving the queue ${queue} at ${settings.options.address}, with the store ${place.name}.`);
-    for (const path of kept) log(`An earlier worker left ${path}. It stays, since it may hold a rescue file.`);
+    for (const path of kept)
+      log(`An earlier worker left ${path}. It stays, since it may hold a rescue file or a journal.`);
     await running;
   } catch (error) {
     cannotConnect(settings, error, diagnostics);

@@ -3,8 +3,8 @@ import type { Problem } from "../../values/problem.ts";
 import type { Secrets } from "../../values/secrets.ts";
 import type { Value } from "../../values/value.ts";
 
-/** Whether a copy may lack the file at an absolute path, or one below it that `matches` by its path from there. */
-export type LeftBehind = (path: string, matches?: (below: string) => boolean) => boolean;
+/** Whether a copy may lack the file at an absolute path, or a file or folder below it that is `wanted`. */
+export type LeftBehind = (path: string, wanted?: (below: string, isFolder: boolean) => boolean) => boolean;
 
 /** What functions may know of the run that calls them. */
 export interface FunctionContext {

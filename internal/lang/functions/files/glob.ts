@@ -91,12 +91,14 @@ export function splitAtWildcard(segments: readonly Segment[]): { start: string[]
   return { start, rest: segments.slice(start.length) };
 }
 
-/** Whether a file with these names along its path would match. */
-export function matchesPath([segment, ...rest]: readonly Segment[], names: readonly string[]): boolean {
+/** Whether a file with these names along its path would match, or a folder could hold a file that does. */
+export function mayMatch([segment, ...rest]: readonly Segment[], names: readonly string[], isFolder: boolean): boolean {
   const [name, ...below] = names;
-  if (segment === undefined || name === undefined) return segment === name;
-  if (segment === ANY_FOLDERS) return names.some((_, skipped) => matchesPath(rest, names.slice(skipped)));
-  return (typeof segment === "string" ? segment === name : segment(name)) && matchesPath(rest, below);
+  if (segment === undefined) return name === undefined && !isFolder;
+  if (name === undefined) return isFolder;
+  if (segment === ANY_FOLDERS)
+    return isFolder || names.some((_, skipped) => mayMatch(rest, names.slice(skipped), false));
+  return (typeof segment === "string" ? segment === name : segment(name)) && mayMatch(rest, below, isFolder);
 }
 
 /** What is missing or cannot be read simply holds no match. */

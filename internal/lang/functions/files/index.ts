@@ -9,7 +9,7 @@ import type { FunctionContext } from "../context.ts";
 import { DIGESTS } from "../crypto.ts";
 import { badArgument, define, isProblem, text, textFunction, type Definition, type Family } from "../definition.ts";
 import { encodeBase64 } from "../encodings/bytes.ts";
-import { filesMatching, matchesPath, parseGlob, splitAtWildcard } from "./glob.ts";
+import { filesMatching, mayMatch, parseGlob, splitAtWildcard } from "./glob.ts";
 import { cleanPath, expandHome } from "./paths.ts";
 import { readBytes, readText, refuseIfLeftBehind, unreadable } from "./read.ts";
 
@@ -40,7 +40,9 @@ function fileSet(folder: string, pattern: string, context: FunctionContext): Val
   const alternatives = parseGlob(cleanPath(`./${pattern}`));
   if (!alternatives) return badArgument(1, "its brackets or braces do not pair up, or give too many alternatives");
   for (const { start, rest } of alternatives.map(splitAtWildcard))
-    refuseIfLeftBehind(context, resolve(folder, ...start), (below) => matchesPath(rest, below.split("/")));
+    refuseIfLeftBehind(context, resolve(folder, ...start), (below, isFolder) =>
+      mayMatch(rest, below.split("/"), isFolder),
+    );
   const found = alternatives.flatMap((segments) => [...filesMatching(folder, segments)]);
   return setValue(
     STRING,
