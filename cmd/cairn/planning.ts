@@ -150,7 +150,7 @@ export function watchedCall(invocation: Invocation): Call {
         progress = (await import("../../internal/ui/index.ts")).startProgress({ ...terminal.style, plan });
       signals.stop.addEventListener("abort", explain);
       try {
-        return await (plan ? work() : withoutEarlyOptimizing(work));
+        return await withoutEarlyOptimizing(work);
       } finally {
         signals.stop.removeEventListener("abort", explain);
         const drawn = progress;

@@ -10,13 +10,13 @@ const IS_TUNABLE = process.versions.v8.startsWith("11.3.");
 /** How much bytecode a function runs before it is optimized. */
 const [USUAL_BUDGET, PATIENT_BUDGET] = [67_584, 500_000];
 
-/** The timer cannot fire until the plan first waits, as for a plugin, whose calls do gain from optimized code. */
+/** The timer cannot fire until the phase first waits, as for a plugin, whose calls do gain from optimized code. */
 const PATIENT_MILLISECONDS = 100;
 
 /**
- * Most plans are over before optimized code would be ready, so a plan's first moments optimize only what is very hot.
- * That takes the CPU time of a plan of 1,000 linked instances from 385 to 285 ms, and of the benchmark's modules from
- * 860 to 500 ms.
+ * Most plans and applies are over before optimized code would be ready, so their first moments optimize only what is
+ * very hot. That takes the CPU time of a plan of 1,000 linked instances from 385 to 285 ms, and of the benchmark's
+ * modules from 860 to 500 ms.
  */
 export async function withoutEarlyOptimizing<T>(work: () => Promise<T>): Promise<T> {
   if (!IS_TUNABLE) return work();
