@@ -81,15 +81,17 @@ export async function run(
     env: { ...environmentIn(folder), ...extra },
     stdio: ["ignore", "pipe", "pipe"],
   });
-  let [tail, megabytes] = ["", 0];
-  for (const stream of [child.stdout, child.stderr])
-    stream.on("data", (chunk: Buffer) => (tail = (tail + chunk.toString()).slice(-20_000)));
+  const chunks: Buffer[] = [];
+  let megabytes = 0;
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk: Buffer) => chunks.push(chunk));
   const sampler = setInterval(() => (megabytes = Math.max(megabytes, megabytesOf(child.pid!))), 20);
   const [status] = (await once(child, "close")) as [number | null];
   clearInterval(sampler);
-  if (status !== 0 || !says.test(tail))
-    throw new Error(`${command.join(" ")} ended with ${status}:\n${tail.slice(-2000)}`);
-  return { seconds: (performance.now() - began) / 1000, megabytes };
+  const seconds = (performance.now() - began) / 1000;
+  const output = Buffer.concat(chunks).toString();
+  if (status !== 0 || !says.test(output))
+    throw new Error(`${command.join(" ")} ended with ${status}:\n${output.slice(-2000)}`);
+  return { seconds, megabytes };
 }
 
 export const middle = (numbers: readonly number[]): number => numbers.toSorted((a, b) => a - b)[numbers.length >> 1]!;
