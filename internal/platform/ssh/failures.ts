@@ -61,7 +61,8 @@ export function loginFailure(login: Login, printed: string, { folder, linesBefor
   }
   if (/^ssh: Could not resolve/m.test(said))
     return unreachable(login, /Could not resolve.*/.exec(said)?.[0].toLowerCase() ?? said);
-  if (/^((kex|ssh)_exchange_identification: |Connection (closed|reset) by )/.test(said)) {
+  // A jump host's banner may come first.
+  if (/^((kex|ssh)_exchange_identification: |Connection (closed|reset) by )/m.test(said)) {
     return unreachable(login, "the connection was closed", Dropped);
   }
   return unreachable(login, said || "the connection was closed");
