@@ -163,6 +163,8 @@ test("teams-from-facts: one apply gives each team a user, a folder and a paramet
   expect(folder.has("image/srv")).toBe(false);
 });
 
+const groups = async () => (await call("logs", "Logs_20140328.DescribeLogGroups", {}, "us-east-1")).logGroups;
+
 test("ci-stacks: a merge applies every stack, and one comment shows what a pull request does downstream", async () => {
   const folder = onMoto(exampleFolder("ci-stacks"));
   const { env, jobs } = parse(folder.read("workflow.yml"));
@@ -190,6 +192,10 @@ test("ci-stacks: a merge applies every stack, and one comment shows what a pull 
   const comment = folder.read("infrastructure/plan.md");
   expect(comment).toMatch(/alerts:aws_sns_topic_subscription.queue must be replaced[^]*queues:var\.name/);
   expect(comment).not.toContain("logs");
+
+  expect(await groups()).toMatchObject([{ logGroupName: "audit" }]);
+  perform("cairn destroy -all -stack=logs -auto-approve");
+  expect(await groups()).toEqual([]);
 });
 
 test("ci-workflow: a pull request only plans, a merge applies, the policy stops a deletion, and drift is reported", async () => {
@@ -211,7 +217,6 @@ test("ci-workflow: a pull request only plans, a merge applies, the policy stops 
     }
     return { ...job, comment: folder.lines(`infrastructure/${event === "schedule" ? "drift" : "plan"}.md`).join("\n") };
   }
-  const groups = async () => (await call("logs", "Logs_20140328.DescribeLogGroups", {}, "us-east-1")).logGroups;
   await ask("s3", { method: "PUT", path: "states", region: "us-east-1" });
 
   const request = runJob("pull_request");
