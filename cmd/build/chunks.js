@@ -7,7 +7,7 @@ import { transform } from "esbuild";
 const EVERY_PLAN = [
   "cmd/cairn/main.ts",
   "cmd/cairn/commands/plan.ts",
-  "internal/stack/engine.ts",
+  "internal/stack/with-engine.ts",
   "internal/planner/plan.ts",
 ];
 

@@ -9,8 +9,9 @@ import { standingErrors } from "../plan/policy-results.ts";
 import type { ApplyResult, ResourceResult } from "../plan/results.ts";
 import type { PlanSettings } from "../planner/pass.ts";
 import type { State, StateOutput } from "../state/state.ts";
-import { withFolder, withSavedPlan, type Engine } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import type { PlanAgain, Run } from "./run.ts";
+import { withFolder, withSavedPlan } from "./with-engine.ts";
 
 /** An apply that failed in part has this too. */
 export interface Applied {

@@ -5,7 +5,10 @@ import type { Run } from "./run.ts";
 
 /** Plans without a refresh to find the values, and changes nothing. */
 export async function explainResources(run: Run, pattern: AddressPattern): Promise<Explanation[] | undefined> {
-  const [{ withFolder }, { explain }] = await Promise.all([import("./engine.ts"), import("../planner/explain.ts")]);
+  const [{ withFolder }, { explain }] = await Promise.all([
+    import("./with-engine.ts"),
+    import("../planner/explain.ts"),
+  ]);
   return withFolder(run, "explain", "normal", (engine) =>
     engine.examine({ refresh: false }, (request) => explain(pattern, { ...request, listener() {} })),
   );

@@ -10,9 +10,10 @@ import { counted } from "../lang/wording.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { PlanSettings } from "../planner/pass.ts";
 import { causeIn, pathIn } from "../platform/files/relative.ts";
-import { withFolder, type Engine, type NewFile } from "./engine.ts";
+import type { Engine, NewFile } from "./engine.ts";
 import { attempt, realPath, statusOf } from "./files.ts";
 import type { Run } from "./run.ts";
+import { withFolder } from "./with-engine.ts";
 
 /** Writes the file at `path`, unless no import lacks a block, and plans. */
 export async function planGenerating(

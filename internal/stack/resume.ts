@@ -10,9 +10,9 @@ import { sameContent } from "../values/equality.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { attributeOf, NULL, type Value } from "../values/value.ts";
 import { together, type Applied } from "./apply.ts";
-import { withSourcesOf } from "./engine.ts";
 import type { Run } from "./run.ts";
 import { locateState } from "./state-access.ts";
+import { withSourcesOf } from "./with-engine.ts";
 
 /** After a `crash`, nobody saw what became of the calls that were under way. The result counts the earlier work too. */
 export function resumePlan(run: Run, approved: Plan, crash: boolean): Promise<Applied | undefined> {

@@ -115,7 +115,7 @@ export class Stack {
     return this.perform(call, async (run) =>
       path !== undefined
         ? (await import("./generate-config.ts")).planGenerating(run, settings, path)
-        : (await import("./engine.ts")).withFolder(run, "plan", settings.mode, (engine) => engine.plan(settings)),
+        : (await import("./with-engine.ts")).withFolder(run, "plan", settings.mode, (engine) => engine.plan(settings)),
     );
   }
 

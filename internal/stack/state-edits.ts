@@ -153,7 +153,7 @@ export async function forceUnlock(run: Run, id: string, confirm: () => Promise<b
 /** Takes an existing object into the state, and changes nothing else. `name` is its address as the user wrote it. */
 export async function importObject(run: Run, name: string, address: InstanceAddress, id: string): Promise<void> {
   const { diagnostics } = run;
-  const { withFolder } = await import("./engine.ts");
+  const { withFolder } = await import("./with-engine.ts");
   await withFolder(run, "import", "refresh-only", async (engine) => {
     if (engine.state.objects.has(objectId(address))) {
       const detail = `The state has an object at ${name}. To replace it, first run: cairn state rm '${name}'`;
