@@ -1,10 +1,9 @@
 // The engine of one call, which puts a plan and an apply together.
-import { createHash } from "node:crypto";
 import type { Config, Policy } from "../config/module.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { StandIns } from "../evaluator/context.ts";
 import type { Graph } from "../evaluator/graph/graph.ts";
-import type { Execution } from "../executor/execute.ts";
+import type { execute as executePlan, Execution } from "../executor/execute.ts";
 import { RecordedEvents } from "../executor/recorded-events.ts";
 import type { FunctionContext } from "../lang/functions/context.ts";
 import { learnObject, learnStored } from "../lifecycle/copies.ts";
@@ -12,6 +11,7 @@ import type { Listener } from "../plan/events.ts";
 import { schemaOf, type Plan } from "../plan/plan.ts";
 import { warningsAmong } from "../plan/warnings.ts";
 import type { PlanRequest, PlanSettings } from "../planner/pass.ts";
+import { sha256 } from "../platform/files/digest.ts";
 import type { Policies } from "../policy/policies.ts";
 import { Paces } from "../providers/pace.ts";
 import { ProviderPool } from "../providers/pool.ts";
@@ -44,8 +44,6 @@ export interface Parts {
   /** Links another configuration with the same providers. */
   readonly link?: (config: Config) => Promise<Graph | undefined>;
 }
-
-const digestOf = (content: Uint8Array): string => createHash("sha256").update(content).digest("hex");
 
 function withDefaults(settings: Partial<PlanSettings>): PlanSettings {
   const { mode = "normal", targets = [], excludes = [], replace = [], refresh = true, defer = true } = settings;
@@ -121,7 +119,7 @@ export class Engine {
     const { graph, variables, inputs, origin, providers, store } = this.parts;
     const timestamp = new Date().toISOString().replace(/\.\d+/, "");
     const filesRead = new Map<string, string>();
-    const onFileRead = (path: string, content: Uint8Array): void => void filesRead.set(path, digestOf(content));
+    const onFileRead = (path: string, content: Uint8Array): void => void filesRead.set(path, sha256(content));
     const { plan } = await import("../planner/plan.ts");
     const findings = await this.#phase(undefined, () =>
       this.examine(settings, plan, { planTimestamp: timestamp, onFileRead }),
@@ -200,21 +198,22 @@ export class Engine {
     return diagnostics.error("Interrupted", "The plan was not finished, and nothing was changed by it.");
   }
 
-  apply(plan: Plan): Promise<Execution> {
+  async apply(plan: Plan): Promise<Execution> {
     // Those that come from another stack got their values only once that was applied.
     this.parts = { ...this.parts, variables: new Map([...this.parts.variables, ...plan.variables]) };
-    return this.#phase(plan, () => this.#execute(plan));
+    // Within the phase the command changes V8's flags, and V8 then refuses the cached code of what is loaded.
+    const { execute } = await import("../executor/execute.ts");
+    return this.#phase(plan, () => this.#execute(plan, execute));
   }
 
-  async #execute(plan: Plan): Promise<Execution> {
+  async #execute(plan: Plan, execute: typeof executePlan): Promise<Execution> {
     const { graph, variables, store, names } = this.parts;
     const { context, parallelism, interruption, drain, diagnostics } = this.run;
     context.secrets.addCopies(plan.copies ?? []);
     const changedFiles = new Set<string>();
     const onFileRead = (path: string, content: Uint8Array): void => {
-      if (plan.filesRead.has(path) && plan.filesRead.get(path) !== digestOf(content)) changedFiles.add(path);
+      if (plan.filesRead.has(path) && plan.filesRead.get(path) !== sha256(content)) changedFiles.add(path);
     };
-    const { execute } = await import("../executor/execute.ts");
     const functions = { applying: true, planTimestamp: plan.timestamp, onFileRead };
     const policies = await this.#policies(this.parts.policies.all, functions);
     const { broken } = store;
