@@ -520,20 +520,20 @@ describe("selection", () => {
   const SINCE_HEAD = { selection: { changed: "HEAD" } };
   const INPUT = (text) => `resource "terraform_data" "it" {\nfor_each = toset(["x"])\ninput = ${text}\n}`;
   test.each([
-    ["a path with a computed end", { "a/main.tf": INPUT('file("${path.module}/../shared/${each.key}.txt")') }],
-    ["a path that only a provider reads", { "a/main.tf": INPUT('"${path.module}/../shared"') }],
-    ["a path in JSON", { "a/more.tf.json": '{ "locals": { "source": "../shared" } }' }],
-    ["a path in a variables file", { "a/main.tf": 'variable "v" {}', "a/terraform.tfvars": 'v = ["../shared"]' }],
+    ["a path with a computed end", { "a/main.tf": INPUT('file("${path.module}/../common/${each.key}.txt")') }],
+    ["a path that only a provider reads", { "a/main.tf": INPUT('"${path.module}/../common"') }],
+    ["a path in JSON", { "a/more.tf.json": '{ "locals": { "source": "../common" } }' }],
+    ["a path in a variables file", { "a/main.tf": 'variable "v" {}', "a/terraform.tfvars": 'v = ["../common"]' }],
     [
       "a file that cairn.hcl reads",
-      { "a/main.tf": 'variable "v" {}', "cairn.hcl": 'stack "a" { variables = { v = file("shared/x.txt") } }' },
+      { "a/main.tf": 'variable "v" {}', "cairn.hcl": 'stack "a" { variables = { v = file("common/x.txt") } }' },
     ],
   ])("-changed follows %s", async (_, files) => {
-    const { folder, list } = open({ "a/main.tf": "", "b/main.tf": reads("gone"), "shared/x.txt": "", ...files });
+    const { folder, list } = open({ "a/main.tf": "", "b/main.tf": reads("gone"), "common/x.txt": "", ...files });
     commit(folder);
     folder.write({ "README.md": "", "a/terraform.tfstate.backup": "" });
     expect(await list(SINCE_HEAD)).toEqual({});
-    folder.write({ "shared/x.txt": "new" });
+    folder.write({ "common/x.txt": "new" });
     expect(await list(SINCE_HEAD)).toEqual({ a: [] });
   });
 
