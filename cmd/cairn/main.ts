@@ -16,9 +16,13 @@ function reportBug(error: unknown): never {
   process.exit(1);
 }
 
+/** By itself Node would first wait for the optimizer and free the heap, which takes a plan 3 to 13 ms. */
+async function exit(code: number): Promise<void> {
+  for (const stream of [process.stdout, process.stderr]) await new Promise((written) => stream.write("", written));
+  process.exit(process.exitCode || code);
+}
+
 process.on("uncaughtException", reportBug);
-// By then all output is written. Node would go on to free the heap, which takes a small plan 3 ms.
-process.once("beforeExit", () => process.exit());
 saveMemoryBesideManyChildren();
 saveMemoryWithManyInstances();
-dispatch(process.argv.slice(2), secrets).then((code) => (process.exitCode ||= code), reportBug);
+dispatch(process.argv.slice(2), secrets).then(exit, reportBug);

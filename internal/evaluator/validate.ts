@@ -1,5 +1,6 @@
 import type { BlockId } from "../addresses/resource.ts";
 import { isRepeated } from "../config/tree.ts";
+import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import { evaluate } from "../lang/evaluate.ts";
 import { withMarks } from "../values/marks.ts";
 import { EPHEMERAL, NO_MARKS, UNKNOWN, type Value } from "../values/value.ts";
@@ -24,6 +25,8 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
   const variables = new Map(Array.from(rest.graph.root.module.variables.keys(), (name) => [name, UNKNOWN]));
   const options = { ...rest, variables, checks: new CheckLog(), defer: false };
   const { providers, diagnostics } = options;
+  // No value rests on what a provider answers, so the evaluation goes on while the plugins come up.
+  const answers: Promise<Diagnostics | undefined>[] = [];
 
   async function validateInstance(instance: ResourceInstance): Promise<Value> {
     const { node, address, module, each } = instance;
@@ -43,11 +46,12 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
       await decodeProvisioner(provisioner, module.scope(each, unknown), diagnostics);
     }
     if (key && !key.call) await answered(() => evaluate(key.expression, module.scope(each), diagnostics));
-    if (!beforePlan) await evaluator.connect(node.providerAddress);
+    if (!beforePlan) answers.push(evaluator.connect(node.providerAddress).then(() => undefined));
     const mayBeAbsent = node.resource.repetition !== undefined || isRepeated(node.config);
     // An error here would fail the whole plan, and not just the instances that have it.
     if (config && (!beforePlan || (mayBeAbsent && !providers.packageOf(source).isolatesFailures))) {
-      await instance.validate(providers.unconfigured(source), config, diagnostics);
+      const said = new Diagnostics();
+      answers.push(instance.validate(providers.unconfigured(source), config, said).then(() => said));
     }
     return unknown;
   }
@@ -62,5 +66,6 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
   };
   const evaluator: Evaluator = new Evaluator(phase, options);
   await evaluator.visit();
+  for (const said of await Promise.all(answers)) diagnostics.addAll(said?.all ?? []);
   await validateActions(evaluator);
 }

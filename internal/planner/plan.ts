@@ -11,6 +11,7 @@ import { Diagnostics } from "../diagnostics/diagnostic.ts";
 import type { Failure } from "../evaluator/failure.ts";
 import { resourceNodeOf, type Graph } from "../evaluator/graph/graph.ts";
 import { Targeting } from "../evaluator/graph/targeting.ts";
+import { validateProvidersAhead } from "../evaluator/providers/validate-ahead.ts";
 import { checkAgainstSchemas } from "../evaluator/schema-checks.ts";
 import { validate } from "../evaluator/validate.ts";
 import { managedClaims } from "../objects/claims.ts";
@@ -53,6 +54,8 @@ type Reads = PassInputs["reads"];
 
 async function planWith(request: PlanRequest, reads: Reads): Promise<Findings | undefined> {
   const finder = await findChanges(request, reads);
+  // Only a refresh-only plan may be followed by another.
+  if (request.mode !== "refresh-only") await request.providers.dismiss();
   const findings = finder && conclude(finder);
   if (findings) checkStateSize(findings.changes, request.graph, request.diagnostics);
   return request.diagnostics.hasErrors ? undefined : findings;
@@ -63,6 +66,7 @@ export async function findChanges(asked: PlanRequest, reads: Reads = new Map()):
   const request = withSelectionSpelledOut(asked);
   const { graph, state, diagnostics } = request;
   checkAgainstSchemas(request);
+  await validateProvidersAhead(request);
   const early = new Diagnostics();
   await validate({ ...request, diagnostics: early, beforePlan: true });
   const statements = statementsOf(graph.root);

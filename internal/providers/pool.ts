@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import PQueue from "p-queue";
 import type { ProviderSource } from "../addresses/provider.ts";
 import type { ResourceName } from "../addresses/resource.ts";
@@ -20,21 +21,27 @@ export interface Configured {
 
 /** The phases and the stacks of a run that use one build of a plugin have one schema. */
 const validations = new WeakMap<ProviderSchema, Map<string, Promise<Reply>>>();
+const validationsWith = (schema: ProviderSchema): Map<string, Promise<Reply>> =>
+  getOrAdd(validations, schema, () => new Map());
 
 /**
  * Validating its own configuration is a sixth of what the AWS provider does for a small plan. Only a silent answer is
  * shared, and only ahead of `configure`, which finds what is wrong in one stack's folder alone, such as a missing file.
  */
 async function unlessAccepted(schema: ProviderSchema, key: string, validate: () => Promise<Reply>): Promise<Reply> {
-  const known = getOrAdd(validations, schema, () => new Map<string, Promise<Reply>>());
+  const known = validationsWith(schema);
   const earlier = known.get(key);
   if (!earlier) return getOrAdd(known, key, validate);
   return (await earlier).messages.length === 0 ? earlier : validate();
 }
 
+const keyOf = (source: ProviderSource, config: Value): string =>
+  `${source} ${hash("sha256", valueToMsgpack(config, DYNAMIC))}`;
+
 /** The providers that one phase runs, and the bound on its calls to them. */
 export class ProviderPool {
   readonly #running: Provider[] = [];
+  readonly #closing: Promise<void>[] = [];
   readonly #spare = new Map<ProviderSource, Provider>();
   readonly #configured = new Map<string, Promise<Configured>>();
   readonly #paced = new Map<ProviderSource, PacedCalls>();
@@ -67,6 +74,13 @@ export class ProviderPool {
     });
   }
 
+  /** Begins the validation that `configure` will want for this configuration. */
+  validateAhead(source: ProviderSource, config: Value): void {
+    if (!isWhollyKnown(config)) return;
+    const validate = (): Promise<Reply> => this.unconfigured(source).validateConfig(config);
+    void getOrAdd(validationsWith(this.packageOf(source).schema), keyOf(source, config), validate);
+  }
+
   /**
    * Validates a configuration that has no marks, and configures a provider with it. One that `hasWaited` for a resource
    * is never served by an earlier provider: that resource may have written the very file that both name.
@@ -74,7 +88,7 @@ export class ProviderPool {
   configure(source: ProviderSource, config: Value, hasWaited = false): Promise<Configured> {
     const { sharesConfigurations, schema } = this.packageOf(source);
     const canShare = sharesConfigurations && !hasWaited && isWhollyKnown(config);
-    const key = `${source} ${canShare ? hash("sha256", valueToMsgpack(config, DYNAMIC)) : this.#configured.size}`;
+    const key = canShare ? keyOf(source, config) : `${source} ${this.#configured.size}`;
     return getOrAdd(this.#configured, key, async () => {
       // The one that served validation is used up first.
       const provider = this.unconfigured(source);
@@ -105,7 +119,16 @@ export class ProviderPool {
     for (const calls of this.#paced.values()) calls.stop();
     this.#spare.clear();
     this.#configured.clear();
-    await Promise.all(this.#running.splice(0).map((provider) => provider.close()));
+    this.#closing.push(...this.#running.splice(0).map((provider) => provider.close()));
+    await Promise.all(this.#closing);
+  }
+
+  /** Tells the providers to end, which they do while the caller computes. `close` waits for that. */
+  async dismiss(): Promise<void> {
+    if (this.#running.length === 0) return;
+    this.close().catch(() => {});
+    // The requests leave on the event loop's next turn.
+    await setImmediate();
   }
 
   #pacedCalls(source: ProviderSource): PacedCalls | undefined {

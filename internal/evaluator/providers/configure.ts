@@ -6,7 +6,7 @@ import { SourceFile } from "../../diagnostics/source.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import { decodeBody } from "../../lang/decode.ts";
 import { schemaSensitivePaths } from "../../lifecycle/sensitive.ts";
-import { accept } from "../../objects/object.ts";
+import { accept, type CallSubject } from "../../objects/object.ts";
 import type { Provider } from "../../providers/provider.ts";
 import type { BlockSchema } from "../../schema/schema.ts";
 import type { Body } from "../../syntax/tree.ts";
@@ -17,7 +17,7 @@ import type { EvaluatorContext } from "../context.ts";
 import { expand, expandForValidation, ONLY, type Each } from "../expansion.ts";
 import { failure, isFailure, type Failure } from "../failure.ts";
 import { dependenciesOf } from "../graph/dependencies.ts";
-import type { ProviderNode } from "../graph/graph.ts";
+import type { Graph, ProviderNode } from "../graph/graph.ts";
 import { ModuleScope } from "../module-scope.ts";
 import { answered } from "./functions.ts";
 
@@ -29,13 +29,41 @@ export async function configureProvider(
   evaluator: EvaluatorContext,
   validating: boolean,
 ): Promise<Provider | Failure> {
-  const { graph, providers, standIns, diagnostics } = evaluator.options;
+  const { graph, providers, diagnostics } = evaluator.options;
   const id = formatProvider(address);
-  const node = graph.providers.get(formatProvider({ ...address, key: undefined }));
+  const node = providerNodeOf(graph, address);
   // What a block leaves out may come from the environment at plan time, which validation must not need.
   if (validating && !node?.block.body.attributes.length && !node?.block.body.blocks.length) {
     return providers.unconfigured(address.source);
   }
+  const found = await evaluateProvider(address, evaluator, validating);
+  if (isFailure(found)) return found;
+  const { config, subject } = found;
+  if (validating) {
+    const provider = providers.unconfigured(address.source);
+    return accept(await provider.validateConfig(config), subject, diagnostics) ? provider : failure(id);
+  }
+  const { provider, replies } = await providers.configure(address.source, config, waitsForResource(node));
+  return replies.every((reply) => accept(reply, subject, diagnostics)) ? provider : failure(id);
+}
+
+export function providerNodeOf(graph: Graph, address: ProviderAddress): ProviderNode | undefined {
+  return graph.providers.get(formatProvider({ ...address, key: undefined }));
+}
+
+export function waitsForResource(node: ProviderNode | undefined): boolean {
+  return node !== undefined && dependenciesOf(node).length > 0;
+}
+
+/** The configuration without its marks, and what the provider's messages about it refer to. */
+export async function evaluateProvider(
+  address: ProviderAddress,
+  evaluator: EvaluatorContext,
+  validating: boolean,
+): Promise<{ readonly config: Value; readonly subject: CallSubject } | Failure> {
+  const { graph, providers, standIns, diagnostics } = evaluator.options;
+  const id = formatProvider(address);
+  const node = providerNodeOf(graph, address);
   const schema = providers.packageOf(address.source).schema.config;
   const standIn = standIns?.config(address, diagnostics);
   const config =
@@ -50,14 +78,7 @@ export async function configureProvider(
   const marked = markPaths(config, schemaSensitivePaths(schema, plain), SENSITIVE);
   // The provider may quote a sensitive argument at any later time: in an error, a crash or its log.
   evaluator.options.expressionContext.functions.secrets?.learn(marked);
-  const subject = { address: id, block: (standIn ?? node)?.block, values: [marked] };
-  if (validating) {
-    const provider = providers.unconfigured(address.source);
-    return accept(await provider.validateConfig(plain), subject, diagnostics) ? provider : failure(id);
-  }
-  const hasWaited = node !== undefined && dependenciesOf(node).length > 0;
-  const { provider, replies } = await providers.configure(address.source, plain, hasWaited);
-  return replies.every((reply) => accept(reply, subject, diagnostics)) ? provider : failure(id);
+  return { config: plain, subject: { address: id, block: (standIn ?? node)?.block, values: [marked] } };
 }
 
 async function writtenConfig(

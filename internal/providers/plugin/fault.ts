@@ -17,6 +17,9 @@ export class Fault extends Error {
   }
 }
 
+/** The connection failed under a call. Only the owner of the process can tell why. */
+export class Disconnected extends Error {}
+
 export const FAULT_SUMMARIES: Readonly<Record<FaultKind, string>> = {
   start: "Provider failed to start",
   crash: "Provider crashed",

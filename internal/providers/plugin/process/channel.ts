@@ -10,7 +10,8 @@ import {
 import { connect as connectPlain } from "node:net";
 import { connect as connectTls, type TLSSocket } from "node:tls";
 import { causeOf } from "../../../diagnostics/diagnostic.ts";
-import { Fault } from "../fault.ts";
+import { Disconnected, Fault } from "../fault.ts";
+import { eachMessage, framed, PREFIX } from "../protocol/framing.ts";
 import type { Credentials } from "./certificate.ts";
 import type { Endpoint } from "./handshake.ts";
 
@@ -18,36 +19,10 @@ const MEGABYTE = 1 << 20;
 const LARGEST_MESSAGE = 256 * MEGABYTE;
 const WINDOW = 16 * MEGABYTE;
 
-/** A byte that says whether the message is compressed, and four for its length. */
-const PREFIX = 5;
 const UNIMPLEMENTED = "12";
 
 /** Our credentials, and the certificate of the plugin's handshake. */
 type Trust = Credentials & { readonly announced: X509Certificate };
-
-/** The connection failed under a call. Only the owner of the process can tell why. */
-export class Disconnected extends Error {}
-
-function framed(message: Uint8Array): Buffer {
-  const frame = Buffer.allocUnsafe(PREFIX + message.length);
-  frame[0] = 0;
-  frame.writeUInt32BE(message.length, 1);
-  frame.set(message, PREFIX);
-  return frame;
-}
-
-/** Cuts the chunks of a stream into its messages. */
-export function eachMessage(receive: (message: Buffer) => void): (chunk: Buffer) => void {
-  let unread = Buffer.alloc(0);
-  return (chunk) => {
-    unread = Buffer.concat([unread, chunk]);
-    while (unread.length >= PREFIX && unread.length >= PREFIX + unread.readUInt32BE(1)) {
-      const end = PREFIX + unread.readUInt32BE(1);
-      receive(unread.subarray(PREFIX, end));
-      unread = unread.subarray(end);
-    }
-  };
-}
 
 export class Channel {
   readonly #session: ClientHttp2Session;
@@ -131,7 +106,8 @@ export class Channel {
   #connectSecurely(address: Endpoint["address"], { key, cert, announced }: Trust): TLSSocket {
     const socket = connectTls({ ...address, key, cert, ca: [], rejectUnauthorized: false, ALPNProtocols: ["h2"] });
     return socket.once("secureConnect", () => {
-      if (!socket.getPeerX509Certificate()?.verify(announced.publicKey))
+      const shown = socket.getPeerX509Certificate();
+      if (!shown?.raw.equals(announced.raw) && !shown?.verify(announced.publicKey))
         this.#session.destroy(new Error("its certificate is not the one that it announced"));
     });
   }

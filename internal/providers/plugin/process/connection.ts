@@ -1,10 +1,11 @@
 import { causeOf } from "../../../diagnostics/diagnostic.ts";
-import { Fault } from "../fault.ts";
+import { Disconnected, Fault } from "../fault.ts";
+import { eachMessage } from "../protocol/framing.ts";
 import { StdioData, type Protocol } from "../protocol/messages.ts";
 import { GET_SCHEMA, SHUTDOWN_PATH, STDIO_PATH, type Method } from "../protocol/methods.ts";
 import { asBuffer, NO_BYTES, type Content, type Fields } from "../protocol/protobuf.ts";
 import { selfSigned, type Credentials } from "./certificate.ts";
-import { Channel, Disconnected, eachMessage } from "./channel.ts";
+import type { Channel } from "./channel.ts";
 import { Child, type Launch } from "./child.ts";
 import { parseHandshake, type Endpoint } from "./handshake.ts";
 import { loggingFor, Output } from "./output.ts";
@@ -135,7 +136,9 @@ export class Connection {
       const advice = `Check that ${launch.executable} is a provider plugin for this platform`;
       throw this.#fail(new Fault("start", `${how} before its handshake. ${advice}`, output));
     });
-    const handshake = parseHandshake(await Promise.race([child.firstLine, died]));
+    // HTTP/2 and TLS take a while to load, so that is done while the plugin comes up.
+    const [line, { Channel }] = await Promise.all([Promise.race([child.firstLine, died]), import("./channel.ts")]);
+    const handshake = parseHandshake(line);
     if (handshake instanceof Fault) throw this.#fail(handshake);
     try {
       this.#channel = new Channel(handshake.address, { ...credentials, announced: handshake.certificate });
@@ -149,6 +152,7 @@ export class Connection {
   }
 
   async #attach({ protocol, address }: Endpoint): Promise<Started> {
+    const { Channel } = await import("./channel.ts");
     try {
       this.#channel = new Channel(address);
       await this.#channel.connected;
@@ -227,7 +231,8 @@ export class Connection {
 
   #exitOrTimeout(): Promise<unknown> {
     let timer: NodeJS.Timeout;
-    const timeout = new Promise((expired) => (timer = setTimeout(expired, EXIT_MS)));
+    // If it was cairn that was busy for all that time, the exit is heard of first.
+    const timeout = new Promise((expired) => (timer = setTimeout(() => setImmediate(expired, undefined), EXIT_MS)));
     return Promise.race([this.#child?.ended, timeout]).finally(() => clearTimeout(timer));
   }
 }
