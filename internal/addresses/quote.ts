@@ -1,3 +1,5 @@
+import { NOTHING_TO_ESCAPE } from "../diagnostics/safe-text.ts";
+
 const ESCAPES = new Map([
   ['"', '\\"'],
   ["\\", "\\\\"],
@@ -16,5 +18,6 @@ function escape(text: string): string {
 
 /** The HCL string literal for `text`. It holds printable characters only. */
 export function quote(text: string): string {
+  if (NOTHING_TO_ESCAPE.test(text)) return `"${text}"`;
   return `"${text.replace(/["\\]|[$%]\{|(?! )[\p{C}\p{Z}]/gu, escape)}"`;
 }

@@ -29,11 +29,12 @@ export interface Diagnostic {
 
 /** Collects diagnostics in order, and keeps one of each: every instance of a block may repeat a mistake. */
 export class Diagnostics {
-  readonly #all = new Map<string, Diagnostic>();
+  /** Each step of each instance has its own list, and nearly all stay empty. */
+  #all: Map<string, Diagnostic> | undefined;
   #errorsSeen = 0;
 
   get all(): Diagnostic[] {
-    return [...this.#all.values()];
+    return this.#all ? [...this.#all.values()] : [];
   }
 
   get hasErrors(): boolean {
@@ -49,6 +50,7 @@ export class Diagnostics {
     const { severity, summary, detail, range, address, stack } = diagnostic;
     if (severity === "error") this.#errorsSeen++;
     const key = JSON.stringify([severity, summary, detail, range?.file.name, range?.start, address, stack]);
+    this.#all ??= new Map();
     if (!this.#all.has(key)) this.#all.set(key, diagnostic);
   }
 
@@ -58,9 +60,9 @@ export class Diagnostics {
 
   /** Gives a function that takes back all that is added from now on. */
   checkpoint(): () => void {
-    const [size, errorsSeen] = [this.#all.size, this.#errorsSeen];
+    const [size, errorsSeen] = [this.#all?.size ?? 0, this.#errorsSeen];
     return () => {
-      for (const key of [...this.#all.keys()].slice(size)) this.#all.delete(key);
+      for (const key of [...(this.#all?.keys() ?? [])].slice(size)) this.#all?.delete(key);
       this.#errorsSeen = errorsSeen;
     };
   }

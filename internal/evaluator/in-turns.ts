@@ -1,17 +1,25 @@
-/** More than any provider takes at once, and few enough that what each holds while it waits dies young. */
+import { setImmediate } from "node:timers/promises";
+
+/** What an item holds while it waits should die young. So few are begun, and the rest only if those wait for a process. */
+const AT_FIRST = 16;
+
+/** More than any provider takes at once. */
 const MOST_AT_ONCE = 1000;
 
 /** `Promise.all` over a list, with only so many under way. No item may wait for a later one to be begun by this call. */
-export async function mapInTurns<T, Result>(
-  items: readonly T[],
-  work: (item: T) => Promise<Result>,
-): Promise<Result[]> {
-  if (items.length <= MOST_AT_ONCE) return Promise.all(items.map((item) => work(item)));
+export function mapInTurns<T, Result>(items: readonly T[], work: (item: T) => Promise<Result>): Promise<Result[]> {
+  return items.length <= AT_FIRST ? Promise.all(items.map((item) => work(item))) : inTurns(items, work);
+}
+
+async function inTurns<T, Result>(items: readonly T[], work: (item: T) => Promise<Result>): Promise<Result[]> {
   const results: Result[] = Array.from({ length: items.length });
-  const waiting = items.entries();
+  let begun = 0;
   const takeTurns = async (): Promise<void> => {
-    for (const [at, item] of waiting) results[at] = await work(item);
+    for (let at = begun++; at < items.length; at = begun++) results[at] = await work(items[at]!);
   };
-  await Promise.all(Array.from({ length: MOST_AT_ONCE }, takeTurns));
+  const workers = (length: number): Promise<unknown> => Promise.all(Array.from({ length }, takeTurns));
+  const first = workers(AT_FIRST);
+  await Promise.race([first, setImmediate()]);
+  await Promise.all([first, workers(Math.min(items.length - begun, MOST_AT_ONCE - AT_FIRST))]);
   return results;
 }

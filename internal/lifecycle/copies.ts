@@ -85,7 +85,7 @@ export function markObjectCopies(
 /** `terraform_data` gives its `input` back as `output`. Marking that by place also covers what is too short to find. */
 function markOutputLikeInput(object: Value, versions: readonly Value[]): Value {
   const output = attributeOf(object, "output");
-  if (!output) return object;
+  if (!output || !versions.some(hasSensitive)) return object;
   const paths = versions.flatMap((version) => {
     const input = attributeOf(version, "input");
     return input && hasSensitive(input) && sameContent(input, output) ? markedPaths(input, SENSITIVE) : [];

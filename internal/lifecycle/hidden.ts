@@ -2,12 +2,18 @@ import type { BlockSchema } from "../schema/schema.ts";
 import { getOrAdd } from "../values/maps.ts";
 import { attributeOf, isMapping, type Value } from "../values/value.ts";
 
-const known = new WeakMap<BlockSchema, readonly { name: string; flag: string }[]>();
+interface Hideable {
+  readonly name: string;
+  readonly flag: string;
+}
 
-const hideable = (schema: BlockSchema): readonly { name: string; flag: string }[] =>
-  getOrAdd(known, schema, () =>
-    [...schema.attributes].flatMap(([name, { hiddenUnless: flag }]) => (flag === undefined ? [] : [{ name, flag }])),
-  );
+const known = new WeakMap<BlockSchema, readonly Hideable[]>();
+
+const hideable = (schema: BlockSchema): readonly Hideable[] => getOrAdd(known, schema, findHideable);
+
+function findHideable({ attributes }: BlockSchema): Hideable[] {
+  return [...attributes].flatMap(([name, { hiddenUnless: flag }]) => (flag === undefined ? [] : [{ name, flag }]));
+}
 
 export const canHide = (schema: BlockSchema): boolean => hideable(schema).length > 0;
 

@@ -1,13 +1,14 @@
 import type { BlockSchema } from "../schema/schema.ts";
 import { attributeStep, type Path } from "../values/path.ts";
 import { attributeOf, isMapping, type Value } from "../values/value.ts";
-import { hiddenNames } from "./hidden.ts";
+import { canHide, hiddenNames } from "./hidden.ts";
 import { anyAttribute, holdsOne, membersOf, stepsInto, type Nested } from "./members.ts";
 
 const hasSensitive = anyAttribute(({ sensitive }) => sensitive === true);
 
 /** The attributes of a value that its schema calls sensitive, null ones included. A set counts as a whole. */
 export function schemaSensitivePaths(schema: BlockSchema, value: Value): Path[] {
+  if (!hasSensitive(schema) && !canHide(schema)) return [];
   const hidden = hiddenNames(schema, value).filter((name) => attributeOf(value, name)?.kind !== "null");
   return [...pathsInObject(schema, value, []), ...hidden.map((name) => [attributeStep(name)])];
 }

@@ -14,7 +14,7 @@ import { SENSITIVE, type Value } from "../values/value.ts";
 import type { ObjectHandle } from "./object.ts";
 
 export function markAsStored(schema: BlockSchema, value: Value, { sensitivePaths }: StateObject): Value {
-  return markPaths(value, [...sensitivePaths, ...schemaSensitivePaths(schema, value)], SENSITIVE);
+  return markPaths(value, sensitivePaths.concat(schemaSensitivePaths(schema, value)), SENSITIVE);
 }
 
 /** With its marks. Nothing when it is not in this schema, and its provider would have to upgrade it. */
@@ -55,7 +55,7 @@ export function toStateObject(
 
 /** A provider's answer, sensitive wherever its schema says so and wherever what it was given was. */
 export function markLike(schema: BlockSchema, value: Value, given: Value): Value {
-  return markPaths(value, [...markedPaths(given, SENSITIVE), ...schemaSensitivePaths(schema, value)], SENSITIVE);
+  return markPaths(value, markedPaths(given, SENSITIVE).concat(schemaSensitivePaths(schema, value)), SENSITIVE);
 }
 
 /** The record of an object that was only read, as in an import. */

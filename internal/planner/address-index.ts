@@ -18,8 +18,9 @@ export class AddressIndex<T> {
   readonly #items = new Map<string, T[]>();
 
   add(address: InstanceAddress, item: T): void {
-    const holders = [...getOrAdd(callsAbove, address.module, callsOf), formatResource(address)];
-    for (const holder of holders) getOrAdd(this.#items, holder, () => []).push(item);
+    const addTo = (holder: string): unknown => getOrAdd(this.#items, holder, () => []).push(item);
+    getOrAdd(callsAbove, address.module, callsOf).forEach(addTo);
+    addTo(formatResource(address));
   }
 
   under(holder: string): readonly T[] {

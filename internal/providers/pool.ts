@@ -123,9 +123,9 @@ export class ProviderPool {
     await Promise.all(this.#closing);
   }
 
-  /** Tells the providers to end, which they do while the caller computes. `close` waits for that. */
+  /** Tells the plugins to end, which they do while the caller computes. `close` waits for that. */
   async dismiss(): Promise<void> {
-    if (this.#running.length === 0) return;
+    if (![...this.packages.values()].some((each) => "warmUp" in each)) return;
     this.close().catch(() => {});
     // The requests leave on the event loop's next turn.
     await setImmediate();

@@ -1,8 +1,10 @@
 // Lists and literals, as text for a person.
-import { printable } from "../diagnostics/safe-text.ts";
+import { printable, quoted } from "../diagnostics/safe-text.ts";
 import { counted } from "../lang/wording.ts";
 import { formatNumber } from "../values/numbers/number-text.ts";
 import type { BoolValue, NumberValue, StringValue } from "../values/value.ts";
+
+export { quoted };
 
 /** Text from outside, made to stay on its line. */
 export function oneLine(text: string): string {
@@ -26,31 +28,6 @@ export function listed(names: readonly string[], most: number): string {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }
 
-const NEEDS_ESCAPE = /["\\]|(?! )[\p{C}\p{Z}]/gu;
-
-const ESCAPES = new Map([
-  ['"', '\\"'],
-  ["\\", "\\\\"],
-  ["\x07", "\\a"],
-  ["\b", "\\b"],
-  ["\f", "\\f"],
-  ["\n", "\\n"],
-  ["\r", "\\r"],
-  ["\t", "\\t"],
-  ["\v", "\\v"],
-]);
-
-function escape(character: string): string {
-  const code = character.codePointAt(0)!;
-  const [letter, digits] = code < 0x80 ? ["x", 2] : code <= 0xffff ? ["u", 4] : ["U", 8];
-  return ESCAPES.get(character) ?? `\\${letter}${code.toString(16).padStart(digits, "0")}`;
-}
-
-/** A string as OpenTofu shows it to a person, which is with Go's escapes and not HCL's. All of it is printable. */
-export function quoted(text: string): string {
-  return `"${text.replace(NEEDS_ESCAPE, escape)}"`;
-}
-
 export function literal(value: StringValue | NumberValue | BoolValue): string {
   if (value.kind === "string") return quoted(value.value);
   return value.kind === "number" ? formatNumber(value.value) : String(value.value);
@@ -58,5 +35,6 @@ export function literal(value: StringValue | NumberValue | BoolValue): string {
 
 /** A key, in quotes unless it is a plain name. */
 export function keyName(key: string): string {
-  return /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(key) ? key : quoted(key);
+  // As in `quoted`, most text is spared the slower pattern.
+  return /^[A-Za-z_][\w-]*$/.test(key) || /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(key) ? key : quoted(key);
 }

@@ -1,20 +1,10 @@
 import { sortedStrings } from "../addresses/order.ts";
+import { quoted } from "../diagnostics/safe-text.ts";
 import { deepMarks, unmarkDeep } from "./marks.ts";
 import { formatNumber } from "./numbers/number-text.ts";
 import { compareNumbers, toDouble, type Num } from "./numbers/number.ts";
 import { setOf, type Type } from "./type.ts";
 import { isWhollyKnown, NO_MARKS, summarize, type SetValue, type Value } from "./value.ts";
-
-const ESCAPES = new Map(Array.from('\x07\b\f\n\r\t\v"\\', (character, at) => [character, 'abfnrtv"\\'[at]]));
-
-function quoted(text: string): string {
-  const escape = (character: string): string => {
-    const code = character.codePointAt(0)!;
-    const [letter, digits] = code < 0x80 ? ["x", 2] : code <= 0xffff ? ["u", 4] : ["U", 8];
-    return `\\${ESCAPES.get(character) ?? letter + code.toString(16).padStart(digits, "0")}`;
-  };
-  return `"${text.replace(/["\\]|(?! )[\p{C}\p{Z}]/gu, escape)}"`;
-}
 
 /** Ten significant digits decide the order. All the digits follow them, to keep different numbers apart. */
 function numberText(number: Num): string {

@@ -9,7 +9,7 @@ export interface Extent {
 
 const LEAF: Extent = { parts: 1, depth: 0 };
 
-/** A type with fewer parts is measured again. */
+/** A type with fewer parts is measured again, unless it is an object's, which many values share. */
 const WORTH_REMEMBERING = 16;
 const extents = new WeakMap<Type, Extent>();
 
@@ -23,6 +23,6 @@ export function extentOf(type: Type): Extent {
     extent.parts += parts;
     extent.depth = Math.max(extent.depth, depth + 1);
   }
-  if (extent.parts >= WORTH_REMEMBERING) extents.set(type, extent);
+  if (extent.parts >= WORTH_REMEMBERING || type.kind === "object") extents.set(type, extent);
   return extent;
 }

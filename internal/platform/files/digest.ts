@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { open } from "node:fs/promises";
 
 export const sha256 = (bytes: Uint8Array | string): string => createHash("sha256").update(bytes).digest("hex");
 
@@ -9,7 +8,7 @@ const CHUNK_BYTES = 4 * 2 ** 20;
 /** Reads into one buffer while it hashes the other. A stream would take fresh memory for each chunk, which is slower. */
 export async function fileDigest(path: string, algorithm = "sha256"): Promise<string> {
   const hash = createHash(algorithm);
-  const file = await open(path);
+  const file = await (await import("node:fs/promises")).open(path);
   try {
     let [chunk, spare] = [await file.read(Buffer.allocUnsafe(CHUNK_BYTES)), Buffer.allocUnsafe(CHUNK_BYTES)];
     while (chunk.bytesRead > 0) {

@@ -4,7 +4,7 @@ import { sameContent } from "../../values/equality.ts";
 import { hasSensitive } from "../../values/marks.ts";
 import { selector, type Path } from "../../values/path.ts";
 import { fingerprint } from "../../values/set.ts";
-import { attributeOf, childrenOf, isMapping, isSequence, isWhollyKnown, SENSITIVE } from "../../values/value.ts";
+import { childrenOf, isMapping, isSequence, isWhollyKnown, SENSITIVE } from "../../values/value.ts";
 import type { Value } from "../../values/value.ts";
 import { align } from "./align.ts";
 import type { LineSymbol } from "./writer.ts";
@@ -59,6 +59,10 @@ export function unlessNull(value: Value | undefined): Value | undefined {
 /** A side that is absent, null or unknown has no elements. */
 const itemsOf = (value: Value | undefined): readonly Value[] => (value && isSequence(value) ? value.items : []);
 
+const NO_ENTRIES: ReadonlyMap<string, Value> = new Map();
+const entriesOf = (value: Value | undefined): typeof NO_ENTRIES =>
+  value && isMapping(value) ? value.entries : NO_ENTRIES;
+
 /** Equal elements are matched. An object that takes the place of another is a change to it. */
 export function listPairs({ before, after, replacePaths }: Pair): Pair[] {
   const [old, next] = [itemsOf(before), itemsOf(after)];
@@ -108,12 +112,15 @@ export function keyPairs(
   { before, after, replacePaths }: Pair,
   present: (value: Value | undefined) => Value | undefined = (value) => value,
 ): [string, Pair][] {
-  const keysOf = (value: Value | undefined): string[] => (value && isMapping(value) ? [...value.entries.keys()] : []);
-  const keys = before && after ? [...new Set([...keysOf(before), ...keysOf(after)])].sort(compareStrings) : undefined;
   const pairs: [string, Pair][] = [];
-  for (const key of keys ?? keysOf(before ?? after)) {
-    const [old, next] = [present(before && attributeOf(before, key)), present(after && attributeOf(after, key))];
+  const add = (key: string, old: Value | undefined, next: Value | undefined): void => {
     if (old || next) pairs.push([key, pairOf(old, next, pathsBelow(replacePaths, key))]);
+  };
+  const [old, next] = [entriesOf(before), entriesOf(after)];
+  if (old.size === 0) next.forEach((value, key) => add(key, undefined, present(value)));
+  else {
+    const keys = [...new Set([...old.keys(), ...next.keys()])].sort(compareStrings);
+    for (const key of keys) add(key, present(old.get(key)), present(next.get(key)));
   }
   return pairs;
 }

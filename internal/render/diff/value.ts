@@ -111,8 +111,10 @@ function drawOneThenOther(context: DrawContext, { before, after }: Pair, type: T
 
 /** Draws JSON as structure and several lines as lines. False for any other string. */
 function drawRichString(context: DrawContext, { before, after }: Pair): boolean {
-  const [old, next] = [before, after].map((side) => (side?.kind === "string" ? side.value : undefined));
-  const [oldJson, nextJson] = [old, next].map((text) => (text === undefined ? undefined : structureIn(text)));
+  const old = before?.kind === "string" ? before.value : undefined;
+  const next = after?.kind === "string" ? after.value : undefined;
+  const oldJson = old === undefined ? undefined : structureIn(old);
+  const nextJson = next === undefined ? undefined : structureIn(next);
   if ((old === undefined || oldJson) && (next === undefined || nextJson)) {
     drawJson(context, pairOf(oldJson, nextJson), old !== next);
     return true;

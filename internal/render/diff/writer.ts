@@ -24,7 +24,7 @@ export class DiffWriter {
   readonly lines: DiffLine[] = [];
 
   get last(): DiffLine {
-    return this.lines.at(-1)!;
+    return this.lines[this.lines.length - 1]!;
   }
 
   start(indent: number, symbol: LineSymbol, text = ""): DiffLine {

@@ -37,8 +37,11 @@ export function recordIn(text: string): JsonObject | undefined {
 
 function isDeeperThan(json: object, levels: number): boolean {
   if (levels === 0) return true;
-  const children: unknown[] = Array.isArray(json) ? json : Object.values(json);
-  return children.some((child) => typeof child === "object" && child !== null && isDeeperThan(child, levels - 1));
+  const isDeep = (child: unknown): boolean =>
+    typeof child === "object" && child !== null && isDeeperThan(child, levels - 1);
+  if (Array.isArray(json)) return json.some(isDeep);
+  for (const key in json) if (isDeep((json as JsonObject)[key])) return true;
+  return false;
 }
 
 export const asRecord = (json: Field, name: string): JsonObject => (isJsonObject(json) ? json : invalid(name));
