@@ -1,5 +1,4 @@
 import { setImmediate } from "node:timers/promises";
-import PQueue from "p-queue";
 import TinyQueue from "tinyqueue";
 import type { ObjectOperation, Operation } from "../plan/plan.ts";
 import type { Gate } from "../plan/rollouts.ts";
@@ -48,19 +47,21 @@ const YIELD_EVERY_MILLISECONDS = 30;
 /** Runs a graph of operations. Of those that are ready, the first in the list starts first. */
 export class Scheduler {
   readonly #tasks: readonly Task[];
-  readonly #slots: PQueue;
   readonly #ready = taskQueue();
   readonly #lanes = new Map<Lane, LaneQueue>();
+  /** The slots that are taken, and those of them that have yet to pick an operation. */
+  #slots = 0;
+  #picking = 0;
+  #onIdle = (): void => {};
   #lastYield = performance.now();
   #crash?: { error: unknown };
 
   constructor(
     operations: readonly Operation[],
     private readonly worker: Worker,
-    parallelism: number,
+    private readonly parallelism: number,
     private readonly stop: AbortSignal,
   ) {
-    this.#slots = new PQueue({ concurrency: parallelism });
     this.#tasks = operations.map((operation, position) => ({
       operation,
       position,
@@ -73,13 +74,12 @@ export class Scheduler {
   /** After a bug in one operation the others under way still finish, and record their results. */
   async run(): Promise<void> {
     this.#release(this.#tasks.filter(({ awaited }) => awaited === 0));
-    await this.#slots.onIdle();
+    if (this.#slots > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve));
     if (this.#crash) throw this.#crash.error;
   }
 
   /** Barriers and what is skipped take no time, so all that is ready is known before the next start. */
   #release(freed: Task[]): void {
-    const before = this.#ready.length;
     for (const task of freed) {
       const { gate } = task.operation;
       if (gate && this.worker.opens(gate)) task.blocked = undefined;
@@ -92,16 +92,25 @@ export class Scheduler {
       }
       finish(task, freed);
     }
-    // A slot is not tied to an operation: whichever is first when the slot comes up takes it.
-    for (let count = this.#ready.length - before; count > 0; count--) void this.#slots.add(() => this.#runNext());
+    while (this.#slots < this.parallelism && this.#picking < this.#ready.length) void this.#useSlot();
   }
 
-  async #runNext(): Promise<void> {
-    if (performance.now() - this.#lastYield > YIELD_EVERY_MILLISECONDS) {
-      await setImmediate();
-      this.#lastYield = performance.now();
+  /** A slot is not tied to an operation: whichever is first when the slot comes up takes it. */
+  async #useSlot(): Promise<void> {
+    this.#slots++;
+    while (this.#picking < this.#ready.length) {
+      if (performance.now() - this.#lastYield > YIELD_EVERY_MILLISECONDS) {
+        this.#picking++;
+        await setImmediate();
+        this.#picking--;
+        this.#lastYield = performance.now();
+      }
+      await this.#runInLane(this.#ready.pop()!);
     }
-    const task = this.#ready.pop()!;
+    if (--this.#slots === 0) this.#onIdle();
+  }
+
+  async #runInLane(task: ObjectTask): Promise<void> {
     const lane = this.worker.laneOf(task.operation);
     if (!lane) return this.#release(await this.#perform(task));
 

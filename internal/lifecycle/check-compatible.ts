@@ -19,12 +19,14 @@ export function checkCompatible(schema: BlockSchema, planned: Value, actual: Val
   if (sameContent(planned, actual)) return [];
   if (!isMapping(planned) || !isMapping(actual)) return checkValue(planned, actual);
   const [expected, found] = [normalizeLegacy(schema, planned), normalizeLegacy(schema, actual)];
-  return [...membersOf(schema)].flatMap(([name, { attribute }]) => {
+  const all: Problem[] = [];
+  membersOf(schema).forEach(({ attribute }, name) => {
     const problems = checkValue(attributeOf(expected, name) ?? NULL, attributeOf(found, name) ?? NULL);
     // The keys inside a sensitive attribute are secrets too.
     const told = attribute?.sensitive ? problems.slice(0, 1).map(({ message }) => problem(message)) : problems;
-    return told.map((each) => under(attributeStep(name), each));
+    for (const each of told) all.push(under(attributeStep(name), each));
   });
+  return all;
 }
 
 export function checkValue(planned: Value, actual: Value): Problem[] {
