@@ -9,6 +9,26 @@ const { cachedDataVersionTag, setFlagsFromString } = require("node:v8");
 const { Script } = require("node:vm");
 const { crc32 } = require("node:zlib");
 
+/** How much bytecode a function runs before it is optimized. Later versions of V8 have a quick middle tier instead. */
+const [USUAL_BUDGET, PATIENT_BUDGET] = [67_584, 1_000_000];
+
+function setBudget(budget) {
+  if (process.versions.v8.startsWith("11.3.")) setFlagsFromString(`--interrupt-budget=${budget}`);
+}
+
+// Most runs are over before optimized code would be ready, and the optimizer takes a core from the providers.
+setBudget(PATIENT_BUDGET);
+
+/** Node has its own modules compiled with the usual flags, and V8 takes that code with no others. */
+function requireAsUsual(name) {
+  setBudget(USUAL_BUDGET);
+  try {
+    return require(name);
+  } finally {
+    setBudget(PATIENT_BUDGET);
+  }
+}
+
 const filename = path.join(__dirname, "main.js");
 /** V8 takes only code that it compiled with the same flags, and NODE_OPTIONS may set some. */
 const tag = cachedDataVersionTag();
@@ -82,7 +102,7 @@ let mayWrite = true;
 
 function codeOf(script) {
   const code = readCode?.(script);
-  // A run changes V8's flags now and then, and code from such a moment would be of no use to the next.
+  // A large run changes V8's flags again, and code from then would be of no use to the next.
   if (code || !mayWrite || cachedDataVersionTag() !== tag) return code;
   mayWrite = false;
   readCode = writeCache();
@@ -103,7 +123,7 @@ function runChunk(name) {
 const loaded = new Map();
 
 function load(name) {
-  if (!loaded.has(name)) loaded.set(name, scriptOf.has(name) ? runChunk(name) : require(name));
+  if (!loaded.has(name)) loaded.set(name, scriptOf.has(name) ? runChunk(name) : requireAsUsual(name));
   return loaded.get(name);
 }
 

@@ -11,7 +11,6 @@ import type { ProgressView } from "../../internal/ui/index.ts";
 import type { Flags } from "./arguments.ts";
 import type { Invocation } from "./command.ts";
 import { SENSITIVE_FLAG } from "./flags.ts";
-import { withoutEarlyOptimizing } from "./v8-flags.ts";
 
 export const OUTPUT_FLAGS: Flags = {
   json: { help: "Write a stream of JSON messages, as OpenTofu does." },
@@ -150,7 +149,7 @@ export function watchedCall(invocation: Invocation): Call {
         progress = (await import("../../internal/ui/index.ts")).startProgress({ ...terminal.style, plan });
       signals.stop.addEventListener("abort", explain);
       try {
-        return await withoutEarlyOptimizing(work);
+        return await work();
       } finally {
         signals.stop.removeEventListener("abort", explain);
         const drawn = progress;

@@ -3,7 +3,7 @@ import type { Config, Policy } from "../config/module.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { StandIns } from "../evaluator/context.ts";
 import type { Graph } from "../evaluator/graph/graph.ts";
-import type { execute as executePlan, Execution } from "../executor/execute.ts";
+import type { Execution } from "../executor/execute.ts";
 import { RecordedEvents } from "../executor/recorded-events.ts";
 import type { FunctionContext } from "../lang/functions/context.ts";
 import { learnObject, learnStored } from "../lifecycle/copies.ts";
@@ -201,12 +201,11 @@ export class Engine {
   async apply(plan: Plan): Promise<Execution> {
     // Those that come from another stack got their values only once that was applied.
     this.parts = { ...this.parts, variables: new Map([...this.parts.variables, ...plan.variables]) };
-    // Within the phase the command changes V8's flags, and V8 then refuses the cached code of what is loaded.
-    const { execute } = await import("../executor/execute.ts");
-    return this.#phase(plan, () => this.#execute(plan, execute));
+    return this.#phase(plan, () => this.#execute(plan));
   }
 
-  async #execute(plan: Plan, execute: typeof executePlan): Promise<Execution> {
+  async #execute(plan: Plan): Promise<Execution> {
+    const { execute } = await import("../executor/execute.ts");
     const { graph, variables, store, names } = this.parts;
     const { context, parallelism, interruption, drain, diagnostics } = this.run;
     context.secrets.addCopies(plan.copies ?? []);

@@ -13,7 +13,6 @@ import {
 } from "../flags.ts";
 import { overwritesFileRead } from "../output-guard.ts";
 import { OUTPUT_FLAGS, PLAN_FLAGS, planSettings, watchedCall } from "../planning.ts";
-import { withoutEarlyOptimizing } from "../v8-flags.ts";
 
 export const plan: Command = {
   description: "It reads what exists and changes nothing, not even the state.",
@@ -40,7 +39,7 @@ export const plan: Command = {
     const settings = { ...planSettings(invocation), generateConfigOut: args.text("generate-config-out") };
     const made = await stack.plan(settings, watchedCall(invocation));
     if (!made || diagnostics.hasErrors || overwritesFileRead("out", made, invocation)) return 1;
-    await withoutEarlyOptimizing(async () => view.plan(made));
+    view.plan(made);
     diagnostics.addAll(policyDiagnostics(made));
 
     // One that fails a policy is saved too, to be reported or narrowed. It cannot be applied.
