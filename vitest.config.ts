@@ -9,6 +9,9 @@ const LARGE = "internal/**/*.large.test.ts";
 // Nothing that a test starts may reach beyond loopback.
 const env = { CHECKPOINT_DISABLE: "1", AWS_EC2_METADATA_DISABLED: "true" };
 
+// A developer's own endpoints and credentials would take the place of a test's mocks.
+for (const name of Object.keys(process.env)) if (/^(AWS|GOOGLE|ARM|AZURE)_/.test(name)) delete process.env[name];
+
 export default defineConfig({
   test: {
     // The default leaves one core free, which on two cores is half of them.
