@@ -18,7 +18,10 @@ function reportBug(error: unknown): never {
 
 /** By itself Node would first wait for the optimizer and free the heap, which takes a plan 3 to 13 ms. */
 async function exit(code: number): Promise<void> {
-  for (const stream of [process.stdout, process.stderr]) await new Promise((written) => stream.write("", written));
+  // A write that has failed sets the exit code on the next tick.
+  await new Promise((resolve) => process.nextTick(resolve));
+  for (const stream of [process.stdout, process.stderr])
+    if (stream.writableLength > 0) await new Promise((written) => stream.write("", written));
   process.exit(process.exitCode || code);
 }
 

@@ -109,7 +109,7 @@ export class ResourceInstance {
     const paths = canHide(block) ? [] : schemaSensitivePaths(block, config);
     const { secrets } = this.evaluator.options.expressionContext.functions;
     if (paths.length > 0) secrets?.learn(markPaths(config, paths, SENSITIVE));
-    const reply = await this.evaluator.options.providers.limit(this.node.provider.source, () =>
+    const reply = await this.evaluator.options.providers.limitValidation(this.node.provider.source, () =>
       provider.validateResource(mode, type, unmarkDeep(config)),
     );
     return reply.messages.length === 0 || accept(reply, this.subject(markLike(block, config, config)), diagnostics);

@@ -110,6 +110,11 @@ export class ProviderPool {
     return this.#pacedCalls(source)?.reads.add(read) ?? this.limit(source, read);
   }
 
+  /** The same for a validation. */
+  limitValidation<T>(source: ProviderSource, validate: () => Promise<T>): Promise<T> {
+    return this.#pacedCalls(source)?.validations.add(validate) ?? this.limit(source, validate);
+  }
+
   async interrupt(): Promise<void> {
     for (const calls of this.#paced.values()) calls.stop();
     await Promise.all(this.#running.map((provider) => provider.interrupt()));

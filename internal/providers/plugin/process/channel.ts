@@ -8,8 +8,9 @@ import {
   type IncomingHttpHeaders,
 } from "node:http2";
 import { connect as connectPlain } from "node:net";
-import { connect as connectTls, type TLSSocket } from "node:tls";
+import { connect as connectTls, createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
 import { causeOf } from "../../../diagnostics/diagnostic.ts";
+import { getOrAdd } from "../../../values/maps.ts";
 import { Disconnected, Fault } from "../fault.ts";
 import { eachMessage, framed, PREFIX } from "../protocol/framing.ts";
 import type { Credentials } from "./certificate.ts";
@@ -22,7 +23,17 @@ const WINDOW = 16 * MEGABYTE;
 const UNIMPLEMENTED = "12";
 
 /** Our credentials, and the certificate of the plugin's handshake. */
-type Trust = Credentials & { readonly announced: X509Certificate };
+interface Trust {
+  readonly secureContext: SecureContext;
+  readonly announced: X509Certificate;
+}
+
+const contexts = new WeakMap<Credentials, SecureContext>();
+
+/** It trusts no authority. Told to trust any, Node would first read all its root certificates, which takes 40 ms. */
+export function secureContextOf(credentials: Credentials): SecureContext {
+  return getOrAdd(contexts, credentials, () => createSecureContext({ ...credentials, ca: [] }));
+}
 
 export class Channel {
   readonly #session: ClientHttp2Session;
@@ -99,12 +110,9 @@ export class Channel {
     this.#session.destroy();
   }
 
-  /**
-   * Trusts only the certificate that the plugin announced. Told to trust any, Node would first read all its root
-   * certificates, which takes 40 ms. So the check is made here, before the session sends anything.
-   */
-  #connectSecurely(address: Endpoint["address"], { key, cert, announced }: Trust): TLSSocket {
-    const socket = connectTls({ ...address, key, cert, ca: [], rejectUnauthorized: false, ALPNProtocols: ["h2"] });
+  /** Trusts only the certificate that the plugin announced. The check is made before the session sends anything. */
+  #connectSecurely(address: Endpoint["address"], { secureContext, announced }: Trust): TLSSocket {
+    const socket = connectTls({ ...address, secureContext, rejectUnauthorized: false, ALPNProtocols: ["h2"] });
     return socket.once("secureConnect", () => {
       const shown = socket.getPeerX509Certificate();
       if (!shown?.raw.equals(announced.raw) && !shown?.verify(announced.publicKey))

@@ -136,12 +136,14 @@ export class Connection {
       const advice = `Check that ${launch.executable} is a provider plugin for this platform`;
       throw this.#fail(new Fault("start", `${how} before its handshake. ${advice}`, output));
     });
-    // HTTP/2 and TLS take a while to load, so that is done while the plugin comes up.
-    const [line, { Channel }] = await Promise.all([Promise.race([child.firstLine, died]), import("./channel.ts")]);
-    const handshake = parseHandshake(line);
+    died.catch(() => {});
+    // HTTP/2 and TLS take a while to get ready, so that is done while the plugin comes up.
+    const { Channel, secureContextOf } = await import("./channel.ts");
+    const secureContext = secureContextOf(credentials);
+    const handshake = parseHandshake(await Promise.race([child.firstLine, died]));
     if (handshake instanceof Fault) throw this.#fail(handshake);
     try {
-      this.#channel = new Channel(handshake.address, { ...credentials, announced: handshake.certificate });
+      this.#channel = new Channel(handshake.address, { secureContext, announced: handshake.certificate });
       await Promise.race([this.#channel.connected, died]);
       // After its handshake a Go plugin prints only through this stream, and blocks when nobody reads it.
       this.#channel.subscribe(STDIO_PATH, (message) => this.#logPrinted(message));
