@@ -69,6 +69,13 @@ test("a closed pipe is not mentioned, and does not cut an apply short", () => {
   expect(folder.stateList()).toHaveLength(800);
 });
 
+test("a slow reader gets the whole plan, and its exit code", () => {
+  const folder = new Folder('resource "terraform_data" "a" { count = 5000 }');
+  const line =
+    'cairn plan -detailed-exitcode | (sleep 1; grep -c -e "will be created" -e "^Plan:"); echo "${PIPESTATUS[0]}"';
+  expect(shell(folder, line)).toMatchObject({ stdout: "5001\n2\n", stderr: "" });
+});
+
 test("the console ends when nobody reads its answers", () => {
   const line = 'yes 1 2>/dev/null | cairn console | head -1; echo "${PIPESTATUS[1]}"';
   expect(shell(new Folder(), line)).toMatchObject({ stdout: "1\n0\n", stderr: "" });
