@@ -9,9 +9,10 @@ const { cachedDataVersionTag, setFlagsFromString } = require("node:v8");
 const { Script } = require("node:vm");
 const { crc32 } = require("node:zlib");
 
-/** How much bytecode a function runs before it is optimized. Later versions of V8 have a quick middle tier instead. */
+/** How much bytecode a function runs before it is optimized. */
 const [USUAL_BUDGET, PATIENT_BUDGET] = [67_584, 1_000_000];
 
+/** Only on Node 20. Later versions of V8 have a quick middle tier of compilation. */
 function setBudget(budget) {
   if (process.versions.v8.startsWith("11.3.")) setFlagsFromString(`--interrupt-budget=${budget}`);
 }

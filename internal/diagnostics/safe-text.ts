@@ -8,7 +8,10 @@ export function printable(text: string): string {
   return text.replace(UNPRINTABLE, escaped);
 }
 
-/** Nearly all text is such, and a pattern with Unicode's classes takes a millisecond to compile. */
+/**
+ * Printable ASCII without `"`, `\`, `$` and `%`, which neither Go nor HCL escapes. It spares most text a pattern with
+ * Unicode's classes, which takes a millisecond to compile.
+ */
 export const NOTHING_TO_ESCAPE = /^[ !#&-[\]-~]*$/;
 
 const GO_ESCAPES = new Map(Array.from('\x07\b\f\n\r\t\v"\\', (character, at) => [character, 'abfnrtv"\\'[at]]));

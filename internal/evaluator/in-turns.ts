@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 
-/** What an item holds while it waits should die young. So few are begun, and the rest only if those wait for a process. */
+/** What an item holds while it waits should die young. The rest begin only if these outlast a turn of the event loop. */
 const AT_FIRST = 16;
 
 /** More than any provider takes at once. */
@@ -20,6 +20,7 @@ async function inTurns<T, Result>(items: readonly T[], work: (item: T) => Promis
   const workers = (length: number): Promise<unknown> => Promise.all(Array.from({ length }, takeTurns));
   const first = workers(AT_FIRST);
   await Promise.race([first, setImmediate()]);
-  await Promise.all([first, workers(Math.min(items.length - begun, MOST_AT_ONCE - AT_FIRST))]);
+  const left = Math.max(0, items.length - begun);
+  await Promise.all([first, workers(Math.min(left, MOST_AT_ONCE - AT_FIRST))]);
   return results;
 }

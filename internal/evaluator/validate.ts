@@ -26,7 +26,8 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
   const options = { ...rest, variables, checks: new CheckLog(), defer: false };
   const { providers, diagnostics } = options;
   // No value rests on what a provider answers, so the evaluation goes on while the plugins come up.
-  const answers: Promise<Diagnostics | undefined>[] = [];
+  const connections: Promise<unknown>[] = [];
+  const answers: Promise<Diagnostics>[] = [];
 
   async function validateInstance(instance: ResourceInstance): Promise<Value> {
     const { node, address, module, each } = instance;
@@ -46,7 +47,7 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
       await decodeProvisioner(provisioner, module.scope(each, unknown), diagnostics);
     }
     if (key && !key.call) await answered(() => evaluate(key.expression, module.scope(each), diagnostics));
-    if (!beforePlan) answers.push(evaluator.connect(node.providerAddress).then(() => undefined));
+    if (!beforePlan) connections.push(evaluator.connect(node.providerAddress));
     const mayBeAbsent = node.resource.repetition !== undefined || isRepeated(node.config);
     // An error here would fail the whole plan, and not just the instances that have it.
     if (config && (!beforePlan || (mayBeAbsent && !providers.packageOf(source).isolatesFailures))) {
@@ -66,6 +67,7 @@ export async function validate({ beforePlan, ...rest }: ValidateOptions): Promis
   };
   const evaluator: Evaluator = new Evaluator(phase, options);
   await evaluator.visit();
-  for (const said of await Promise.all(answers)) diagnostics.addAll(said?.all ?? []);
+  await Promise.all(connections);
+  for (const said of await Promise.all(answers)) diagnostics.addAll(said.all);
   await validateActions(evaluator);
 }

@@ -49,9 +49,10 @@ export class Scheduler {
   readonly #tasks: readonly Task[];
   readonly #ready = taskQueue();
   readonly #lanes = new Map<Lane, LaneQueue>();
-  /** The slots that are taken, and those of them that have yet to pick an operation. */
-  #slots = 0;
-  #picking = 0;
+  /** The slots that are taken. */
+  #busy = 0;
+  /** How many of the ready operations are kept for slots that are yielding to the event loop. */
+  #reserved = 0;
   #onIdle = (): void => {};
   #lastYield = performance.now();
   #crash?: { error: unknown };
@@ -74,7 +75,7 @@ export class Scheduler {
   /** After a bug in one operation the others under way still finish, and record their results. */
   async run(): Promise<void> {
     this.#release(this.#tasks.filter(({ awaited }) => awaited === 0));
-    if (this.#slots > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve));
+    if (this.#busy > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve));
     if (this.#crash) throw this.#crash.error;
   }
 
@@ -92,22 +93,22 @@ export class Scheduler {
       }
       finish(task, freed);
     }
-    while (this.#slots < this.parallelism && this.#picking < this.#ready.length) void this.#useSlot();
+    while (this.#busy < this.parallelism && this.#reserved < this.#ready.length) void this.#useSlot();
   }
 
   /** A slot is not tied to an operation: whichever is first when the slot comes up takes it. */
   async #useSlot(): Promise<void> {
-    this.#slots++;
-    while (this.#picking < this.#ready.length) {
+    this.#busy++;
+    while (this.#reserved < this.#ready.length) {
       if (performance.now() - this.#lastYield > YIELD_EVERY_MILLISECONDS) {
-        this.#picking++;
+        this.#reserved++;
         await setImmediate();
-        this.#picking--;
+        this.#reserved--;
         this.#lastYield = performance.now();
       }
       await this.#runInLane(this.#ready.pop()!);
     }
-    if (--this.#slots === 0) this.#onIdle();
+    if (--this.#busy === 0) this.#onIdle();
   }
 
   async #runInLane(task: ObjectTask): Promise<void> {

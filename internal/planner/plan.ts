@@ -39,7 +39,7 @@ import { heldObjects } from "./rollouts/batches.ts";
 import { withSelectionSpelledOut } from "./selection.ts";
 import { planTargets } from "./targets.ts";
 
-/** Nothing after an error, or once the request's signal has aborted. */
+/** Nothing after an error, or once the request's signal has aborted. It may end the request's providers. */
 export async function plan(request: PlanRequest): Promise<Findings | undefined> {
   const reads: Reads = new Map();
   const findings = await planWith(request, reads);
@@ -54,7 +54,7 @@ type Reads = PassInputs["reads"];
 
 async function planWith(request: PlanRequest, reads: Reads): Promise<Findings | undefined> {
   const finder = await findChanges(request, reads);
-  // Only a refresh-only plan may be followed by another.
+  // Concluding asks nothing of a provider, and only a refresh-only plan may be followed by another.
   if (request.mode !== "refresh-only") await request.providers.dismiss();
   const findings = finder && conclude(finder);
   if (findings) checkStateSize(findings.changes, request.graph, request.diagnostics);
@@ -66,7 +66,9 @@ export async function findChanges(asked: PlanRequest, reads: Reads = new Map()):
   const request = withSelectionSpelledOut(asked);
   const { graph, state, diagnostics } = request;
   checkAgainstSchemas(request);
-  await validateProvidersAhead(request);
+  // A provider that is left out must not be sent its configuration.
+  if (request.targets.length + request.excludes.length === 0 && !diagnostics.hasErrors)
+    await validateProvidersAhead(request);
   const early = new Diagnostics();
   await validate({ ...request, diagnostics: early, beforePlan: true });
   const statements = statementsOf(graph.root);

@@ -9,7 +9,7 @@ export class PacedCalls {
   /** Reads mostly wait for an API, and the other calls mostly compute, so neither waits behind the other. */
   readonly reads = new PQueue({ concurrency: USUAL_CALLS });
   readonly others = new PQueue({ concurrency: USUAL_CALLS });
-  /** In one queue, all validations would come before the first plan, and the provider and cairn would take turns. */
+  /** In one queue with the plans, too few calls would be under way to keep both the provider and cairn busy. */
   readonly validations = new PQueue({ concurrency: USUAL_CALLS });
   /** After trouble, all that may reach the API passes through here as well. */
   readonly #together = new PQueue({ concurrency: USUAL_CALLS });

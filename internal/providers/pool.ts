@@ -130,7 +130,8 @@ export class ProviderPool {
 
   /** Tells the plugins to end, which they do while the caller computes. `close` waits for that. */
   async dismiss(): Promise<void> {
-    if (![...this.packages.values()].some((each) => "warmUp" in each)) return;
+    const hasPlugin = [...this.packages.values()].some((each) => "warmUp" in each);
+    if (!hasPlugin) return;
     this.close().catch(() => {});
     // The requests leave on the event loop's next turn.
     await setImmediate();

@@ -1,7 +1,8 @@
-// What is said about a change and about a whole plan, in OpenTofu's words wherever it has them: tools search for these.
 import { formatAction } from "../addresses/action.ts";
 import { formatKey, formatModule, formatPattern, formatResourceName, instanceId } from "../addresses/resource.ts";
 import { objectId } from "../addresses/resource.ts";
+// What is said about a change and about a whole plan, in OpenTofu's words wherever it has them: tools search for these.
+import { quoted } from "../diagnostics/safe-text.ts";
 import { isReplace } from "../plan/plan.ts";
 import type { Action, Change, Deferred, Plan, Totals, Unplanned } from "../plan/plan.ts";
 import type { ApplyResult, Remaining } from "../plan/results.ts";
@@ -9,7 +10,7 @@ import type { ImportKey } from "../providers/provider.ts";
 import { stringifyJson } from "../values/encodings/json-text.ts";
 import { formatPath } from "../values/path.ts";
 import { failureSummary, failureText } from "./failure.ts";
-import { listed, oneLine, quoted } from "./prose.ts";
+import { listed, oneLine } from "./prose.ts";
 
 export const SYMBOLS: Readonly<Record<Action, string>> = {
   create: "+",

@@ -4,8 +4,6 @@ import { counted } from "../lang/wording.ts";
 import { formatNumber } from "../values/numbers/number-text.ts";
 import type { BoolValue, NumberValue, StringValue } from "../values/value.ts";
 
-export { quoted };
-
 /** Text from outside, made to stay on its line. */
 export function oneLine(text: string): string {
   return printable(text).replaceAll("\n", "\\n");

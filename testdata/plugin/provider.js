@@ -105,10 +105,13 @@ const methods = {
   // In version 0 of the identity, `id` was called `key`.
   GetResourceIdentitySchemas: () => ({ 1: entries({ notes_page: { 1: 1, 2: { 1: "id", 2: STRING, 3: true } } }) }),
 
-  [named("PrepareProviderConfig", "ValidateProviderConfig")]: ({ 1: config }) => ({
-    1: named(config, undefined),
-    2: valueOf(config).password === "" ? { 1: WARNING, 2: "Empty password" } : [],
-  }),
+  [named("PrepareProviderConfig", "ValidateProviderConfig")]({ 1: config }) {
+    if (valueOf(config).password === "fatal") SPECIAL_TEXTS.crash({});
+    return {
+      1: named(config, undefined),
+      2: valueOf(config).password === "" ? { 1: WARNING, 2: "Empty password" } : [],
+    };
+  },
 
   [named("Configure", "ConfigureProvider")]({ 1: version, 2: config }) {
     if (!askedForSchema) throw new Error("nobody asked for the schema");

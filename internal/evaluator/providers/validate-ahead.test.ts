@@ -48,6 +48,15 @@ test("a mistake in a block still keeps the provider from being configured", asyn
   expect(asked).not.toContain("configure https://one");
 });
 
+test.each([{ exclude: ["cloud_plain.a", "cloud_plain.b"] }, { target: ["terraform_data.c"] }])(
+  "a provider that %j leaves out is not sent its configuration",
+  async (selection) => {
+    const { world, asked } = pluginWorld();
+    await world.plan(config("local.url", `${ONE}\nresource "terraform_data" "c" {}`), selection);
+    expect(asked).toEqual(["block"]);
+  },
+);
+
 test("a refusal is reported only if an instance needs the provider", async () => {
   const { world } = pluginWorld([{ severity: "error", summary: "Bad endpoint", detail: "" }]);
   expect(await world.actions(config("local.url"))).toEqual({});

@@ -8,7 +8,9 @@ const CHUNK_BYTES = 4 * 2 ** 20;
 /** Reads into one buffer while it hashes the other. A stream would take fresh memory for each chunk, which is slower. */
 export async function fileDigest(path: string, algorithm = "sha256"): Promise<string> {
   const hash = createHash(algorithm);
-  const file = await (await import("node:fs/promises")).open(path);
+  // Most plans hash no file, and this takes a millisecond to load.
+  const { open } = await import("node:fs/promises");
+  const file = await open(path);
   try {
     let [chunk, spare] = [await file.read(Buffer.allocUnsafe(CHUNK_BYTES)), Buffer.allocUnsafe(CHUNK_BYTES)];
     while (chunk.bytesRead > 0) {

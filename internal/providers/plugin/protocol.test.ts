@@ -74,6 +74,11 @@ test("a crash shows the panic without the secret, and the next run names what wa
   expect(notes.cairn("plan").text).toContain("during the create of notes_page.a");
 });
 
+test.each(["", "count = 1"])("a crash before the plan has begun shows the panic once, with %j", (repetition) => {
+  const notes = new Notes(`provider "notes" { password = "fatal" }\n${page(repetition)}`);
+  expect(notes.refusal("plan").match(/panic: cannot sign in/g)).toHaveLength(1);
+});
+
 test("equal aliases share a process and equal instances a validation, and each data source is read", () => {
   const notes = new Notes(`${SIGNED_IN}
     provider "notes" {\nalias = "same"\npassword = "hunter2"\n}

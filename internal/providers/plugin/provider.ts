@@ -295,14 +295,25 @@ export class PluginProvider implements Provider {
     return this.#reply({ result }, async (collect) => ({ result: this.#objectFromWire(type, await call(collect)) }));
   }
 
-  /** One crash fails every call after it, and only the first shows the panic. */
+  /** One crash fails every call after it. Only the first message that is read shows the panic, as some never are. */
   #faultMessage(error: unknown): ProviderMessage {
     if (!(error instanceof Fault)) {
       return errorMessage("Internal error", `A call to ${this.name} met a bug in cairn: ${causeOf(error)}`);
     }
-    const detail = error.describe(this.name, !this.#reported.has(error));
-    this.#reported.add(error);
-    return { ...errorMessage(FAULT_SUMMARIES[error.kind], detail), isFault: true };
+    let text: string | undefined;
+    const describe = (): string => {
+      text ??= error.describe(this.name, !this.#reported.has(error));
+      this.#reported.add(error);
+      return text;
+    };
+    return {
+      severity: "error",
+      summary: FAULT_SUMMARIES[error.kind],
+      get detail() {
+        return describe();
+      },
+      isFault: true,
+    };
   }
 
   async #upgradeIdentity(type: string, stored: Identity, collect: CollectMessages): Promise<Identity | undefined> {

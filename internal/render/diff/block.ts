@@ -1,8 +1,9 @@
+import { quoted } from "../../diagnostics/safe-text.ts";
 import type { BlockSchema, NestedBlockSchema } from "../../schema/schema.ts";
 import { withMarks } from "../../values/marks.ts";
 import { DYNAMIC } from "../../values/type.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
-import { keyName, quoted } from "../prose.ts";
+import { keyName } from "../prose.ts";
 import { forcesReplacement, isSecret, keyPairs, pairOf, positionPairs, setPairs, unlessNull } from "./pair.ts";
 import type { Pair } from "./pair.ts";
 import { drawEntries, KNOWN_AFTER_APPLY, warnOfSensitivity, type Entry, type DrawContext } from "./value.ts";

@@ -1,5 +1,5 @@
 // A change as lines of a diff, for the text plan, the Markdown and the review to draw.
-import { REDACTED } from "../../diagnostics/safe-text.ts";
+import { REDACTED, quoted } from "../../diagnostics/safe-text.ts";
 import { learnObject, learnStored, markObjectCopies } from "../../lifecycle/copies.ts";
 import { invocationsOf, type ActionInvocation } from "../../plan/actions.ts";
 import { schemaOf, type Change, type OutputChange, type Plan } from "../../plan/plan.ts";
@@ -10,7 +10,7 @@ import { Secrets } from "../../values/secrets.ts";
 import { DYNAMIC } from "../../values/type.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { invocationSentence } from "../actions.ts";
-import { keyName, oneLine, quoted } from "../prose.ts";
+import { keyName, oneLine } from "../prose.ts";
 import { drawBody } from "./block.ts";
 import { isSecret, pairOf, unlessNull } from "./pair.ts";
 import { drawEntries } from "./value.ts";

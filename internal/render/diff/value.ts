@@ -1,10 +1,10 @@
-import { REDACTED } from "../../diagnostics/safe-text.ts";
+import { REDACTED, quoted } from "../../diagnostics/safe-text.ts";
 import { parseJson } from "../../values/encodings/json-text.ts";
 import { impliedValue } from "../../values/encodings/json.ts";
 import { sameContent } from "../../values/equality.ts";
 import { DYNAMIC, isCollection, type Type } from "../../values/type.ts";
 import { depthOf, isMapping, isSequence, type Value } from "../../values/value.ts";
-import { keyName, literal, quoted } from "../prose.ts";
+import { keyName, literal } from "../prose.ts";
 import { forcesReplacement, isSecret, keyPairs, listPairs, pairOf, setPairs, unlessNull, type Pair } from "./pair.ts";
 import { addNote, drawText, FORCES_REPLACEMENT, type DiffWriter } from "./writer.ts";
 

@@ -1,4 +1,5 @@
 import { objectId, type InstanceAddress } from "../../addresses/resource.ts";
+import { quoted } from "../../diagnostics/safe-text.ts";
 import type { ActionInvocation } from "../../plan/actions.ts";
 import { isReplace, schemaOf, type Change, type Schemas } from "../../plan/plan.ts";
 import type { Secrets } from "../../values/secrets.ts";
@@ -6,7 +7,6 @@ import { invocationSentence } from "../actions.ts";
 import { changeLines, invocationLines } from "../diff/change.ts";
 import { FORCES_REPLACEMENT, type DiffLine } from "../diff/writer.ts";
 import { driftHeadingOf, forcedBy, headingOf, remarksOn, SYMBOLS, warningsOn } from "../headings.ts";
-import { quoted } from "../prose.ts";
 import { paint, paintSymbol, type Style } from "./style.ts";
 
 export interface ChangeContext {

@@ -1,9 +1,9 @@
 import type { Mode } from "../../addresses/resource.ts";
-import { printable } from "../../diagnostics/safe-text.ts";
+import { printable, quoted } from "../../diagnostics/safe-text.ts";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../schema/schema.ts";
 import { sortedMap } from "../../values/entries.ts";
 import { formatType, isCollection } from "../../values/type.ts";
-import { oneLine, quoted } from "../prose.ts";
+import { oneLine } from "../prose.ts";
 import { paint, type Style } from "./style.ts";
 
 const STEP = "    ";

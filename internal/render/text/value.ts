@@ -1,11 +1,11 @@
 import { compareStrings } from "../../addresses/order.ts";
-import { printable, REDACTED } from "../../diagnostics/safe-text.ts";
+import { printable, REDACTED, quoted } from "../../diagnostics/safe-text.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { describeType, isCollection, isPrimitive, type Type } from "../../values/type.ts";
 import { EPHEMERAL, isSequence, SENSITIVE, type Mapping, type Sequence, type Value } from "../../values/value.ts";
 import { KNOWN_AFTER_APPLY } from "../diff/value.ts";
-import { literal, oneLine, quoted } from "../prose.ts";
+import { literal, oneLine } from "../prose.ts";
 import type { Style } from "./style.ts";
 
 /** A value as `console` and `output NAME` print it, without a final newline. */

@@ -1,5 +1,6 @@
-// One state behind a URL: GET reads it, POST writes it, and LOCK and UNLOCK guard it if the server has those.
 import { createHash } from "node:crypto";
+// One state behind a URL: GET reads it, POST writes it, and LOCK and UNLOCK guard it if the server has those.
+import { sha256 } from "../../platform/files/digest.ts";
 import { basicAuthorization, bytesOf, describeStatus, HttpClient, publicUrl } from "../../platform/http/request.ts";
 import type { Headers } from "../../platform/http/request.ts";
 import { DEFAULT_WORKSPACE } from "../backend.ts";
@@ -84,7 +85,7 @@ class Endpoint implements Slot {
   constructor(private readonly settings: Settings) {
     const { url } = settings.update;
     // A query may tell two states apart, and may as well be a credential.
-    const query = url.search && `?${createHash("sha256").update(url.search).digest("hex").slice(0, 8)}`;
+    const query = url.search && `?${sha256(url.search).slice(0, 8)}`;
     this.name = publicUrl(url) + query;
     this.key = url.pathname + query;
   }

@@ -1,6 +1,6 @@
-// A Secret for each workspace, locked by a Lease. Both carry the labels by which OpenTofu finds them.
-import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
+// A Secret for each workspace, locked by a Lease. Both carry the labels by which OpenTofu finds them.
+import { sha256 } from "../../platform/files/digest.ts";
 import { parseLockInfo } from "../lock.ts";
 import { Unreachable, type Busy, type Held, type JournalStorage, type LockInfo } from "../storage.ts";
 import type { Slot, Storage } from "../storage.ts";
@@ -173,7 +173,7 @@ class Lease implements LockRecord {
 function journalSecrets(secrets: Objects, slot: string, state: string, given: Labels): ObjectFolder {
   const prefix = `${state}.journal.`;
   // The state's name may be too long for a label.
-  const owner = createHash("sha256").update(state).digest("hex").slice(0, 32);
+  const owner = sha256(state).slice(0, 32);
   const labels = { ...given, "app.kubernetes.io/managed-by": "cairn", cairnJournal: owner };
   return {
     name: `${slot}.journal.`,

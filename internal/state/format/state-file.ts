@@ -1,8 +1,9 @@
-// The snapshot: state format 4, as OpenTofu and Terraform read and write it.
 import { createHash } from "node:crypto";
 import { formatProvider } from "../../addresses/provider.ts";
 import { compareAddresses, formatResource, objectId, type ObjectId } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
+// The snapshot: state format 4, as OpenTofu and Terraform read and write it.
+import { sha256 } from "../../platform/files/digest.ts";
 import { isJsonArray, isJsonObject, jsonLine, stringifyJson } from "../../values/encodings/json-text.ts";
 import type { Json, JsonObject } from "../../values/encodings/json-text.ts";
 import { groupBy } from "../../values/maps.ts";
@@ -143,7 +144,7 @@ function groupToJson(objects: readonly [StateObject, ...StateObject[]]): JsonObj
 export const ABSENT = "absent";
 
 export function digestOf(text: string | undefined): string {
-  return text === undefined ? ABSENT : createHash("sha256").update(text).digest("hex");
+  return text === undefined ? ABSENT : sha256(text);
 }
 
 /** The digest and the bytes of the snapshot that would hold this state. */

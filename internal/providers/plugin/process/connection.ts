@@ -155,6 +155,7 @@ export class Connection {
 
   async #attach({ protocol, address }: Endpoint): Promise<Started> {
     const { Channel } = await import("./channel.ts");
+    if (this.#fault) throw this.#fault;
     try {
       this.#channel = new Channel(address);
       await this.#channel.connected;
