@@ -140,6 +140,19 @@ test("a provisioner's question stays on the screen, and gets every key", async (
   expect(folder.lines("answer")).toEqual(["1234"]);
 });
 
+test("after the review cairn takes no line that is typed for a provisioner", async () => {
+  const waiting = "touch asked; until [ -e typed ]; do sleep 0.1; done; sleep 0.3";
+  const folder = new Folder(running(`${waiting}; read code </dev/tty; echo $code >answer`));
+  const { sees, press } = inTerminal(folder, ["apply"]);
+  await sees(/1 create/);
+  press("a", "y");
+  await expect.poll(() => folder.has("asked"), { timeout: 30_000 }).toBe(true);
+  press("1234", "Enter");
+  folder.write({ typed: "" });
+  await sees(/exit=0, restored/);
+  expect(folder.lines("answer")).toEqual(["1234"]);
+});
+
 /** An orphan, and a child that has no environment and ignores SIGTERM. */
 const STUBBORN = `(sleep 100 & echo $! >>pids); env -i sh -c "trap '' TERM; exec sleep 100" & echo $! >>pids; wait`;
 

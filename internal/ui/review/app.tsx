@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { useInput, type Key as InkKey } from "ink";
 import { useCallback, useEffect, useReducer, type ReactNode } from "react";
 import type { ObjectId } from "../../addresses/resource.ts";
@@ -112,5 +113,14 @@ export async function openReview(review: Review, color: boolean, carried?: Carri
     screen.close();
     stdin.off("end", quit).off("error", quit);
     for (const signal of SIGNALS) process.off(signal, quit);
+    await stopReading(stdin);
   }
+}
+
+/** Ink leaves the input being read, and cairn would take the answer to a question of a provisioner or of ssh. */
+async function stopReading(stdin: NodeJS.ReadStream): Promise<void> {
+  // The stream notices that its listener is gone a moment later, and that it is paused a moment after that.
+  await nextTurn();
+  stdin.pause().ref();
+  await nextTurn();
 }
