@@ -22,6 +22,11 @@ export function copyOf<T>(map: ReadonlyMap<string, T>): Map<string, T> {
   return copy;
 }
 
+/** Whether two lists have the same length, and items that `same` accepts. */
+export function sameItems<T>(a: readonly T[], b: readonly T[], same: (a: T, b: T) => boolean): boolean {
+  return a.length === b.length && a.every((item, at) => same(item, b[at]!));
+}
+
 /** Whether two maps have the same keys, and items that `same` accepts. */
 export function sameEntries<T>(
   a: ReadonlyMap<string, T>,

@@ -1,4 +1,4 @@
-import { sameEntries } from "./entries.ts";
+import { sameEntries, sameItems } from "./entries.ts";
 import { numbersEqual } from "./numbers/number-text.ts";
 import { typesEqual } from "./type.ts";
 import type { Mapping, NumberValue, Sequence, StringValue, Value } from "./value.ts";
@@ -26,10 +26,8 @@ export function sameContent(a: Value, b: Value): boolean {
       return numbersEqual(a.value, (b as NumberValue).value);
     case "list":
     case "set":
-    case "tuple": {
-      const { items } = b as Sequence;
-      return a.items.length === items.length && a.items.every((item, at) => sameContent(item, items[at]!));
-    }
+    case "tuple":
+      return sameItems(a.items, (b as Sequence).items, sameContent);
     case "map":
     case "object":
       return sameEntries(a.entries, (b as Mapping).entries, sameContent);

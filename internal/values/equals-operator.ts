@@ -1,3 +1,4 @@
+import { sameItems } from "./entries.ts";
 import { sameContent } from "./equality.ts";
 import { rulesOut } from "./refinements.ts";
 import { hasDynamic, isCollection, typesEqual, type Type } from "./type.ts";
@@ -30,7 +31,7 @@ function fits(type: Type, pattern: Type): boolean {
   if (pattern.kind === "dynamic") return true;
   if (type.kind === "tuple" && pattern.kind === "tuple") {
     const { elements } = pattern;
-    return type.elements.length === elements.length && type.elements.every((each, at) => fits(each, elements[at]!));
+    return sameItems(type.elements, elements, fits);
   }
   if (type.kind === "object" && pattern.kind === "object") {
     const { attributes } = pattern;

@@ -1,4 +1,4 @@
-import { sameEntries, sortedMap } from "./entries.ts";
+import { sameEntries, sameItems, sortedMap } from "./entries.ts";
 import { getOrAdd } from "./maps.ts";
 
 export interface PrimitiveType {
@@ -60,15 +60,9 @@ export function typeAt(type: Type, at: string | number): Type | undefined {
 
 export function typesEqual(a: Type, b: Type): boolean {
   if (a === b) return true;
-  if (a.kind === "tuple" && b.kind === "tuple") {
-    return sameElements(a.elements, b.elements);
-  }
+  if (a.kind === "tuple" && b.kind === "tuple") return sameItems(a.elements, b.elements, typesEqual);
   if (a.kind === "object" && b.kind === "object") return sameEntries(a.attributes, b.attributes, typesEqual);
   return a.kind === b.kind && (!isCollection(a) || typesEqual(a.element, (b as CollectionType).element));
-}
-
-function sameElements(a: readonly Type[], b: readonly Type[]): boolean {
-  return a.length === b.length && a.every((type, at) => typesEqual(type, b[at]!));
 }
 
 // Types share their parts, so a walk that remembered nothing could take twice as long for each level.

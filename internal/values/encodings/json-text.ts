@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { sameItems } from "../entries.ts";
 
 /** Stands in the text for a number that must not pass through a double. No document can guess it. */
 const TAG = `number-${randomUUID()}:`;
@@ -32,17 +33,13 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
   if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
-  if (isJsonArray(a)) return sameItems(a, b as readonly Json[]);
+  if (isJsonArray(a)) return sameItems(a, b as readonly Json[], sameJson);
   let unmatched = Object.keys(b).length;
   for (const key in a) {
     if (!Object.hasOwn(b, key) || !sameJson((a as JsonObject)[key], (b as JsonObject)[key])) return false;
     unmatched--;
   }
   return unmatched === 0;
-}
-
-function sameItems(a: readonly Json[], b: readonly Json[]): boolean {
-  return a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
 }
 
 const MAY_HOLD_LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE])/;
