@@ -1,7 +1,7 @@
+// What is said about a change and about a whole plan, in OpenTofu's words wherever it has them: tools search for these.
 import { formatAction } from "../addresses/action.ts";
 import { formatKey, formatModule, formatPattern, formatResourceName, instanceId } from "../addresses/resource.ts";
 import { objectId } from "../addresses/resource.ts";
-// What is said about a change and about a whole plan, in OpenTofu's words wherever it has them: tools search for these.
 import { quoted } from "../diagnostics/safe-text.ts";
 import { isReplace } from "../plan/plan.ts";
 import type { Action, Change, Deferred, Plan, Totals, Unplanned } from "../plan/plan.ts";

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 // One state behind a URL: GET reads it, POST writes it, and LOCK and UNLOCK guard it if the server has those.
+import { createHash } from "node:crypto";
 import { sha256 } from "../../platform/files/digest.ts";
 import { basicAuthorization, bytesOf, describeStatus, HttpClient, publicUrl } from "../../platform/http/request.ts";
 import type { Headers } from "../../platform/http/request.ts";

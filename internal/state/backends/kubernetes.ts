@@ -1,5 +1,5 @@
-import { gzipSync } from "node:zlib";
 // A Secret for each workspace, locked by a Lease. Both carry the labels by which OpenTofu finds them.
+import { gzipSync } from "node:zlib";
 import { sha256 } from "../../platform/files/digest.ts";
 import { parseLockInfo } from "../lock.ts";
 import { Unreachable, type Busy, type Held, type JournalStorage, type LockInfo } from "../storage.ts";

@@ -1,8 +1,8 @@
+// The snapshot: state format 4, as OpenTofu and Terraform read and write it.
 import { createHash } from "node:crypto";
 import { formatProvider } from "../../addresses/provider.ts";
 import { compareAddresses, formatResource, objectId, type ObjectId } from "../../addresses/resource.ts";
 import type { Diagnostics } from "../../diagnostics/diagnostic.ts";
-// The snapshot: state format 4, as OpenTofu and Terraform read and write it.
 import { sha256 } from "../../platform/files/digest.ts";
 import { isJsonArray, isJsonObject, jsonLine, stringifyJson } from "../../values/encodings/json-text.ts";
 import type { Json, JsonObject } from "../../values/encodings/json-text.ts";

@@ -136,6 +136,7 @@ export class Connection {
       const advice = `Check that ${launch.executable} is a provider plugin for this platform`;
       throw this.#fail(new Fault("start", `${how} before its handshake. ${advice}`, output));
     });
+    // It may reject before the race below listens.
     died.catch(() => {});
     // HTTP/2 and TLS take a while to get ready, so that is done while the plugin comes up.
     const { Channel, secureContextOf } = await import("./channel.ts");
